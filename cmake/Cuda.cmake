@@ -1,0 +1,30 @@
+# Sets RAYMILL_WITH_CUDA and the flags of every kernel.
+
+# 90a has Hopper's asynchronous tensor cores. Newer cards compile the PTX of 80 on first use.
+set(RAYMILL_GPU_CODE "75;80;90a;80-ptx" CACHE STRING "GPU architectures to compile for")
+
+set(RAYMILL_WITH_CUDA OFF)
+if(RAYMILL_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+endif()
+if(NOT RAYMILL_CUDA OR NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT CUDAToolkit_FOUND)
+  message(STATUS "raymill: building for the CPU alone")
+  return()
+endif()
+
+set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+enable_language(CUDA)
+set(RAYMILL_WITH_CUDA ON)
+add_compile_definitions(RAYMILL_WITH_CUDA)
+
+# CMake 3.25 ignores CMAKE_CUDA_STANDARD 20.
+set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
+string(APPEND CMAKE_CUDA_FLAGS " -std=c++20 --extended-lambda --expt-relaxed-constexpr")
+foreach(code IN LISTS RAYMILL_GPU_CODE)
+  if(code MATCHES "(.*)-ptx")
+    string(APPEND CMAKE_CUDA_FLAGS " -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1}")
+  else()
+    string(APPEND CMAKE_CUDA_FLAGS " -gencode=arch=compute_${code},code=sm_${code}")
+  endif()
+endforeach()

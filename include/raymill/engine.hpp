@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "raymill/recon.hpp"
+#include "raymill/run.hpp"
+
+namespace raymill {
+
+class DevicePool;
+
+/// Runs jobs. It opens devices when a job first needs them and keeps them warm for the next.
+/// Any number of threads may share one.
+class Engine {
+ public:
+  Engine();
+
+  /// From `job.scan.input` to `job.output`.
+  [[nodiscard]] ReconReport reconstruct(const ReconJob& job, const Control& control = {}) const;
+
+  /// From memory to memory, on the host or a GPU. The job's input, output and type are not used.
+  /// `volume` has the shape that a dry run reports. It is complete when the call returns.
+  [[nodiscard]] ReconReport reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,
+                                        const Control& control = {}) const;
+
+ private:
+  std::shared_ptr<DevicePool> devices_;
+};
+
+}  // namespace raymill

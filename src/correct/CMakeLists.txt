@@ -1,0 +1,1 @@
+raymill_layer(correct SOURCES kernels.cpp USES raymill_device)

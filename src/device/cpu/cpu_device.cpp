@@ -1,0 +1,93 @@
+#include "device/cpu/cpu_device.hpp"
+
+#include <fmt/core.h>
+#include <hwy/targets.h>
+#include <sys/mman.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <string>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "core/view.hpp"
+
+namespace raymill::cpu {
+namespace {
+
+/// The number that follows `key` in a kernel file, or its first number if `key` is empty.
+std::optional<Index> number_in(const std::filesystem::path& file, std::string_view key = {}) {
+  std::ifstream text(file);
+  for (std::string word; word != key && text >> word;) {
+  }
+  Index value = 0;
+  return text >> value ? std::optional(value) : std::nullopt;
+}
+
+/// The least room under the limit of this process's cgroup or any above it, in version 2 or 1.
+Index room_in_cgroups(Index room) {
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (std::filesystem::path group = line.substr(line.find('/'));; group = group.parent_path()) {
+      const std::filesystem::path folder = root / group.relative_path();
+      if (const auto limit = number_in(folder / (unified ? "memory.max" : "memory.limit_in_bytes"))) {
+        room = std::min(room, *limit - number_in(folder / "memory.stat", unified ? "anon" : "total_rss").value_or(0));
+      }
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return room;
+}
+
+class CpuQueue final : public Queue {
+ public:
+  void copy(const ConstArray& from, const Array& to) override { copy_array(from, to); }
+  void zero(void* data, Index bytes) override { std::memset(data, 0, bytes); }
+  void submit(const std::function<void()>& work) override { work(); }
+  void follow(const ConstArray& /*array*/) override {}
+  void wait() override {}
+};
+
+class CpuDevice final : public Device {
+ public:
+  [[nodiscard]] Backend backend() const override { return Backend::cpu; }
+  [[nodiscard]] std::string id() const override { return "cpu"; }
+  [[nodiscard]] int gpu() const override { return on_host; }
+  [[nodiscard]] Index free_memory() const override { return available_memory(); }
+  Buffer allocate(Index bytes) override { return cpu::allocate(bytes); }
+  Buffer allocate_staging(Index bytes) override { return cpu::allocate(bytes); }
+  QueueLease lease_queue() override { return {new CpuQueue, std::default_delete<Queue>()}; }
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_device() { return std::make_shared<CpuDevice>(); }
+
+DeviceInfo describe() {
+  const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
+  return {.id = "cpu",
+          .name = fmt::format("{} cores, {}", thread_count(), hwy::TargetName(targets & -targets)),
+          .memory = available_memory(),
+          .problem = {}};
+}
+
+int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
+Index available_memory() { return room_in_cgroups(number_in("/proc/meminfo", "MemAvailable:").value_or(0) * 1024); }
+
+Buffer allocate(Index bytes) {
+  const auto length = static_cast<std::size_t>(std::max<Index>(bytes, 1));
+  void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) fail("cannot take {} of host memory; lower --memory", bytes_text(bytes));
+  madvise(pages, length, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(pages), [length](std::byte* data) { munmap(data, length); }};
+}
+
+}  // namespace raymill::cpu

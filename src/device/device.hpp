@@ -1,0 +1,57 @@
+// What the engine and the kernels know of a processor: memory and queues, and no mathematics.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "raymill/array.hpp"
+
+namespace raymill {
+
+enum class Backend : std::uint8_t { cpu, cuda };
+
+/// Memory aligned to 256 bytes. It must not outlive its device.
+using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// Work in order. A GPU's calls return before the work is done; the CPU's do it at once. One thread at a time.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Between arrays of one shape and type, each on the host or on this queue's device.
+  virtual void copy(const ConstArray& from, const Array& to) = 0;
+  virtual void zero(void* data, Index bytes) = 0;
+
+  /// Runs `work`, which may launch kernels, and leaves the calling thread's device as it was.
+  virtual void submit(const std::function<void()>& work) = 0;
+
+  /// Orders what follows after the work that the array's owner has queued.
+  virtual void follow(const ConstArray& array) = 0;
+  virtual void wait() = 0;
+};
+
+/// Waits for its work when released.
+using QueueLease = std::unique_ptr<Queue, std::function<void(Queue*)>>;
+
+/// Any number of threads may share one.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual Backend backend() const = 0;
+  [[nodiscard]] virtual std::string id() const = 0;
+
+  /// The `gpu` of arrays in this device's memory.
+  [[nodiscard]] virtual int gpu() const = 0;
+  [[nodiscard]] virtual Index free_memory() const = 0;
+
+  virtual Buffer allocate(Index bytes) = 0;
+
+  /// Host memory that queues copy to and from at full speed.
+  virtual Buffer allocate_staging(Index bytes) = 0;
+  virtual QueueLease lease_queue() = 0;
+};
+
+}  // namespace raymill

@@ -1,0 +1,1 @@
+raymill_layer(filter SOURCES response.cpp USES raymill_device)

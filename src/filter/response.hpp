@@ -1,0 +1,19 @@
+// The ramp filter and its windows, on the host in float64.
+#pragma once
+
+#include <vector>
+
+#include "raymill/recon.hpp"
+
+namespace raymill {
+
+/// The least multiple of `step` from `length` on that has no prime factor above 5. `step` has none itself.
+Index fast_fft_length(Index length, Index step);
+
+/// The filter's gain at frequencies 0 to `padded` / 2, for samples one unit apart.
+std::vector<double> filter_response(Index padded, Filter filter);
+
+/// sin(pi x) / (pi x).
+double sinc(double x);
+
+}  // namespace raymill

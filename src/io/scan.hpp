@@ -1,0 +1,40 @@
+// Opens whatever the user names as a CT scan.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/source.hpp"
+#include "raymill/recon.hpp"
+#include "raymill/scan.hpp"
+
+namespace raymill {
+
+/// The input's own facts with the user's options applied. Shapes and the angle count agree with each other.
+struct Scan {
+  std::shared_ptr<const Source> projections;  ///< Always (view, row, column), whatever the file's order.
+  std::shared_ptr<const Source> flats;        ///< (frame, row, column), or null.
+  std::shared_ptr<const Source> darks;
+  std::optional<double> flat_level;  ///< Stands for every pixel where there are no flats.
+  std::optional<double> dark_level;
+  std::vector<double> angles;  ///< Degrees: finite and one a view, or empty if unknown.
+  std::optional<Values> values;
+  std::optional<double> pixel_size;  ///< Millimetres.
+
+  std::vector<std::filesystem::path> files;  ///< All that it reads, so that no output replaces one.
+  std::vector<Fact> facts;
+  std::vector<std::string> warnings;
+};
+
+Scan open_scan(const ScanOptions& options);
+
+/// `options.input` is not used. Flats and darks are on the host.
+Scan open_scan(const ScanArrays& arrays, const ScanOptions& options);
+
+/// What a reconstruction still needs, each as a sentence that names the option to give.
+std::vector<std::string> missing_from(const Scan& scan);
+
+}  // namespace raymill

@@ -1,0 +1,38 @@
+#include "parallel/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "filter/response.hpp"
+
+namespace raymill {
+namespace {
+
+// The two methods cost the same near this many views per doubling of the width (`raymill_bench crossover`).
+constexpr double crossover_views = 20;
+
+Method quicker_method(Index columns, Index views) {
+  return double(views) < crossover_views * std::log2(double(columns)) ? Method::direct : Method::fourier;
+}
+
+/// Twice the width, so that the filter does not wrap; more if the slice's corners would reach the seam of the margins.
+Index padded_length(const ParallelSetup& setup) {
+  const double off_centre = std::abs(setup.center - double(setup.columns - 1) / 2);
+  const double reach = off_centre + double(setup.size) / std::numbers::sqrt2;
+  return fast_fft_length(std::max(2 * setup.columns, Index(2 * reach) + 16), 32);
+}
+
+}  // namespace
+
+ParallelPlan::ParallelPlan(ParallelSetup setup)
+    : ParallelSetup(std::move(setup)), row{int(columns), int(padded_length(*this)), padding} {
+  if (method == Method::automatic) method = quicker_method(columns, views());
+  for (double gain : filter_response(row.padded, filter)) {
+    const double frequency = double(response.size()) / row.padded;
+    if (method == Method::fourier) gain *= frequency < 0.5 ? std::pow(sinc(frequency / oversample), 2) : 0;
+    response.push_back(float(gain / row.padded));
+  }
+}
+
+}  // namespace raymill
