@@ -1,0 +1,22 @@
+// Kernels work on several rows at once by giving each a vector lane. These move rows into and out of that layout,
+// in which value i of row r is `lanes[i * rows.size() + r]`.
+#pragma once
+
+#include <span>
+
+#include "raymill/array.hpp"
+
+namespace raymill::cpu {
+
+inline constexpr int most_lanes = 16;
+
+/// The floats in this processor's widest vector.
+int lane_count();
+
+/// A null row reads as zeros. There are `lane_count()` rows.
+void rows_to_lanes(std::span<const float* const> rows, Index length, float* lanes);
+
+/// A null row is left out. Quickest with `lane_count()` rows.
+void lanes_to_rows(const float* lanes, Index length, std::span<float* const> rows);
+
+}  // namespace raymill::cpu

@@ -1,0 +1,46 @@
+#include "device/cpu/team.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/box.hpp"
+#include "device/cpu/cpu_device.hpp"
+#include "device/cpu/lanes.hpp"
+
+namespace raymill::cpu {
+namespace {
+
+/// Workers are numbered here and not by TBB, so that a layout holds in an arena of any size.
+template <class Work>
+void share_out(Index count, Index workers, const Work& work) {
+  std::atomic<Index> next = 0;
+  const auto take_items = [&](Index worker) {
+    for (Index item = next++; item < count; item = next++) work(item, worker);
+  };
+  workers = std::min(workers, count);
+  if (workers > 1) {
+    tbb::parallel_for(Index{0}, workers, take_items, tbb::simple_partitioner());
+  } else {
+    take_items(0);
+  }
+}
+
+}  // namespace
+
+void for_each_item(Index count, const std::function<void(Index)>& work) {
+  share_out(count, thread_count(), [&](Index item, Index /*worker*/) { work(item); });
+}
+
+Team::Team(Index floats, Index most_items, Layout& layout)
+    : workers_(std::clamp<Index>(most_items, 1, thread_count())),
+      floats_(round_up(floats, most_lanes)),
+      scratch_(layout.scratch<float>(workers_ * floats_)) {}
+
+void Team::for_each_item(Index count, const Workspace& workspace,
+                         const std::function<void(Index, float*)>& work) const {
+  share_out(count, workers_, [&](Index item, Index worker) { work(item, workspace[scratch_] + worker * floats_); });
+}
+
+}  // namespace raymill::cpu
