@@ -1,0 +1,12 @@
+// The whole public API.
+#pragma once
+
+#include "raymill/array.hpp"
+#include "raymill/demo.hpp"
+#include "raymill/engine.hpp"
+#include "raymill/error.hpp"
+#include "raymill/options.hpp"
+#include "raymill/recon.hpp"
+#include "raymill/run.hpp"
+#include "raymill/scan.hpp"
+#include "raymill/simulate.hpp"

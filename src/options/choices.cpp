@@ -1,0 +1,85 @@
+// Forms that are one word from a list.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/fail.hpp"
+#include "options/forms.hpp"
+#include "options/words.hpp"
+
+namespace raymill {
+namespace {
+
+template <std::size_t Count>
+using Names = std::array<std::string_view, Count>;
+
+// In the order of the enumerators.
+constexpr Names<3> method_names{"auto", "fourier", "direct"};
+constexpr Names<6> filter_names{"ramp", "shepp-logan", "cosine", "hann", "hamming", "parzen"};
+constexpr Names<2> padding_names{"edge", "zero"};
+constexpr Names<2> precision_names{"default", "high"};
+constexpr Names<3> values_names{"counts", "transmission", "line-integrals"};
+constexpr Names<2> order_names{"projections", "sinograms"};
+
+template <class Enum, std::size_t Count>
+std::string_view name_in(const Names<Count>& names, Enum value) {
+  const auto index = static_cast<std::size_t>(value);
+  return index < Count ? names[index] : "?";
+}
+
+std::size_t position_of(std::string_view text, const std::vector<std::string_view>& names) {
+  const auto found = std::ranges::find(names, folded(text));
+  if (found == names.end()) reject("'{}' is not one of {}", text, fmt::join(names, ", "));
+  return found - names.begin();
+}
+
+template <class Enum>
+Form<Enum> one_of(const std::vector<Enum>& values) {
+  std::vector<std::string_view> names(values.size());
+  std::ranges::transform(values, names.begin(), [](Enum value) { return name_of(value); });
+  return {fmt::format("{}", fmt::join(names, "|")),
+          [=](std::string_view text) { return values[position_of(text, names)]; },
+          [](Enum value) { return std::string(name_of(value)); }};
+}
+
+template <class Enum>
+Form<Enum> one_of_first(std::size_t count) {
+  std::vector<Enum> values(count);
+  for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<Enum>(i);
+  return one_of(values);
+}
+
+bool parse_truth(std::string_view text) {
+  return position_of(text, {"true", "false", "on", "off", "yes", "no", "1", "0"}) % 2 == 0;
+}
+
+}  // namespace
+
+std::string_view name_of(Method method) { return name_in(method_names, method); }
+std::string_view name_of(Filter filter) { return name_in(filter_names, filter); }
+std::string_view name_of(Padding padding) { return name_in(padding_names, padding); }
+std::string_view name_of(Precision precision) { return name_in(precision_names, precision); }
+std::string_view name_of(Values values) { return name_in(values_names, values); }
+std::string_view name_of(Order order) { return name_in(order_names, order); }
+
+namespace form {
+
+Form<Method> method() { return one_of_first<Method>(method_names.size()); }
+Form<Filter> filter() { return one_of_first<Filter>(filter_names.size()); }
+Form<Padding> padding() { return one_of_first<Padding>(padding_names.size()); }
+Form<Precision> precision() { return one_of_first<Precision>(precision_names.size()); }
+Form<Values> values() { return one_of_first<Values>(values_names.size()); }
+Form<Order> order() { return one_of_first<Order>(order_names.size()); }
+Form<DataType> data_type(const std::vector<DataType>& types) { return one_of(types); }
+
+Form<bool> flag() {
+  return {"", parse_truth, [](bool value) { return value ? "true" : "false"; }, Option::Kind::flag};
+}
+
+Form<bool> on_off() {
+  return {"on|off", parse_truth, [](bool value) { return value ? "on" : "off"; }};
+}
+
+}  // namespace form
+}  // namespace raymill

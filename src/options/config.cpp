@@ -1,0 +1,69 @@
+// Options from a TOML file.
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <cerrno>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <system_error>
+
+#include "core/fail.hpp"
+#include "raymill/options.hpp"
+
+namespace raymill {
+namespace {
+
+toml::table read_toml(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  stream.peek();  // A folder opens, and fails only when read.
+  if (stream.fail()) reject("{}: {}", file.string(), std::generic_category().message(errno));
+  std::ostringstream text;  // The stream parser seeks, which a pipe cannot.
+  text << stream.rdbuf();
+  try {
+    return toml::parse(text.view());
+  } catch (const toml::parse_error& error) {
+    reject(
+        "{}, line {}: not valid TOML: {}. Write key = value, with quotes around all but plain numbers, true and false",
+        file.string(), error.source().begin.line, error.description());
+  }
+}
+
+/// The value as it would follow the flag.
+std::string text_of(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
+  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
+  if (const auto* truth = value.as_boolean()) return fmt::to_string(truth->get());
+  if (!value.is_array()) reject("no option takes a date, a time or a table; put text in quotes");
+  std::vector<std::string> items;
+  for (const toml::node& item : *value.as_array()) items.push_back(text_of(item));
+  return fmt::format("{}", fmt::join(items, ","));
+}
+
+void set_option(const Option& option, const toml::node& value, const std::filesystem::path& folder) {
+  option.parse(text_of(value));
+  if (std::filesystem::path* path = option.path()) {
+    if (!value.is_string()) reject("'{}' takes one name, in quotes", option.name);
+    *path = folder / *path;
+  }
+}
+
+}  // namespace
+
+void load_config(const std::filesystem::path& file, const Options& options) {
+  std::set<const Option*> seen;
+  for (const auto& [key, value] : read_toml(file)) {
+    try {
+      if (value.is_table()) reject("'{}' is a table; put every option at the top level", key.str());
+      const Option& option = find_option(options, key.str());
+      if (!seen.insert(&option).second) reject("'{}' is set twice", option.name);
+      if (option.name == "config") reject("one config file cannot name another");
+      set_option(option, value, file.parent_path());
+    } catch (const InputError& error) {
+      reject("{}, line {}: {}", file.string(), key.source().begin.line, error.what());
+    }
+  }
+}
+
+}  // namespace raymill

@@ -1,0 +1,60 @@
+// What is done to a whole job by going through its options.
+#include <nlohmann/json.hpp>
+
+#include "core/fail.hpp"
+#include "options/words.hpp"
+#include "raymill/options.hpp"
+
+namespace raymill {
+namespace {
+
+/// The range checks live in the parsers, so typed values take the same way in.
+template <class Job>
+void parse_again(Job job) {
+  for (const Option& option : options_of(job)) {
+    if (const auto text = option.print()) option.parse(*text);
+  }
+}
+
+template <class Job>
+std::string json_of(Job job) {
+  using Json = nlohmann::ordered_json;
+  Json object = Json::object();
+  for (const Option& option : options_of(job)) {
+    const auto text = option.print();
+    if (!text) continue;
+    const bool literal = option.kind != Option::Kind::text && Json::accept(*text);
+    object[option.name] = literal ? Json::parse(*text) : Json(*text);
+  }
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+const Option& find_option(const Options& options, std::string_view name) {
+  const std::string wanted = folded(name);
+  std::vector<std::string_view> names;
+  for (const Option& option : options) {
+    if (option.name == wanted) return option;
+    names.emplace_back(option.name);
+  }
+  const std::string_view near = nearest(wanted, names);
+  if (near.empty()) reject("unknown option '{}'", name);
+  reject("unknown option '{}'; did you mean '{}'?", name, near);
+}
+
+void validate(const ReconJob& job) { parse_again(job); }
+void validate(const ParallelSimulation& job) { parse_again(job); }
+
+std::string to_json(const ReconJob& job) { return json_of(job); }
+std::string to_json(const ParallelSimulation& job) { return json_of(job); }
+
+ReconJob with_absolute_paths(ReconJob job) {
+  for (const Option& option : options_of(job)) {
+    std::filesystem::path* path = option.path();
+    if (path != nullptr && !path->empty()) *path = std::filesystem::absolute(*path);
+  }
+  return job;
+}
+
+}  // namespace raymill
