@@ -1,0 +1,6 @@
+raymill_layer(simulate
+  SOURCES detector.cpp exposure.cpp parallel_scene.cpp phantom.cpp recorder.cpp simulate.cpp
+  USES raymill_io raymill_options TBB::tbb hwy::hwy)
+target_compile_definitions(raymill_simulate PRIVATE RAYMILL_VERSION="${PROJECT_VERSION}")
+# -O2 does not vectorise loops of unknown length.
+set_source_files_properties(detector.cpp parallel_scene.cpp phantom.cpp PROPERTIES COMPILE_OPTIONS -O3)
