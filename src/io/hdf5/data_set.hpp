@@ -1,0 +1,38 @@
+// Picks the quickest way to read a data set.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "io/hdf5/library.hpp"
+#include "io/raw_array.hpp"
+#include "io/stored_array.hpp"
+
+namespace raymill::hdf5 {
+
+struct DataSet {
+  Id id;
+  Id properties;
+  std::string name;
+  File file;  ///< The one that holds it: behind an external link, not the one that was opened.
+  Index file_bytes = 0;
+  int rank = 3;
+  RawLayout values;           ///< Shape, type and byte order.
+  Shape chunk{1, 1, 1};       ///< If it is chunked.
+  bool is_plain_type = true;  ///< If not, such as 12-bit integers, only HDF5 can convert the values.
+  bool only_frames_grow = true;
+
+  /// The last `rank` of three indices, as HDF5 calls on this data set take them.
+  [[nodiscard]] const hsize_t* axes(const Sizes& sizes) const { return sizes.data() + 3 - rank; }
+
+  /// Call after HDF5 has read values: it gives zeros, and no error, beyond the end of a file that has shrunk.
+  void require_whole_file() const {
+    if (file.size() < file_bytes) reject_cut_off(file.path(), file.size(), file_bytes);
+  }
+};
+
+/// Both need a `Turn`.
+DataSet describe(Id id, std::string name);
+StoredArray open_array(DataSet set);
+
+}  // namespace raymill::hdf5

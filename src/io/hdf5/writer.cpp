@@ -1,0 +1,106 @@
+#include "io/hdf5/writer.hpp"
+
+#include <libdeflate.h>
+
+#include <new>
+#include <vector>
+
+#include "core/fail.hpp"
+
+namespace raymill::hdf5 {
+namespace {
+
+constexpr int gzip_level = 1;  // Noisy counts gain little from the slower levels.
+
+}  // namespace
+
+template <class Result>
+Result Writer::checked(Result result) const {
+  if (result < 0) fail("cannot write {}: {}", path_.string(), last_error());
+  return result;
+}
+
+Writer::Writer(const std::filesystem::path& path, Index bytes) : path_(path) {
+  File::create(path).resize(bytes);  // Meets a limit on file size here, where it is harmless.
+  const Turn turn;
+  const Id access(checked(H5Pcreate(H5P_FILE_ACCESS)));
+  checked(H5Pset_alignment(*access, 256 * page_bytes, page_bytes));
+  file_ = Id(checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+}
+
+Id Writer::add_data_set(const char* path, std::span<const hsize_t> lengths, DataType type, hid_t properties) {
+  const Id space(checked(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr)));
+  const Id link(checked(H5Pcreate(H5P_LINK_CREATE)));
+  checked(H5Pset_create_intermediate_group(*link, 1));
+  checked(H5Pset_obj_track_times(properties, false));  // So that one job always gives the same bytes.
+  return Id(checked(H5Dcreate2(*file_, path, *type_id(type), *space, *link, properties, H5P_DEFAULT)));
+}
+
+RawLayout Writer::add_array(const char* path, const Shape& shape, DataType type) {
+  const Turn turn;
+  const Id properties(checked(H5Pcreate(H5P_DATASET_CREATE)));
+  checked(H5Pset_alloc_time(*properties, H5D_ALLOC_TIME_EARLY));
+  checked(H5Pset_fill_time(*properties, H5D_FILL_TIME_NEVER));
+  const Id set = add_data_set(path, sizes_of(shape), type, *properties);
+  return {shape, type, checked(static_cast<Index>(H5Dget_offset(*set)))};
+}
+
+hid_t Writer::add_gzip_array(const char* path, const Shape& shape, DataType type) {
+  const Turn turn;
+  const Id properties(checked(H5Pcreate(H5P_DATASET_CREATE)));
+  checked(H5Pset_chunk(*properties, 3, sizes_of({1, shape[1], shape[2]}).data()));
+  checked(H5Pset_deflate(*properties, gzip_level));
+  return *gzip_arrays_.emplace_back(add_data_set(path, sizes_of(shape), type, *properties));
+}
+
+void Writer::write_frame(hid_t array, Index frame, std::span<const std::byte> values) const {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> deflater(
+      libdeflate_alloc_compressor(gzip_level), libdeflate_free_compressor);
+  if (!deflater) throw std::bad_alloc();
+  std::vector<std::byte> packed(libdeflate_zlib_compress_bound(deflater.get(), values.size()));
+  packed.resize(libdeflate_zlib_compress(deflater.get(), values.data(), values.size(), packed.data(), packed.size()));
+  const Turn turn;
+  checked(H5Dwrite_chunk(array, H5P_DEFAULT, 0, sizes_of({frame, 0, 0}).data(), packed.size(), packed.data()));
+}
+
+void Writer::add_numbers(const char* path, std::span<const double> numbers) {
+  const Turn turn;
+  const Id properties(checked(H5Pcreate(H5P_DATASET_CREATE)));
+  const Id set = add_data_set(path, std::array{hsize_t{numbers.size()}}, DataType::float64, *properties);
+  checked(H5Dwrite(*set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.data()));
+  checked(H5Dflush(*set));
+}
+
+void Writer::set_attribute(const char* path, const char* name, hid_t type, hid_t space, const void* value) {
+  const Id attribute(
+      checked(H5Acreate_by_name(*file_, path, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+  checked(H5Awrite(*attribute, type, value));
+}
+
+void Writer::set_attribute(const char* path, const char* name, const std::string& text) {
+  const Turn turn;
+  const Id type(checked(H5Tcopy(H5T_C_S1)));
+  checked(H5Tset_size(*type, H5T_VARIABLE));  // Fixed strings in attributes end at 64 kB.
+  checked(H5Tset_cset(*type, H5T_CSET_UTF8));
+  const char* letters = text.c_str();
+  set_attribute(path, name, *type, *Id(checked(H5Screate(H5S_SCALAR))), static_cast<const void*>(&letters));
+}
+
+void Writer::set_attribute(const char* path, const char* name, std::span<const double> numbers) {
+  const Turn turn;
+  const hsize_t count = numbers.size();
+  set_attribute(path, name, H5T_NATIVE_DOUBLE, *Id(checked(H5Screate_simple(1, &count, nullptr))), numbers.data());
+}
+
+void Writer::set_attribute(const char* path, const char* name, Index number) {
+  const Turn turn;
+  set_attribute(path, name, H5T_NATIVE_INT64, *Id(checked(H5Screate(H5S_SCALAR))), &number);
+}
+
+void Writer::close() {
+  const Turn turn;
+  gzip_arrays_.clear();
+  if (file_) checked(H5Fclose(file_.release()));
+}
+
+}  // namespace raymill::hdf5

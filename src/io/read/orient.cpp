@@ -1,0 +1,69 @@
+#include "io/read/orient.hpp"
+
+#include "core/fail.hpp"
+#include "core/view.hpp"
+
+namespace raymill {
+namespace {
+
+class SwappedSource final : public Source {
+ public:
+  explicit SwappedSource(std::shared_ptr<const Source> stored) : stored_(std::move(stored)) {}
+
+  [[nodiscard]] Shape shape() const override { return swapped(stored_->shape()); }
+  [[nodiscard]] DataType type() const override { return stored_->type(); }
+  [[nodiscard]] Shape unit() const override { return swapped(stored_->unit()); }
+  void read(const Box& box, const Array& into) const override { stored_->read(swapped(box), swap_axes(into)); }
+
+  [[nodiscard]] std::optional<ConstArray> resident() const override {
+    const std::optional<ConstArray> array = stored_->resident();
+    return array ? std::optional(swap_axes(*array)) : std::nullopt;
+  }
+
+ private:
+  template <class T>
+  static std::array<T, 3> swapped(const std::array<T, 3>& axes) {
+    return {axes[1], axes[0], axes[2]};
+  }
+
+  std::shared_ptr<const Source> stored_;
+};
+
+StoredArray in_order(StoredArray array, Order order) {
+  array.order = order;
+  if (order == Order::sinograms) {
+    array.source = std::make_shared<SwappedSource>(std::move(array.source));
+    if (array.rank == 3) array.layout += ", stored as sinograms";
+  }
+  return array;
+}
+
+/// Beside sinograms people keep flats in either order, and the number of rows tells which, where it can.
+Order order_of_field(const StoredArray& array, const StoredArray& projections) {
+  const Shape shape = array.source->shape();
+  const Index rows = projections.source->shape()[1];
+  const bool may_be_sinograms = projections.order == Order::sinograms || array.rank < 3;
+  return array.order.value_or(may_be_sinograms && shape[0] == rows ? Order::sinograms : Order::projections);
+}
+
+}  // namespace
+
+StoredArray as_projections(StoredArray array, std::optional<Order> order) {
+  if (array.rank < 2) reject("{} is {}-D; a scan is 3-D, or 2-D if it is one sinogram", array.origin, array.rank);
+  const Order used = array.rank == 2 ? Order::sinograms : order.value_or(array.order.value_or(Order::projections));
+  return in_order(std::move(array), used);
+}
+
+StoredArray as_field(StoredArray array, const StoredArray& projections, std::string_view what) {
+  const Order order = order_of_field(array, projections);
+  array = in_order(std::move(array), order);
+  const Shape found = array.source->shape();
+  const Shape wanted = projections.source->shape();
+  if (found[1] != wanted[1] || found[2] != wanted[2]) {
+    reject("the {} in {} have {} rows of {} columns, but the projections have {} rows of {}", what, array.origin,
+           found[1], found[2], wanted[1], wanted[2]);
+  }
+  return array;
+}
+
+}  // namespace raymill

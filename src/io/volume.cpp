@@ -1,0 +1,41 @@
+#include "io/volume.hpp"
+
+#include "core/fail.hpp"
+#include "io/raw_array.hpp"
+#include "io/words.hpp"
+#include "io/write/volume_formats.hpp"
+
+namespace raymill {
+namespace {
+
+const VolumeFormat& format_of(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension());
+  if (is_one_of(extension, {".h5", ".hdf5"})) return hdf5_volume;
+  if (extension == ".npy") return npy_volume;
+  std::error_code absent;
+  if (extension.empty() || std::filesystem::is_directory(path, absent)) return tiff_slices;
+  reject("cannot write {} files; name the output .h5, .hdf5 or .npy, or \"{}/\" for a folder of TIFF slices",
+         path.extension().string(), path.string());
+}
+
+Destination destination_of(const std::filesystem::path& path, const VolumeInfo& info) {
+  constexpr std::array types{DataType::float32, DataType::float16, DataType::uint16, DataType::uint8};
+  if (std::ranges::find(types, info.type) == types.end()) {
+    reject("a volume can be float32, float16, uint16 or uint8, not {}", name_of(info.type));
+  }
+  checked_bytes(info.shape, info.type, "the volume");
+  return format_of(path).destination(path, info);
+}
+
+}  // namespace
+
+void check_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite,
+                  std::span<const std::filesystem::path> inputs) {
+  check_destination(destination_of(path, info), overwrite, inputs);
+}
+
+std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite) {
+  return format_of(path).create(destination_of(path, info), info, overwrite);
+}
+
+}  // namespace raymill

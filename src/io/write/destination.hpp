@@ -1,0 +1,40 @@
+// Where an output goes, and whether it may.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "raymill/array.hpp"
+
+namespace raymill {
+
+struct Destination {
+  std::filesystem::path path;      ///< The output: a file, or a folder of files.
+  bool is_folder = false;          ///< If not, `files` lie beside `path` and include it.
+  std::vector<std::string> files;  ///< The names of all that is written.
+  Index bytes = 0;
+
+  /// For a folder: whether a file with another name is part of an earlier output, and so must go with it.
+  std::function<bool(const std::filesystem::path&)> is_leftover;
+
+  [[nodiscard]] std::filesystem::path folder() const { return is_folder ? path : path.parent_path(); }
+};
+
+Destination file_destination(const std::filesystem::path& path, Index bytes);
+
+/// Follows links, so that the files are written on the disk where they will stay. The caller names the files.
+Destination folder_destination(const std::filesystem::path& path, Index bytes);
+
+/// The folder that holds the files until they are whole.
+std::filesystem::path partial_path(const Destination& destination);
+
+/// The files that the output would replace. Throws if there are any, unless `overwrite`.
+std::vector<std::filesystem::path> files_to_replace(const Destination& destination, bool overwrite);
+
+/// Throws if the output exists, would replace one of `inputs`, may not be written or lacks room. Changes nothing.
+void check_destination(const Destination& destination, bool overwrite, std::span<const std::filesystem::path> inputs);
+
+}  // namespace raymill

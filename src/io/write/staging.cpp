@@ -1,0 +1,153 @@
+#include "io/write/staging.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <ranges>
+
+#include "core/fail.hpp"
+
+namespace raymill {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* lock_name = "raymill.lock";
+constexpr const char* new_name = "new";
+constexpr const char* old_name = "replaced";
+
+/// Whether it was absent.
+bool make_folder(const fs::path& path) {
+  std::error_code error;
+  const bool made = fs::create_directories(path, error);
+  if (error) fail("cannot create {}: {}", path.string(), error.message());
+  return made;
+}
+
+/// Never replaces `to`, where the file system can promise that.
+bool rename_to_new(const fs::path& from, const fs::path& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  return (errno == EINVAL || errno == ENOSYS) && std::rename(from.c_str(), to.c_str()) == 0;
+}
+
+[[noreturn]] void fail_to_rename(const fs::path& from, const fs::path& to) {
+  fail("cannot rename {} to {}: {}", from.string(), to.string(), last_error());
+}
+
+/// False once the lock's last holder has removed it.
+bool is_still_named(const File& file) {
+  struct stat opened{};
+  struct stat named{};
+  return fstat(file.descriptor(), &opened) == 0 && stat(file.path().c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
+/// A folder that only happens to have the name is not ours to clear.
+void require_ours(const fs::path& partial, const Destination& destination) {
+  std::error_code absent;
+  const std::vector<fs::path> entries(fs::directory_iterator(partial, absent), {});
+  if (std::ranges::find(entries, lock_name, &fs::path::filename) != entries.end()) return;
+  for (const fs::path& entry : entries) {
+    if (std::ranges::find(destination.files, entry.filename().string()) == destination.files.end()) {
+      reject("{} is in the way, and raymill did not write {}; move it or choose another output", partial.string(),
+             entry.filename().string());
+    }
+  }
+}
+
+void remove_all_but_lock(const fs::path& partial, std::error_code& error) {
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(partial, error), {})) {
+    if (entry.filename() != lock_name && !error) fs::remove_all(entry, error);
+  }
+}
+
+}  // namespace
+
+Staging::Staging(Destination destination, bool overwrite)
+    : destination_(std::move(destination)), overwrite_(overwrite), partial_(partial_path(destination_)) {
+  check_destination(destination_, overwrite_, {});
+  lock();
+  try {
+    std::error_code error;
+    remove_all_but_lock(partial_, error);
+    if (error) fail("cannot clear {}: {}", partial_.string(), error.message());
+    files_to_replace(destination_, overwrite_);  // The lock's last holder may have just finished.
+    make_folder(partial_ / new_name);
+  } catch (...) {
+    remove();
+    throw;
+  }
+}
+
+Staging::~Staging() { remove(); }
+
+void Staging::lock() {
+  unlink(partial_.c_str());  // Removes a file or a link of that name, never a folder.
+  require_ours(partial_, destination_);
+  const bool is_new = make_folder(partial_);
+  File file = File::create(partial_ / lock_name);
+  const bool is_locked = flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0;
+  const int cause = is_locked ? 0 : errno;
+  if (cause == EWOULDBLOCK || !is_still_named(file)) {
+    reject("another job is writing {}; wait for it or choose another output", destination_.path.string());
+  }
+  // Some cluster file systems have no locks. There, having made the folder is the lock.
+  if (!is_locked && !is_new) {
+    reject("{} exists, and its disk cannot tell whether a job still writes it; if none does, remove it",
+           partial_.string());
+  }
+  lock_.emplace(std::move(file));
+}
+
+fs::path Staging::file(Index index) const { return partial_ / new_name / destination_.files.at(index); }
+
+void Staging::publish() {
+  const std::vector<fs::path> old_files = files_to_replace(destination_, overwrite_);
+  if (!old_files.empty()) {
+    // Otherwise a power cut could take both the old output and the new.
+    for (Index index = 0; index < std::ssize(destination_.files); ++index) File::open(file(index)).sync();
+  }
+  std::error_code absent;
+  if (destination_.is_folder && !fs::exists(destination_.path, absent)) {
+    if (!rename_to_new(partial_ / new_name, destination_.path)) fail_to_rename(partial_, destination_.path);
+  } else if (!destination_.is_folder && destination_.files.size() == 1 && !old_files.empty()) {
+    if (std::rename(file().c_str(), destination_.path.c_str()) != 0) fail_to_rename(file(), destination_.path);
+  } else {
+    exchange_files(old_files);
+  }
+  remove();
+}
+
+/// All old files leave before a new one arrives, so that the two are never mixed.
+void Staging::exchange_files(const std::vector<fs::path>& old_files) const {
+  make_folder(partial_ / old_name);
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  moves.reserve(old_files.size() + destination_.files.size());
+  for (const fs::path& old_file : old_files) moves.emplace_back(old_file, partial_ / old_name / old_file.filename());
+  for (const std::string& name : std::views::reverse(destination_.files)) {
+    moves.emplace_back(partial_ / new_name / name, destination_.folder() / name);
+  }
+  for (auto move = moves.begin(); move != moves.end(); ++move) {
+    if (rename_to_new(move->first, move->second)) continue;
+    const int cause = errno;
+    for (auto done = move; done-- != moves.begin();) rename_to_new(done->second, done->first);
+    errno = cause;
+    fail_to_rename(move->first, move->second);
+  }
+}
+
+void Staging::remove() noexcept {
+  if (!lock_) return;
+  std::error_code error;
+  remove_all_but_lock(partial_, error);
+  if (!error) unlink(lock_->path().c_str());  // It stays to mark what could not be removed as ours.
+  lock_.reset();
+  rmdir(partial_.c_str());
+}
+
+}  // namespace raymill

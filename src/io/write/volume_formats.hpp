@@ -1,0 +1,23 @@
+// The formats in which a volume can be written.
+#pragma once
+
+#include <memory>
+
+#include "io/volume.hpp"
+#include "io/write/destination.hpp"
+
+namespace raymill {
+
+struct VolumeFormat {
+  Destination (*destination)(const std::filesystem::path& path, const VolumeInfo& info);
+  std::unique_ptr<Sink> (*create)(Destination destination, const VolumeInfo& info, bool overwrite);
+};
+
+extern const VolumeFormat tiff_slices;
+extern const VolumeFormat hdf5_volume;
+extern const VolumeFormat npy_volume;
+
+/// The voxel size, unit, scale and provenance as an ASCII JSON object, for a file that holds an array of `shape`.
+std::string metadata_json(const VolumeInfo& info, std::span<const Index> shape);
+
+}  // namespace raymill
