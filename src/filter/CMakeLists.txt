@@ -1,1 +1,1 @@
-raymill_layer(filter SOURCES response.cpp USES raymill_device)
+raymill_layer(filter SOURCES response.cpp cpu.cpp USES raymill_device)

@@ -1,0 +1,1 @@
+raymill_layer(narrow SOURCES cpu.cpp USES raymill_device)

@@ -1,1 +1,1 @@
-raymill_layer(parallel SOURCES plan.cpp fourier_plan.cpp USES raymill_filter)
+raymill_layer(parallel SOURCES plan.cpp fourier_plan.cpp cpu/methods.cpp cpu/direct.cpp cpu/tile.cpp cpu/fourier.cpp cpu/spread.cpp cpu/grid.cpp USES raymill_filter)

@@ -72,6 +72,19 @@ void deinterleave(const float* lanes, Index length, float* const* rows, Index co
   }
 }
 
+void fill(const float* vector, Index count, float* lanes) {
+  const auto values = hn::LoadU(wide, vector);
+  for (Index i = 0; i < count; ++i) hn::StoreU(values, wide, lanes + i * width);
+}
+
+void scale(std::span<const float> gains, int vectors_each, float* lanes) {
+  for (const float gain : gains) {
+    for (int i = 0; i < vectors_each; ++i, lanes += width) {
+      hn::StoreU(hn::LoadU(wide, lanes) * hn::Set(wide, gain), wide, lanes);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace raymill::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -82,6 +95,8 @@ namespace raymill::cpu {
 HWY_EXPORT(vector_width);
 HWY_EXPORT(interleave);
 HWY_EXPORT(deinterleave);
+HWY_EXPORT(fill);
+HWY_EXPORT(scale);
 
 int lane_count() { return HWY_DYNAMIC_DISPATCH(vector_width)(); }
 
@@ -91,6 +106,12 @@ void rows_to_lanes(std::span<const float* const> rows, Index length, float* lane
 
 void lanes_to_rows(const float* lanes, Index length, std::span<float* const> rows) {
   HWY_DYNAMIC_DISPATCH(deinterleave)(lanes, length, rows.data(), std::ssize(rows));
+}
+
+void fill_lanes(const float* vector, Index count, float* lanes) { HWY_DYNAMIC_DISPATCH(fill)(vector, count, lanes); }
+
+void scale_lanes(std::span<const float> gains, int vectors_each, float* lanes) {
+  HWY_DYNAMIC_DISPATCH(scale)(gains, vectors_each, lanes);
 }
 
 }  // namespace raymill::cpu

@@ -19,4 +19,10 @@ void rows_to_lanes(std::span<const float* const> rows, Index length, float* lane
 /// A null row is left out. Quickest with `lane_count()` rows.
 void lanes_to_rows(const float* lanes, Index length, std::span<float* const> rows);
 
+/// Makes `count` copies of one vector.
+void fill_lanes(const float* vector, Index count, float* lanes);
+
+/// Multiplies each run of `vectors_each` vectors by its gain.
+void scale_lanes(std::span<const float> gains, int vectors_each, float* lanes);
+
 }  // namespace raymill::cpu

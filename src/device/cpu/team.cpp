@@ -33,6 +33,13 @@ void for_each_item(Index count, const std::function<void(Index)>& work) {
   share_out(count, thread_count(), [&](Index item, Index /*worker*/) { work(item); });
 }
 
+void for_each_run_of_rows(const Shape& shape, const std::function<void(Range)>& work) {
+  constexpr Index values_per_run = 1 << 14;
+  const Index rows = shape[0] * shape[1];
+  const Index run = ceil_div(values_per_run, std::max<Index>(shape[2], 1));
+  for_each_item(ceil_div(rows, run), [&](Index item) { work({item * run, std::min(rows, (item + 1) * run)}); });
+}
+
 Team::Team(Index floats, Index most_items, Layout& layout)
     : workers_(std::clamp<Index>(most_items, 1, thread_count())),
       floats_(round_up(floats, most_lanes)),

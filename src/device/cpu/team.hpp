@@ -10,7 +10,10 @@ namespace raymill::cpu {
 /// Calls `work(item)` for items 0 to `count` - 1, starting them in order. A lone item runs on the caller's thread.
 void for_each_item(Index count, const std::function<void(Index item)>& work);
 
-/// The same for work that needs scratch memory of its own.
+/// Cuts an array's rows, counted through all its frames, into runs that are each worth a thread's while.
+void for_each_run_of_rows(const Shape& shape, const std::function<void(Range rows)>& work);
+
+/// `for_each_item` for work that needs scratch memory of its own.
 class Team {
  public:
   /// Declares `floats` of scratch for each core, or for `most_items` workers if that is fewer.
