@@ -1,0 +1,170 @@
+#include <gmock/gmock.h>
+
+#include <cfloat>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "correct/kernels.hpp"
+#include "kernels/framed.hpp"
+
+namespace raymill::test {
+namespace {
+
+using testing::FloatNear;
+using testing::Pointwise;
+
+constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+constexpr float inf = std::numeric_limits<float>::infinity();
+
+struct Corrected {
+  std::vector<float> values;
+  RepairCounts counts;
+};
+
+std::shared_ptr<const std::vector<float>> table_of(std::vector<float> values) {
+  return std::make_shared<const std::vector<float>>(std::move(values));
+}
+
+class Correcting : public EveryDevice {
+ protected:
+  template <class Raw>
+  static Corrected corrected(const Correction& correction, const Shape& shape, const std::vector<Raw>& raw,
+                             Index first_row = 0, int calls = 1) {
+    Layout layout;
+    const Corrector corrector(correction, device(), layout);
+    Workspace workspace(device(), layout);
+    const Framed<Raw> input(device(), shape, raw);
+    const Framed<float> output(device(), shape);
+    for (int call = 0; call < calls; ++call) {
+      workspace.queue().submit([&] { corrector.apply(input.array(), first_row, output.view(), workspace); });
+    }
+    workspace.queue().wait();
+    return {output.download(), corrector.counts(workspace)};
+  }
+
+  /// The input is detector rows 5 to 7, and the tables start at row 4.
+  template <class Raw>
+  static void check_flat_field(Index columns) {
+    const Shape shape{3, 3, columns};
+    // Beyond the signed type of the same width, where the type is unsigned.
+    const double scale = std::is_integral_v<Raw> ? double(std::numeric_limits<Raw>::max()) : 1000;
+    const double least = std::is_unsigned_v<Raw> ? 0.3 * scale : -0.5 * scale;
+    std::mt19937 random(1);
+    const auto between = [&](double low, double high) { return std::lerp(low, high, double(random()) * 0x1p-32); };
+    std::vector<float> dark;
+    std::vector<float> gain;
+    for (Index i = 0; i < 4 * columns; ++i) {
+      dark.push_back(float(least - between(0.2, 0.3) * scale));
+      gain.push_back(float(between(0.5, 2) / scale));
+    }
+    std::vector<Raw> raw;
+    std::vector<float> expected;
+    for (Index i = 0; i < count_of(shape); ++i) {
+      const Index pixel = columns + i % (3 * columns);
+      raw.push_back(Raw(between(least, 0.99 * scale)));
+      expected.push_back(float(-std::log((double(raw.back()) - dark[pixel]) * gain[pixel])));
+    }
+    const Corrected found = corrected({.first_row = 4, .dark = table_of(dark), .gain = table_of(gain)}, shape, raw, 5);
+    EXPECT_THAT(found.values, Pointwise(FloatNear(1e-6F), expected));
+    EXPECT_EQ(found.counts.repaired + found.counts.clipped, 0);
+  }
+};
+
+/// Line integrals that rise evenly, so that a repair between two neighbours is exact.
+std::vector<float> slope(Index columns) {
+  std::vector<float> values;
+  for (Index i = 0; i < columns; ++i) values.push_back(0.5F + 0.01F * float(i));
+  return values;
+}
+
+std::vector<float> transmission_of(std::vector<float> values) {
+  for (float& value : values) value = std::exp(-value);
+  return values;
+}
+
+TEST_P(Correcting, AppliesFlatsAndDarksToEveryType) {
+  for (int type = 0; type <= int(DataType::float64); ++type) {
+    for (const Index columns : {1, 7, 64, 131, 300}) {
+      SCOPED_TRACE(std::string(name_of(DataType(type))) + ", columns " + std::to_string(columns));
+      with_type(DataType(type), [&](auto raw) { check_flat_field<decltype(raw)>(columns); });
+    }
+  }
+}
+
+TEST_P(Correcting, TakesLogarithmsToFloatRounding) {
+  std::vector<float> raw{1e-42F, FLT_MIN, 1, 9e29F};
+  for (int i = -2000; i < 2000; ++i) {
+    raw.push_back(float(std::exp(0.0337 * i)));
+    raw.push_back(1 + 1e-7F * float(i) * float(std::abs(i)));
+  }
+  const Corrected found = corrected({}, {1, 1, std::ssize(raw)}, raw);
+  for (std::size_t i = 0; i < raw.size(); ++i) {
+    const double expected = -std::log(double(raw[i]));
+    ASSERT_NEAR(found.values[i], expected, 1.5 * FLT_EPSILON * std::abs(expected)) << "of " << raw[i];
+  }
+}
+
+TEST_P(Correcting, LeavesGoodLineIntegralsAloneAndRepairsTheRest) {
+  std::vector<float> expected = slope(50);
+  expected[2] = 0;
+  expected[3] = expected[4] = -7;
+  std::vector<float> raw = expected;
+  raw[10] = nan;
+  raw[15] = raw[16] = inf;
+  raw[30] = -inf;
+  raw[48] = 2e30F;
+  const Corrected found = corrected({.take_logarithm = false}, {1, 1, 50}, raw);
+  EXPECT_THAT(found.values, Pointwise(FloatNear(1e-6F), expected));
+  EXPECT_EQ(found.counts.repaired, 5);
+  EXPECT_EQ(found.counts.clipped, 0);
+}
+
+TEST_P(Correcting, RepairsLoneFaultsAndClipsOpaqueRuns) {
+  std::vector<float> expected = slope(75);
+  std::vector<float> raw = transmission_of(expected);
+  raw[0] = raw[5] = raw[74] = nan;
+  expected[0] = expected[1];
+  expected[74] = expected[73];
+  raw[9] = inf;
+  raw[15] = -inf;
+  raw[20] = 0;
+  raw[70] = -0.2F;
+  raw[31] = raw[33] = 0;
+  raw[32] = -1;
+  expected[31] = expected[32] = expected[33] = -std::log(least_transmission);
+  const Corrected found = corrected({}, {1, 1, 75}, raw);
+  EXPECT_THAT(found.values, Pointwise(FloatNear(2e-6F), expected));
+  EXPECT_EQ(found.counts.repaired, 7);
+  EXPECT_EQ(found.counts.clipped, 3);
+}
+
+TEST_P(Correcting, BridgesDeadPixelsInEveryViewAndCountsOverCalls) {
+  constexpr Index views = 700;
+  std::vector<float> gain = transmission_of(slope(100));
+  std::fill_n(gain.begin() + 20, 40, nan);
+  gain[98] = nan;
+  const Correction correction{.dark = table_of(std::vector<float>(100, 9)), .gain = table_of(gain)};
+  const Corrected found = corrected(correction, {views, 1, 100}, std::vector<std::uint16_t>(views * 100, 10), 0, 2);
+  for (const Index view : {Index{0}, views / 2, views - 1}) {
+    EXPECT_THAT(std::vector(found.values.begin() + view * 100, found.values.begin() + (view + 1) * 100),
+                Pointwise(FloatNear(1e-6F), slope(100)));
+  }
+  EXPECT_EQ(found.counts.repaired, 2 * views * 41);
+  EXPECT_EQ(found.counts.clipped, 0);
+}
+
+TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
+  std::vector<double> raw(120, 3);
+  std::fill_n(raw.begin() + 40, 40, 1e300);
+  std::vector<float> expected(120, 3);
+  std::fill_n(expected.begin() + 40, 40, 0);
+  const Corrected found = corrected({.take_logarithm = false}, {1, 3, 40}, raw);
+  EXPECT_EQ(found.values, expected);
+  EXPECT_EQ(found.counts.repaired, 40);
+}
+
+INSTANTIATE_FOR_EVERY_DEVICE(Correcting);
+
+}  // namespace
+}  // namespace raymill::test
