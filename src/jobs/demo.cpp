@@ -72,10 +72,13 @@ DemoReport run_demo(const Engine& engine, const DemoJob& job, const Control& con
   std::filesystem::create_directories(job.output, error);
   if (error) reject("{}: cannot make this folder: {}", job.output.string(), error.message());
 
-  const ParallelSimulation scan{.output = job.output / "raymill-demo-scan.h5", .overwrite = true};
+  // A bright beam, so that the error is the reconstruction's more than the noise's.
+  const ParallelSimulation scan{
+      .output = job.output / "raymill-demo-scan.h5", .photons = 1e6, .type = DataType::float32, .overwrite = true};
   const SimulationReport simulated = simulate(scan, control);
   const ReconJob recon{.scan = {.input = scan.output},
                        .output = job.output / "raymill-demo-slices.npy",
+                       .center = simulated.center,
                        .run = {.devices = job.devices, .overwrite = true}};
   DemoReport report{.recon = engine.reconstruct(recon, control), .picture = job.output / "raymill-demo.png"};
 
@@ -90,7 +93,7 @@ DemoReport run_demo(const Engine& engine, const DemoJob& job, const Control& con
 
 std::string summary(const DemoReport& report) {
   return fmt::format(
-      "{}\nerror against the phantom: {:.2f}% RMS, from noise and sharp edges; {:+.3f}% in the sum\n"
+      "{}\nerror against the phantom: {:.2f}% RMS, mostly from sharp edges; {:+.3f}% in the sum\n"
       "{}: the phantom, the slice and their difference",
       summary(report.recon), 100 * report.rms_error, 100 * report.sum_error, report.picture.string());
 }

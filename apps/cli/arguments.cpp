@@ -1,0 +1,112 @@
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "raymill/error.hpp"
+#include "reference.hpp"
+
+namespace raymill::cli {
+namespace {
+
+/// CLI11 only gathers each option's text. The option itself parses it.
+struct Parser {
+  const Command* command;
+  CLI::App* app;
+  std::vector<const CLI::Option*> flags;  ///< One for each of the command's options.
+};
+
+CLI::App* add_subcommand(CLI::App& program, const Command& command) {
+  const std::size_t space = command.name.find(' ');
+  if (space == std::string::npos) return program.add_subcommand(command.name, command.help);
+  return program.get_subcommand(command.name.substr(0, space))
+      ->add_subcommand(command.name.substr(space + 1), command.help);
+}
+
+Parser add_command(CLI::App& program, const Command& command) {
+  Parser parser{&command, add_subcommand(program, command)};
+  for (const Option& option : command.options) {
+    const std::string help = help_of(option);
+    CLI::Option* flag = option.kind == Option::Kind::flag
+                            ? parser.app->add_flag(flags_of(option))
+                            : parser.app->add_option(flags_of(option))->type_name(option.hint);
+    parser.flags.push_back(flag->description(help)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast));
+  }
+  return parser;
+}
+
+void reject_extras(const CLI::App& program, const Command& command) {
+  const std::vector<std::string> extras = program.remaining(true);
+  for (const std::string& extra : extras) {
+    if (extra == "--") continue;
+    if (extra.starts_with("--")) {
+      const Option& meant = find_option(command.options, extra.substr(2, extra.find('=') - 2));
+      throw InputError(fmt::format("unknown option '{}'; did you mean {}?", extra, flags_of(meant)));
+    }
+    throw InputError(fmt::format("unexpected argument '{}'; see raymill {} --help", extra, command.name));
+  }
+}
+
+void apply_flag(const Option& option, const std::string& value) {
+  // CLI11 takes any next word as the value, so that it may be negative.
+  if (value.starts_with("--"))
+    throw InputError(fmt::format("--{} needs a value, but {} follows it", option.name, value));
+  option.parse(value);
+}
+
+void set_options(const Parser& parser) {
+  const Options& options = parser.command->options;
+  const auto apply_flags = [&] {
+    for (std::size_t i = 0; i < options.size(); ++i) {
+      if (parser.flags[i]->count() > 0) apply_flag(options[i], parser.flags[i]->results().back());
+    }
+  };
+  apply_flags();
+  const auto config = std::ranges::find(options, "config", &Option::name);
+  if (config == options.end() || config->path() == nullptr) return;
+  load_config(*config->path(), options);
+  apply_flags();
+}
+
+[[noreturn]] void reject_command(const CLI::App& program, const std::vector<Command>& commands) {
+  const std::vector<std::string> extras = program.remaining(true);
+  std::string names;
+  for (const Command& command : commands) names += (names.empty() ? "" : ", ") + command.name;
+  throw InputError(fmt::format("{}; the commands are {}. See raymill --help",
+                               extras.empty() ? "a command is needed" : "'" + extras[0] + "' is not a command", names));
+}
+
+}  // namespace
+
+const Command* parse_arguments(int argc, const char* const* argv, const std::vector<Command>& commands) {
+  CLI::App program("raymill: fast CT reconstruction on GPUs and CPUs.", "raymill");
+  // Commands inherit these.
+  program.allow_extras()->ignore_case()->require_subcommand(0, 1);
+  program.option_defaults()->ignore_case();
+  program.set_version_flag("--version", fmt::format("raymill {}", version()));
+  program.add_subcommand("simulate", "Write data whose true answer is known.");
+
+  std::vector<Parser> parsers;
+  parsers.reserve(commands.size());
+  for (const Command& command : commands) parsers.push_back(add_command(program, command));
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+
+  for (const Parser& parser : parsers) {
+    if (!parser.app->parsed()) continue;
+    reject_extras(program, *parser.command);
+    set_options(parser);
+    return parser.command;
+  }
+  reject_command(program, commands);
+}
+
+}  // namespace raymill::cli

@@ -1,0 +1,24 @@
+// What each command does once its options are set.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "raymill/engine.hpp"
+#include "raymill/options.hpp"
+
+namespace raymill::cli {
+
+struct Command {
+  std::string name;  ///< One word, or a group's name and a word.
+  std::string help;
+  Options options;  ///< They refer to a job that `run` owns.
+  std::function<void(const Engine&, const std::stop_token&)> run;
+};
+
+std::vector<Command> make_commands();
+
+}  // namespace raymill::cli

@@ -1,0 +1,45 @@
+// What the program prints while a job runs.
+#pragma once
+
+#include <chrono>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "raymill/run.hpp"
+
+namespace raymill::cli {
+
+/// Results go to standard output, and all else to standard error, which has a progress bar if it is a terminal.
+class Console {
+ public:
+  explicit Console(bool quiet);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console();
+
+  /// Callbacks that print here.
+  Control control(std::stop_token stop);
+
+  void warn(std::string_view warning);
+  void result(std::string_view text);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void note(std::string_view line);
+  void show(const Progress& progress);
+  void erase_bar();
+
+  bool quiet_;
+  bool wants_bar_;
+  bool bar_drawn_ = false;
+  std::string pass_;
+  Clock::time_point pass_start_;
+  double done_at_start_ = 0;
+};
+
+/// Throws if standard output did not take all that was printed.
+void flush_results();
+
+}  // namespace raymill::cli
