@@ -1,6 +1,9 @@
 #include "io/hdf5/writer.hpp"
 
+#include <fcntl.h>
 #include <libdeflate.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <new>
 #include <vector>
@@ -24,8 +27,22 @@ Writer::Writer(const std::filesystem::path& path, Index bytes) : path_(path) {
   File::create(path).resize(bytes);  // Meets a limit on file size here, where it is harmless.
   const Turn turn;
   const Id access(checked(H5Pcreate(H5P_FILE_ACCESS)));
+  checked(H5Pset_fapl_sec2(*access));
   checked(H5Pset_alignment(*access, 256 * page_bytes, page_bytes));
   file_ = Id(checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+}
+
+// HDF5 1.10 crashes at exit once it has failed to close a file, as it does on a full disk. So an abandoned file's last
+// writes go to memory instead.
+Writer::~Writer() {
+  if (!file_) return;
+  const Turn turn;
+  void* descriptor = nullptr;
+  if (H5Fget_vfd_handle(*file_, H5P_DEFAULT, &descriptor) < 0) return;
+  const int nowhere = memfd_create("abandoned", MFD_CLOEXEC);
+  if (nowhere < 0) return;
+  dup3(nowhere, *static_cast<int*>(descriptor), O_CLOEXEC);
+  ::close(nowhere);
 }
 
 Id Writer::add_data_set(const char* path, std::span<const hsize_t> lengths, DataType type, hid_t properties) {
@@ -98,9 +115,11 @@ void Writer::set_attribute(const char* path, const char* name, Index number) {
 }
 
 void Writer::close() {
+  if (!file_) return;
   const Turn turn;
+  checked(H5Fflush(*file_, H5F_SCOPE_LOCAL));  // Fails here, if at all, so that closing does not.
   gzip_arrays_.clear();
-  if (file_) checked(H5Fclose(file_.release()));
+  checked(H5Fclose(file_.release()));
 }
 
 }  // namespace raymill::hdf5

@@ -15,6 +15,11 @@ class Writer {
  public:
   /// `bytes` is about the most that the file will hold.
   Writer(const std::filesystem::path& path, Index bytes);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+
+  /// Without `close`, the file is left unfinished.
+  ~Writer();
 
   /// Sets room aside for a contiguous data set, which the caller fills without HDF5.
   RawLayout add_array(const char* path, const Shape& shape, DataType type);

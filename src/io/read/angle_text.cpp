@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <span>
 
 #include "core/fail.hpp"
 #include "io/words.hpp"
@@ -15,7 +16,7 @@ namespace {
 using Numbers = std::vector<double>;
 
 /// Between numbers, besides the comma.
-constexpr std::string_view separators = " \t\f\v;|\"'[]()";
+constexpr std::string_view separators = " \t\f\v;|\"'[]";
 constexpr std::string_view punctuation = " \t\f\v;|\"'[](){},.:=/_-#%!";
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
@@ -46,12 +47,14 @@ struct Line {
   std::string_view text;  ///< Without its comment.
 };
 
+/// Without the blank ones.
 std::vector<Line> lines_of(std::string_view text) {
   std::vector<Line> lines;
   for (Index number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    lines.push_back({number, line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")))});
+    const std::string_view content = line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")));
+    if (content.find_first_not_of(" \t,;\"") != std::string_view::npos) lines.push_back({number, content});
   }
   return lines;
 }
@@ -82,32 +85,89 @@ std::vector<std::string> fields_of(std::string_view line, char decimal_mark) {
   return split(line, std::string(separators) + (decimal_mark == ',' ? "" : ","));
 }
 
-/// The file as read with one decimal mark.
-struct Reading {
-  std::vector<Numbers> rows;
-  std::string_view heading;  ///< The last line of words above the rows.
-  Line fault;                ///< The first line among the rows that is not numbers, if any.
-  Numbers angles;            ///< Empty if the rows do not say which numbers they are.
+/// The cells of a table's line, the empty ones too unless spaces part them.
+std::vector<std::string_view> cells_of(std::string_view line, char delimiter) {
+  std::vector<std::string_view> cells;
+  for (std::size_t begin = 0; begin <= line.size(); begin += cells.back().size() + 1) {
+    cells.push_back(line.substr(begin, line.find(delimiter, begin) - begin));
+  }
+  if (delimiter == ' ') std::erase(cells, std::string_view());
+  return cells;
+}
+
+bool names_angles(std::string_view cell) {
+  return std::ranges::any_of(split(cell, punctuation), [](const std::string& word) {
+    return is_one_of(word, {"angle", "angles", "theta", "rotation", "omega"}) || angle_unit(word);
+  });
+}
+
+/// The one column of a table whose heading speaks of angles.
+struct NamedColumn {
+  std::size_t first_line = 0;
+  char delimiter = ',';
+  std::size_t column = 0;
+  std::size_t columns = 0;
 };
 
-Reading read_rows(const std::vector<Line>& lines, char decimal_mark) {
-  Reading reading;
-  for (const Line& line : lines) {
-    Numbers row;
-    bool has_words = false;
-    for (const std::string& field : fields_of(line.text, decimal_mark)) {
-      if (const std::optional<double> number = number_in(field, decimal_mark)) {
-        row.push_back(*number);
-      } else if (!angle_unit(field)) {
-        has_words = true;
-      }
+std::optional<NamedColumn> find_named_column(const std::vector<Line>& lines, char decimal_mark) {
+  const auto is_number = [&](std::string_view cell) {
+    const std::vector<std::string> fields = fields_of(cell, decimal_mark);
+    return fields.size() == 1 && number_in(fields[0], decimal_mark);
+  };
+  for (std::size_t line = lines.size(); line-- > 1;) {
+    for (const char delimiter : {';', '\t', '|', ',', ' '}) {
+      const std::vector<std::string_view> names = cells_of(lines[line - 1].text, delimiter);
+      if (delimiter == decimal_mark || names.size() < 2 || std::ranges::any_of(names, is_number)) continue;
+      const std::vector<std::string_view> cells = cells_of(lines[line].text, delimiter);
+      if (cells.size() != names.size() || std::ranges::none_of(cells, is_number)) continue;
+      if (std::ranges::count_if(names, names_angles) != 1) continue;
+      const std::size_t column = std::ranges::find_if(names, names_angles) - names.begin();
+      return NamedColumn{line, delimiter, column, names.size()};
     }
-    if (has_words && !reading.rows.empty()) {
+  }
+  return std::nullopt;
+}
+
+/// The file as read with one decimal mark.
+struct Reading {
+  std::optional<NamedColumn> named;  ///< If so, the rows hold only that column.
+  std::vector<Numbers> rows;
+  bool has_commas = false;
+  Line fault;      ///< The first line among the rows that is not numbers, if any.
+  Numbers angles;  ///< Empty if the rows do not say which numbers they are.
+};
+
+/// Nothing if there are words besides units.
+std::optional<Numbers> numbers_in(std::string_view text, char decimal_mark) {
+  Numbers row;
+  for (const std::string& field : fields_of(text, decimal_mark)) {
+    const std::optional<double> number = number_in(field, decimal_mark);
+    if (!number && !angle_unit(field)) return std::nullopt;
+    if (number) row.push_back(*number);
+  }
+  return row;
+}
+
+std::optional<Numbers> named_number_in(std::string_view line, const NamedColumn& named, char decimal_mark) {
+  const std::vector<std::string_view> cells = cells_of(line, named.delimiter);
+  if (cells.size() != named.columns) return std::nullopt;
+  std::optional<Numbers> row = numbers_in(cells[named.column], decimal_mark);
+  return row && row->size() == 1 ? row : std::nullopt;
+}
+
+Reading read_rows(const std::vector<Line>& lines, char decimal_mark) {
+  Reading reading{find_named_column(lines, decimal_mark)};
+  for (const Line& line : std::span(lines).subspan(reading.named ? reading.named->first_line : 0)) {
+    std::optional<Numbers> row =
+        reading.named ? named_number_in(line.text, *reading.named, decimal_mark) : numbers_in(line.text, decimal_mark);
+    if (!row && (reading.named || !reading.rows.empty())) {
       reading.fault = line;
       break;
     }
-    if (has_words) reading.heading = line.text;
-    if (!has_words && !row.empty()) reading.rows.push_back(std::move(row));
+    const bool heads_index = reading.rows.empty() && line.text == ",0";  // As pandas saves a list.
+    if (!row || row->empty() || heads_index) continue;
+    reading.has_commas |= line.text.find(',') != std::string_view::npos;
+    reading.rows.push_back(std::move(*row));
   }
   return reading;
 }
@@ -124,51 +184,38 @@ bool is_evenly_stepped(const Numbers& numbers) {
 
 bool counts_rows(const Numbers& column) { return column[0] == std::floor(column[0]) && has_step(column, 1, 0); }
 
-/// The one column whose heading speaks of angles.
-std::optional<std::size_t> named_column(std::string_view heading, std::size_t columns) {
-  std::vector<std::string> names = split(heading, ",;\t|");
-  if (names.size() != columns) names = split(heading, " ");
-  if (names.size() != columns) return std::nullopt;
-  const auto names_angles = [](const std::string& name) {
-    return std::ranges::any_of(split(name, punctuation), [](const std::string& word) {
-      return is_one_of(word, {"angle", "angles", "theta", "rotation", "omega"}) || angle_unit(word);
-    });
-  };
-  if (std::ranges::count_if(names, names_angles) != 1) return std::nullopt;
-  return std::ranges::find_if(names, names_angles) - names.begin();
-}
-
-/// A table's column of angles: the one so named, or the one beside an index.
-Numbers column_of_angles(const Reading& reading) {
-  std::vector<Numbers> columns(reading.rows.front().size());
-  for (const Numbers& row : reading.rows) {
-    if (row.size() != columns.size()) return {};
-    for (std::size_t column = 0; column < row.size(); ++column) columns[column].push_back(row[column]);
+/// The second of two columns, if the first is an index.
+Numbers beside_index(const std::vector<Numbers>& rows) {
+  Numbers index;
+  Numbers angles;
+  for (const Numbers& row : rows) {
+    if (row.size() != 2) return {};
+    index.push_back(row[0]);
+    angles.push_back(row[1]);
   }
-  if (const auto named = named_column(reading.heading, columns.size())) return columns[*named];
-  if (columns.size() != 2) return {};
-  if (counts_rows(columns[0]) && !has_step(columns[1], 0, 0)) return columns[1];
-  return {};
+  return counts_rows(index) && !has_step(angles, 0, 0) ? angles : Numbers();
 }
 
 Numbers angles_among(const Reading& reading, Index views) {
   if (reading.rows.empty() || reading.fault.number > 0) return {};
   Numbers all;
   for (const Numbers& row : reading.rows) all.insert(all.end(), row.begin(), row.end());
+  // A title of two words, such as "angle list", over an index and the angles.
+  if (reading.named && reading.named->delimiter == ' ' && reading.named->column == 0 && counts_rows(all)) return {};
   if (all.size() == reading.rows.size()) return all;
   if (reading.rows.size() == 1 && (views > 1 || all.size() != 2)) return all;
   const bool is_wrapped_list =
       std::ssize(all) == views && std::ranges::adjacent_find(all, std::greater_equal()) == all.end();
-  return is_wrapped_list ? all : column_of_angles(reading);
+  return is_wrapped_list ? all : beside_index(reading.rows);
 }
 
 [[noreturn]] void reject_unread(const Reading& reading, std::string_view name) {
   if (reading.fault.number > 0) {
-    reject("{}, line {}: \"{:.40}\" is not a number; start a comment with #", name, reading.fault.number,
+    reject("{}, line {}: \"{:.40}\" is not an angle; start a comment with #", name, reading.fault.number,
            reading.fault.text);
   }
   if (reading.rows.empty()) reject("{} holds no angles: no line is only numbers", name);
-  reject("{} has several numbers on a line, and does not say which is the angle; head that column \"angle\"", name);
+  reject("{} has several numbers on a line, and it is unclear which is the angle; keep one angle a line", name);
 }
 
 /// `1,5` is one and a half, or index 1 and angle 5. Where both fit, only equal steps or a heading can tell.
@@ -176,7 +223,7 @@ bool has_decimal_commas(const Reading& points, const Reading& commas, std::strin
   if (points.angles.empty() || commas.angles.empty() || points.angles == commas.angles) return points.angles.empty();
   if (std::ssize(points.angles) != views) return true;
   if (std::ssize(commas.angles) != views) return false;
-  if (split(points.heading, ",").size() == 2 && named_column(points.heading, 2)) return false;
+  if (points.named && points.named->column > 0) return false;
   if (is_evenly_stepped(points.angles) != is_evenly_stepped(commas.angles)) return is_evenly_stepped(commas.angles);
   reject("{}: its commas may be decimal commas (last angle {}) or part columns (last angle {}); write decimal points",
          name, commas.angles.back(), points.angles.back());
@@ -192,7 +239,7 @@ StoredAngles parse_angles(std::string text, std::string_view name, Index views) 
   Reading commas = read_rows(lines, ',');
   points.angles = angles_among(points, views);
   // A reading that takes the other's first rows for headings has only lost them.
-  if (commas.rows.size() >= points.rows.size()) commas.angles = angles_among(commas, views);
+  if (commas.has_commas && commas.rows.size() >= points.rows.size()) commas.angles = angles_among(commas, views);
   if (points.angles.empty() && commas.angles.empty()) reject_unread(points, name);
   return {has_decimal_commas(points, commas, name, views) ? commas.angles : points.angles, unit_in(text)};
 }

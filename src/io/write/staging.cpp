@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <future>
 #include <ranges>
 
 #include "core/fail.hpp"
@@ -60,7 +61,23 @@ void require_ours(const fs::path& partial, const Destination& destination) {
   }
 }
 
+/// One thread frees a RAM disk's files at about 6 GB/s, slower than many write them.
+void unlink_in_parallel(const fs::path& folder) {
+  constexpr std::size_t most_threads = 8;
+  constexpr std::size_t files_per_thread = 16;
+  std::error_code absent;
+  if (fs::is_symlink(folder, absent)) return;
+  const std::vector<fs::path> files(fs::directory_iterator(folder, absent), {});
+  std::vector<std::future<void>> workers(std::min(most_threads, files.size() / files_per_thread));
+  for (std::size_t first = 0; first < workers.size(); ++first) {
+    workers[first] = std::async([&files, first, step = workers.size()] {
+      for (std::size_t index = first; index < files.size(); index += step) unlink(files[index].c_str());
+    });
+  }
+}
+
 void remove_all_but_lock(const fs::path& partial, std::error_code& error) {
+  for (const char* name : {new_name, old_name}) unlink_in_parallel(partial / name);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(partial, error), {})) {
     if (entry.filename() != lock_name && !error) fs::remove_all(entry, error);
   }
