@@ -90,6 +90,7 @@ TEST_F(GivenAngles, FaultsAreNamed) {
   EXPECT_THAT(refused("Angle list\n0 0\n1 45\n2 90\n3 135\n"), says("several numbers"));
   EXPECT_THAT(refused("index,angle\n0,\n10,\n20,\n30,\n"), says("line 2"));
   EXPECT_THAT(refused("0\n(45)\n90\n135\n"), says("line 2"));
+  EXPECT_THAT(refused("Index\n10\n20\n30\n40\n"), says("no column of angles"));
   EXPECT_THAT(refused("# nothing\n"), says("no angles"));
   EXPECT_THAT(refused(packed({0xFEFF, '0', '\n'}, DataType::uint16)), says("UTF-8"));
   EXPECT_THAT(refusal([&] { angles_of(folder / "absent"); }), says("absent", "No such file"));

@@ -70,7 +70,7 @@ Numbers read_box(const Source& source, const Box& box, Index padding) {
     std::vector<T> memory(count_of(padded));
     source.read(box, {memory.data(), source.type(), shape, dense_strides(padded)});
     const Numbers all(memory.begin(), memory.end());
-    const Numbers inside = cropped(all, padded, whole(shape));
+    Numbers inside = cropped(all, padded, whole(shape));
     EXPECT_EQ(std::ranges::count(all, 0) - std::ranges::count(inside, 0), count_of(padded) - count_of(shape));
     return inside;
   });

@@ -35,7 +35,7 @@ class TempFolder {
 
 /// Empty if RAYMILL_TEST_DATA is not set.
 inline std::filesystem::path test_data(const std::filesystem::path& name) {
-  const char* root = std::getenv("RAYMILL_TEST_DATA");  // NOLINT(concurrency-mt-unsafe): no test sets variables.
+  const char* root = std::getenv("RAYMILL_TEST_DATA");
   return root == nullptr || *root == '\0' ? std::filesystem::path() : root / name;
 }
 

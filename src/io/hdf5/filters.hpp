@@ -18,7 +18,7 @@ class Buffer {
   std::span<std::byte> resize(std::size_t size) {
     if (size > capacity_) {
       data_.reset();
-      data_ = std::make_unique_for_overwrite<std::byte[]>(size);  // NOLINT(modernize-avoid-c-arrays)
+      data_ = std::make_unique_for_overwrite<std::byte[]>(size);
       capacity_ = size;
     }
     size_ = size;
@@ -28,7 +28,7 @@ class Buffer {
   [[nodiscard]] std::span<std::byte> bytes() const { return {data_.get(), size_}; }
 
  private:
-  std::unique_ptr<std::byte[]> data_;  // NOLINT(modernize-avoid-c-arrays)
+  std::unique_ptr<std::byte[]> data_;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };

@@ -235,6 +235,7 @@ StoredAngles parse_angles(std::string text, std::string_view name, Index views) 
   if (text.find('\0') != std::string::npos) reject("{} is neither UTF-8 text nor .npy; save it as UTF-8", name);
   text = plain(std::move(text));
   const std::vector<Line> lines = lines_of(text);
+  if (lines.size() > 1 && lines[0].text == "index") reject("{} has an index, but no column of angles", name);
   Reading points = read_rows(lines, '.');
   Reading commas = read_rows(lines, ',');
   points.angles = angles_among(points, views);
