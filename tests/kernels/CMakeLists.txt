@@ -9,5 +9,5 @@ target_link_libraries(raymill_oracle PUBLIC raymill_core)
 target_link_libraries(raymill_test_slabs PUBLIC raymill_oracle raymill_parallel GTest::gtest)
 
 raymill_tests(kernels
-  SOURCES backprojection_test.cpp correction_test.cpp narrowing_test.cpp
+  SOURCES backprojection_test.cpp correction_test.cpp cpu_test.cpp narrowing_test.cpp
   USES raymill_test_slabs raymill_correct raymill_narrow)

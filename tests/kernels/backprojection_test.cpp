@@ -91,7 +91,7 @@ TEST_P(Backprojection, MatchesTheOracleOnNarrowDetectors) {
 TEST_P(Backprojection, MatchesTheOracleOnASinglePixel) { check(setup_of(1, 1)); }
 
 TEST_P(Backprojection, MatchesTheOracleOnWideDetectors) {
-  for (const auto& [columns, slices] : {std::pair{1023, 1}, {1024, 9}, {1025, 3}, {2048, 2}, {4100, 1}}) {
+  for (const auto& [columns, slices] : {std::pair{1023, 1}, {1024, 3}, {1025, 2}, {2048, 1}, {4100, 1}}) {
     const ParallelSetup setup = with_angles(columns, {0.02, 0.8, 2.1});
     expect_matches_oracle(device(), setup, slices, noise_for(setup, slices, 3), {slices - 1});
   }

@@ -7,6 +7,7 @@
 
 #include "correct/kernels.hpp"
 #include "kernels/framed.hpp"
+#include "kernels/instruction_sets.hpp"
 
 namespace raymill::test {
 namespace {
@@ -84,84 +85,96 @@ std::vector<float> transmission_of(std::vector<float> values) {
 }
 
 TEST_P(Correcting, AppliesFlatsAndDarksToEveryType) {
-  for (int type = 0; type <= int(DataType::float64); ++type) {
-    for (const Index columns : {1, 7, 64, 131, 300}) {
-      SCOPED_TRACE(std::string(name_of(DataType(type))) + ", columns " + std::to_string(columns));
-      with_type(DataType(type), [&](auto raw) { check_flat_field<decltype(raw)>(columns); });
+  for_each_instruction_set([] {
+    for (int type = 0; type <= int(DataType::float64); ++type) {
+      for (const Index columns : {1, 7, 64, 131, 300}) {
+        SCOPED_TRACE(std::string(name_of(DataType(type))) + ", columns " + std::to_string(columns));
+        with_type(DataType(type), [&](auto raw) { check_flat_field<decltype(raw)>(columns); });
+      }
     }
-  }
+  });
 }
 
 TEST_P(Correcting, TakesLogarithmsToFloatRounding) {
-  std::vector<float> raw{1e-42F, FLT_MIN, 1, 9e29F};
-  for (int i = -2000; i < 2000; ++i) {
-    raw.push_back(float(std::exp(0.0337 * i)));
-    raw.push_back(1 + 1e-7F * float(i) * float(std::abs(i)));
-  }
-  const Corrected found = corrected({}, {1, 1, std::ssize(raw)}, raw);
-  for (std::size_t i = 0; i < raw.size(); ++i) {
-    const double expected = -std::log(double(raw[i]));
-    ASSERT_NEAR(found.values[i], expected, 1.5 * FLT_EPSILON * std::abs(expected)) << "of " << raw[i];
-  }
+  for_each_instruction_set([] {
+    std::vector<float> raw{1e-42F, FLT_MIN, 1, 9e29F};
+    for (int i = -2000; i < 2000; ++i) {
+      raw.push_back(float(std::exp(0.0337 * i)));
+      raw.push_back(1 + 1e-7F * float(i) * float(std::abs(i)));
+    }
+    const Corrected found = corrected({}, {1, 1, std::ssize(raw)}, raw);
+    for (std::size_t i = 0; i < raw.size(); ++i) {
+      const double expected = -std::log(double(raw[i]));
+      ASSERT_NEAR(found.values[i], expected, 1.5 * FLT_EPSILON * std::abs(expected)) << "of " << raw[i];
+    }
+  });
 }
 
 TEST_P(Correcting, LeavesGoodLineIntegralsAloneAndRepairsTheRest) {
-  std::vector<float> expected = slope(50);
-  expected[2] = 0;
-  expected[3] = expected[4] = -7;
-  std::vector<float> raw = expected;
-  raw[10] = nan;
-  raw[15] = raw[16] = inf;
-  raw[30] = -inf;
-  raw[48] = 2e30F;
-  const Corrected found = corrected({.take_logarithm = false}, {1, 1, 50}, raw);
-  EXPECT_THAT(found.values, Pointwise(FloatNear(1e-6F), expected));
-  EXPECT_EQ(found.counts.repaired, 5);
-  EXPECT_EQ(found.counts.clipped, 0);
+  for_each_instruction_set([] {
+    std::vector<float> expected = slope(50);
+    expected[2] = 0;
+    expected[3] = expected[4] = -7;
+    std::vector<float> raw = expected;
+    raw[10] = nan;
+    raw[15] = raw[16] = inf;
+    raw[30] = -inf;
+    raw[48] = 2e30F;
+    const Corrected found = corrected({.take_logarithm = false}, {1, 1, 50}, raw);
+    EXPECT_THAT(found.values, Pointwise(FloatNear(1e-6F), expected));
+    EXPECT_EQ(found.counts.repaired, 5);
+    EXPECT_EQ(found.counts.clipped, 0);
+  });
 }
 
 TEST_P(Correcting, RepairsLoneFaultsAndClipsOpaqueRuns) {
-  std::vector<float> expected = slope(75);
-  std::vector<float> raw = transmission_of(expected);
-  raw[0] = raw[5] = raw[74] = nan;
-  expected[0] = expected[1];
-  expected[74] = expected[73];
-  raw[9] = inf;
-  raw[15] = -inf;
-  raw[20] = 0;
-  raw[70] = -0.2F;
-  raw[31] = raw[33] = 0;
-  raw[32] = -1;
-  expected[31] = expected[32] = expected[33] = -std::log(least_transmission);
-  const Corrected found = corrected({}, {1, 1, 75}, raw);
-  EXPECT_THAT(found.values, Pointwise(FloatNear(2e-6F), expected));
-  EXPECT_EQ(found.counts.repaired, 7);
-  EXPECT_EQ(found.counts.clipped, 3);
+  for_each_instruction_set([] {
+    std::vector<float> expected = slope(75);
+    std::vector<float> raw = transmission_of(expected);
+    raw[0] = raw[5] = raw[74] = nan;
+    expected[0] = expected[1];
+    expected[74] = expected[73];
+    raw[9] = inf;
+    raw[15] = -inf;
+    raw[20] = 0;
+    raw[70] = -0.2F;
+    raw[31] = raw[33] = 0;
+    raw[32] = -1;
+    expected[31] = expected[32] = expected[33] = -std::log(least_transmission);
+    const Corrected found = corrected({}, {1, 1, 75}, raw);
+    EXPECT_THAT(found.values, Pointwise(FloatNear(2e-6F), expected));
+    EXPECT_EQ(found.counts.repaired, 7);
+    EXPECT_EQ(found.counts.clipped, 3);
+  });
 }
 
 TEST_P(Correcting, BridgesDeadPixelsInEveryViewAndCountsOverCalls) {
-  constexpr Index views = 700;
-  std::vector<float> gain = transmission_of(slope(100));
-  std::fill_n(gain.begin() + 20, 40, nan);
-  gain[98] = nan;
-  const Correction correction{.dark = table_of(std::vector<float>(100, 9)), .gain = table_of(gain)};
-  const Corrected found = corrected(correction, {views, 1, 100}, std::vector<std::uint16_t>(views * 100, 10), 0, 2);
-  for (const Index view : {Index{0}, views / 2, views - 1}) {
-    EXPECT_THAT(std::vector(found.values.begin() + view * 100, found.values.begin() + (view + 1) * 100),
-                Pointwise(FloatNear(1e-6F), slope(100)));
-  }
-  EXPECT_EQ(found.counts.repaired, 2 * views * 41);
-  EXPECT_EQ(found.counts.clipped, 0);
+  for_each_instruction_set([] {
+    constexpr Index views = 700;
+    std::vector<float> gain = transmission_of(slope(100));
+    std::fill_n(gain.begin() + 20, 40, nan);
+    gain[98] = nan;
+    const Correction correction{.dark = table_of(std::vector<float>(100, 9)), .gain = table_of(gain)};
+    const Corrected found = corrected(correction, {views, 1, 100}, std::vector<std::uint16_t>(views * 100, 10), 0, 2);
+    for (const Index view : {Index{0}, views / 2, views - 1}) {
+      EXPECT_THAT(std::vector(found.values.begin() + view * 100, found.values.begin() + (view + 1) * 100),
+                  Pointwise(FloatNear(1e-6F), slope(100)));
+    }
+    EXPECT_EQ(found.counts.repaired, 2 * views * 41);
+    EXPECT_EQ(found.counts.clipped, 0);
+  });
 }
 
 TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
-  std::vector<double> raw(120, 3);
-  std::fill_n(raw.begin() + 40, 40, 1e300);
-  std::vector<float> expected(120, 3);
-  std::fill_n(expected.begin() + 40, 40, 0);
-  const Corrected found = corrected({.take_logarithm = false}, {1, 3, 40}, raw);
-  EXPECT_EQ(found.values, expected);
-  EXPECT_EQ(found.counts.repaired, 40);
+  for_each_instruction_set([] {
+    std::vector<double> raw(120, 3);
+    std::fill_n(raw.begin() + 40, 40, 1e300);
+    std::vector<float> expected(120, 3);
+    std::fill_n(expected.begin() + 40, 40, 0);
+    const Corrected found = corrected({.take_logarithm = false}, {1, 3, 40}, raw);
+    EXPECT_EQ(found.values, expected);
+    EXPECT_EQ(found.counts.repaired, 40);
+  });
 }
 
 INSTANTIATE_FOR_EVERY_DEVICE(Correcting);

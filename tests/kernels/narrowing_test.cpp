@@ -7,6 +7,7 @@
 
 #include "device/backends.hpp"
 #include "kernels/framed.hpp"
+#include "kernels/instruction_sets.hpp"
 #include "narrow/kernels.hpp"
 
 namespace raymill::test {
@@ -53,40 +54,46 @@ class Narrow : public EveryDevice {
 };
 
 TEST_P(Narrow, RoundsIntegersToNearestAndCountsThoseClipped) {
-  for (const Shape& shape : {Shape{1, 1, 1}, Shape{2, 3, 7}, Shape{3, 2, 64}, Shape{5, 131, 131}}) {
-    SCOPED_TRACE(testing::PrintToString(shape));
-    check_integers<std::uint8_t>(shape);
-    check_integers<std::uint16_t>(shape);
-  }
+  for_each_instruction_set([] {
+    for (const Shape& shape : {Shape{1, 1, 1}, Shape{2, 3, 7}, Shape{3, 2, 64}, Shape{5, 131, 131}}) {
+      SCOPED_TRACE(testing::PrintToString(shape));
+      check_integers<std::uint8_t>(shape);
+      check_integers<std::uint16_t>(shape);
+    }
+  });
 }
 
 TEST_P(Narrow, RoundsHalvesToNearestAndKeepsThemFinite) {
-  const std::vector<std::pair<float, double>> cases{{0, 0},         {-1.5F, -1.5},   {2049, 2048},
-                                                    {2051, 2052},   {2049.5F, 2050}, {0x1.8p-25F, 0x1p-24},
-                                                    {65504, 65504}, {7e4F, 65504},   {-1e30F, -65504}};
-  std::vector<float> values;
-  std::vector<double> expected;
-  for (int repeat = 0; repeat < 5; ++repeat) {
-    for (const auto& [value, code] : cases) {
-      values.push_back(value);
-      expected.push_back(code);
+  for_each_instruction_set([] {
+    const std::vector<std::pair<float, double>> cases{{0, 0},         {-1.5F, -1.5},   {2049, 2048},
+                                                      {2051, 2052},   {2049.5F, 2050}, {0x1.8p-25F, 0x1p-24},
+                                                      {65504, 65504}, {7e4F, 65504},   {-1e30F, -65504}};
+    std::vector<float> values;
+    std::vector<double> expected;
+    for (int repeat = 0; repeat < 5; ++repeat) {
+      for (const auto& [value, code] : cases) {
+        values.push_back(value);
+        expected.push_back(code);
+      }
     }
-  }
-  const Narrowed found = narrow<Half>({1, 1, std::ssize(values)}, values, {0, 1, -largest_half, largest_half});
-  EXPECT_EQ(found.codes, expected);
-  EXPECT_EQ(found.clipped, 10);
+    const Narrowed found = narrow<Half>({1, 1, std::ssize(values)}, values, {0, 1, -largest_half, largest_half});
+    EXPECT_EQ(found.codes, expected);
+    EXPECT_EQ(found.clipped, 10);
+  });
 }
 
 TEST_P(Narrow, ClipsWhatIsNotFinite) {
-  std::vector<float> values(35, 7);
-  std::vector<double> expected(35, 7);
-  for (const int first : {0, 32}) {
-    std::ranges::copy(std::vector<float>{NAN, -INFINITY, INFINITY}, values.begin() + first);
-    std::ranges::copy(std::vector<double>{0, 0, 255}, expected.begin() + first);
-  }
-  const Narrowed found = narrow<std::uint8_t>({1, 1, 35}, values, {0, 1, 0, 255});
-  EXPECT_EQ(found.codes, expected);
-  EXPECT_EQ(found.clipped, 6);
+  for_each_instruction_set([] {
+    std::vector<float> values(35, 7);
+    std::vector<double> expected(35, 7);
+    for (const int first : {0, 32}) {
+      std::ranges::copy(std::vector<float>{NAN, -INFINITY, INFINITY}, values.begin() + first);
+      std::ranges::copy(std::vector<double>{0, 0, 255}, expected.begin() + first);
+    }
+    const Narrowed found = narrow<std::uint8_t>({1, 1, 35}, values, {0, 1, 0, 255});
+    EXPECT_EQ(found.codes, expected);
+    EXPECT_EQ(found.clipped, 6);
+  });
 }
 
 INSTANTIATE_FOR_EVERY_DEVICE(Narrow);

@@ -11,13 +11,24 @@ namespace {
 using std::numbers::pi;
 using Complex = std::complex<double>;
 
-/// The sum over n of terms[n] exp(i n angle).
+/// The sum over n of terms[n] exp(2 pi i n t / period), for each t in `places`.
 template <class Term>
-Complex series(const std::vector<Term>& terms, double angle) {
-  const Complex rotation = std::polar(1.0, angle);
-  Complex sum = 0;
-  for (auto term = terms.rbegin(); term != terms.rend(); ++term) sum = sum * rotation + *term;
-  return sum;
+std::vector<Complex> series(const std::vector<Term>& terms, const std::vector<double>& places, Index period) {
+  std::vector<Complex> rotations;
+  rotations.reserve(places.size());
+  for (const double place : places) rotations.push_back(std::polar(1.0, 2 * pi * place / double(period)));
+  std::vector<Complex> sums(places.size());
+  for (auto term = terms.rbegin(); term != terms.rend(); ++term) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] * rotations[i] + *term;
+  }
+  return sums;
+}
+
+/// Frequencies 0 to n / 2.
+std::vector<Complex> transform_of(const std::vector<double>& values) {
+  std::vector<double> places;
+  for (Index k = 0; k <= std::ssize(values) / 2; ++k) places.push_back(-double(k));
+  return series(values, places, std::ssize(values));
 }
 
 double sinc_of(double x) { return x == 0 ? 1 : std::sin(pi * x) / (pi * x); }
@@ -40,11 +51,12 @@ std::vector<double> gains_of(const ParallelSetup& setup, Index padded) {
     if (distance == 0) ramp[bin] = 0.25;
     if (distance % 2 == 1) ramp[bin] = -1 / std::pow(pi * double(distance), 2);
   }
+  const std::vector<Complex> spectrum = transform_of(ramp);
   std::vector<double> gains;
   for (Index k = 0; k <= padded / 2; ++k) {
     const double frequency = double(k) / double(padded);
     const bool nyquist = 2 * k == padded;
-    double gain = series(ramp, 2 * pi * frequency).real() * window_of(setup.filter, 2 * frequency) / double(padded);
+    double gain = spectrum[k].real() * window_of(setup.filter, 2 * frequency) / double(padded);
     if (k != 0 && !nyquist) gain *= 2;  // For frequency -k.
     if (setup.method == Method::fourier) gain *= nyquist ? 0 : std::pow(sinc_of(frequency / setup.oversample), 2);
     gains.push_back(gain);
@@ -60,13 +72,22 @@ std::vector<double> padded_row(const ParallelSetup& setup, Index padded, const f
   return bins;
 }
 
-/// The filtered row at detector column `u`.
-double filtered_at(const ParallelSetup& setup, Index padded, const std::vector<Complex>& terms, double u) {
-  const auto q = [&](double at) { return series(terms, 2 * pi * at / double(padded)).real(); };
-  if (setup.method == Method::fourier) return q(u);
-  const double below = std::floor(u * setup.oversample);
-  const double fraction = u * setup.oversample - below;
-  return (1 - fraction) * q(below / setup.oversample) + fraction * q((below + 1) / setup.oversample);
+/// The filtered row at each of the detector positions `us`, as the real parts.
+std::vector<Complex> filtered_at(const ParallelSetup& setup, Index padded, const std::vector<Complex>& terms,
+                                 const std::vector<double>& us) {
+  if (setup.method == Method::fourier) return series(terms, us, padded);
+  std::vector<double> neighbours;
+  for (const double u : us) {
+    neighbours.push_back(std::floor(u * setup.oversample) / setup.oversample);
+    neighbours.push_back(neighbours.back() + 1.0 / setup.oversample);
+  }
+  const std::vector<Complex> q = series(terms, neighbours, padded);
+  std::vector<Complex> values;
+  for (std::size_t i = 0; i < us.size(); ++i) {
+    const double fraction = (us[i] - neighbours[2 * i]) * setup.oversample;
+    values.push_back((1 - fraction) * q[2 * i] + fraction * q[2 * i + 1]);
+  }
+  return values;
 }
 
 }  // namespace
@@ -89,17 +110,16 @@ std::vector<double> oracle_pixels(const ParallelSetup& setup, Index padded, View
   const double middle = double(setup.size - 1) / 2;
   std::vector<double> values(pixels.size());
   for (Index view = 0; view < std::ssize(setup.angles); ++view) {
-    const std::vector<double> row = padded_row(setup, padded, line_integrals.row(view, slice));
-    std::vector<Complex> terms;
-    for (Index k = 0; k <= padded / 2; ++k) {
-      terms.push_back(gains[k] * series(row, -2 * pi * double(k) / double(padded)));
-    }
+    std::vector<Complex> terms = transform_of(padded_row(setup, padded, line_integrals.row(view, slice)));
+    for (std::size_t k = 0; k < terms.size(); ++k) terms[k] *= gains[k];
     const double cos = std::cos(setup.angles[view]);
     const double sin = std::sin(setup.angles[view]);
-    for (std::size_t i = 0; i < pixels.size(); ++i) {
-      const double u = setup.center + (double(pixels[i].x) - middle) * cos - (double(pixels[i].y) - middle) * sin;
-      values[i] += setup.weights[view] * filtered_at(setup, padded, terms, u);
-    }
+    std::vector<double> us;
+    us.reserve(pixels.size());
+    for (const auto& [y, x] : pixels)
+      us.push_back(setup.center + (double(x) - middle) * cos - (double(y) - middle) * sin);
+    const std::vector<Complex> q = filtered_at(setup, padded, terms, us);
+    for (std::size_t i = 0; i < pixels.size(); ++i) values[i] += setup.weights[view] * q[i].real();
   }
   return values;
 }

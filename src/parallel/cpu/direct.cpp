@@ -14,10 +14,10 @@
 namespace raymill::cpu {
 namespace {
 
-/// A vector of pixels takes about twice as long as a vector of slices.
+/// A vector of pixels takes about 1.5 times as long as a vector of slices (AMD EPYC, AVX-512).
 VectorShape shape_for(int depth, int oversample) {
   const int pixels = (lane_count() - 1) / oversample + 1;
-  if (2 * depth < pixels) return {.slices = 1, .pixels = pixels};
+  if (3 * depth < 2 * pixels) return {.slices = 1, .pixels = pixels};
   return {.slices = int(std::bit_ceil(unsigned(depth))), .pixels = 1};
 }
 
@@ -30,11 +30,13 @@ Range bins_in_reach(const ParallelPlan& plan) {
 
 std::vector<ViewLine> lines_of(const ParallelPlan& plan, Index first_bin) {
   const double middle = double(plan.size - 1) / 2;
+  const auto fixed = [](double bins) { return Index(std::ldexp(bins, ViewLine::fraction_bits)); };
   std::vector<ViewLine> lines;
   for (const double angle : plan.angles) {
     const double per_x = plan.oversample * std::cos(angle);
     const double per_y = -plan.oversample * std::sin(angle);
-    lines.push_back({plan.oversample * plan.center - double(first_bin) - middle * (per_x + per_y), per_x, per_y});
+    const double origin = plan.oversample * plan.center - double(first_bin) - middle * (per_x + per_y);
+    lines.push_back({fixed(origin), fixed(per_x), fixed(per_y)});
   }
   return lines;
 }

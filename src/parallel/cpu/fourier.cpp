@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 #include "device/cpu/lanes.hpp"
 #include "filter/cpu.hpp"
@@ -33,10 +32,10 @@ std::vector<float> half_response_of(std::vector<float> response) {
   return response;
 }
 
-/// Samples further apart than the diagonal of the kernel's square share no cell.
-Index runs_per_ring(const Gridding& gridding) {
+/// Samples further apart than the diagonal of what one rewrites share no cell.
+Index runs_per_ring(const Gridding& gridding, int taps, const RowBatches& batches) {
   const double cells_per_run = double(run_length) * gridding.grid / (2 * gridding.samples);
-  return Index(2 * gridding.half_width * std::numbers::sqrt2 / cells_per_run) + 1;
+  return Index(std::hypot(taps, column_cells(batches.depth(), taps, batches.lanes())) / cells_per_run) + 1;
 }
 
 class Fourier final : public Backprojector {
@@ -95,7 +94,7 @@ class Fourier final : public Backprojector {
   [[nodiscard]] HalfGrid grid_at(float* cells) const { return {cells, gridding_.grid, batches_.depth()}; }
 
   void spread(const float* samples, std::span<const HalfRay> rays, const HalfGrid& grid) const {
-    const Index ring_runs = runs_per_ring(gridding_);
+    const Index ring_runs = runs_per_ring(gridding_, kernel_.taps, batches_);
     const Index rings = ceil_div(runs(), ring_runs);
     for (const Index parity : {0, 1}) {
       for_each_item((rings + 1 - parity) / 2, [&](Index item) {

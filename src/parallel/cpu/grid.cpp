@@ -57,7 +57,7 @@ void transform_columns(const HalfGrid grid, Range columns, Index size, const Lan
   const Index half = grid.grid / 2;
   const Index stride = grid.column_stride();
   const auto frequency = [&](Index y) { return line + (y < 0 ? y + grid.grid : y) * complex_vector; };
-  const float* middle = grid.cell(columns.begin - halo, 0);
+  const float* middle = grid.column(columns.begin) + grid.y_origin() * 2 * Depth;
   for (Index y = -half; y < half; ++y) load_cells<Depth>(middle + y * 2 * Depth, stride, columns.size(), frequency(y));
 
   float* scratch = line + grid.grid * complex_vector;

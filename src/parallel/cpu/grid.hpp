@@ -3,6 +3,7 @@
 
 #include "core/view.hpp"
 #include "device/cpu/fft.hpp"
+#include "device/cpu/lanes.hpp"
 
 namespace raymill::cpu {
 
@@ -20,11 +21,13 @@ struct HalfGrid {
   int depth;  ///< A power of two up to `lane_count()`.
 
   [[nodiscard]] Index columns() const { return grid / 2 + 1 + 2 * halo; }
-  [[nodiscard]] Index column_stride() const { return (grid + 2 * halo) * 2 * depth; }
+  [[nodiscard]] Index y_origin() const { return grid / 2 + halo; }
+
+  /// Spreading may rewrite one vector beyond the halo.
+  [[nodiscard]] Index column_stride() const { return (grid + 2 * halo) * 2 * depth + most_lanes; }
 
   /// Counts from the first column of the halo.
   [[nodiscard]] float* column(Index index) const { return cells + index * column_stride(); }
-  [[nodiscard]] float* cell(Index x, Index y) const { return column(x + halo) + (y + grid / 2 + halo) * 2 * depth; }
 
   /// The scratch that either step below needs.
   [[nodiscard]] Index scratch_floats(int lanes) const { return 4 * grid * lanes; }

@@ -75,21 +75,22 @@ struct Footprints {
   alignas(64) std::array<std::array<float, run_length>, Taps> weights;
 
   /// The run's start is placed in float64, so float32 only ever holds a few cells.
-  HWY_INLINE void place(Index run, double step, const KernelPolynomials& kernel) {
+  HWY_INLINE void place(Index run, double step, int origin, const KernelPolynomials& kernel) {
+    constexpr int terms = KernelPolynomials::terms_for(Taps);
     const double start = double(run * run_length) * step;
     const double start_cell = std::floor(start);
     for (Index i = 0; i < run_length; i += width) {
       const auto position =
           hn::MulAdd(hn::Iota(wide, i), hn::Set(wide, float(step)), hn::Set(wide, float(start - start_cell)));
       const auto whole = hn::Floor(position);
-      hn::Store(hn::ConvertTo(wide_int, whole) + hn::Set(wide_int, int(start_cell) + 1 - Taps / 2), wide_int,
+      hn::Store(hn::ConvertTo(wide_int, whole) + hn::Set(wide_int, origin + int(start_cell) + 1 - Taps / 2), wide_int,
                 &first_cell[i]);
       const auto argument = hn::MulSub(position - whole, hn::Set(wide, 2), hn::Set(wide, 1));
       RM_UNROLL
       for (int tap = 0; tap < Taps; ++tap) {
         auto weight = hn::Set(wide, kernel.coefficients[tap][0]);
         RM_UNROLL
-        for (int term = 1; term < KernelPolynomials::terms_for(Taps); ++term) {
+        for (int term = 1; term < terms; ++term) {
           weight = hn::MulAdd(weight, argument, hn::Set(wide, kernel.coefficients[tap][term]));
         }
         hn::Store(weight, wide, &weights[tap][i]);
@@ -98,57 +99,129 @@ struct Footprints {
   }
 };
 
-/// A sample in the form of a cell: two vectors, or one if that holds both parts.
-template <int Depth>
-HWY_INLINE auto load_sample(const float* real) {
-  const hn::CappedTag<float, Depth> d;
-  if constexpr (Depth == width) {
-    return std::array{hn::Load(d, real), hn::Load(d, real + width)};
-  } else {
-#if HWY_TARGET != HWY_SCALAR
-    return std::array{hn::Combine(hn::Twice<decltype(d)>(), hn::Load(d, real + width), hn::Load(d, real))};
-#endif
-  }
-}
-
+/// Spreads samples a column at a time, in whole aligned vectors: a vector is half a cell, or a few cells. Unaligned
+/// ones would stall on the stores of the sample before.
 template <int Depth, int Taps>
-HWY_INLINE void spread_ray(const float* samples, const Footprints<Taps>& xs, const Footprints<Taps>& ys, float* origin,
-                           Index column_stride) {
-  const hn::CappedTag<float, 2 * Depth> d;
-  constexpr Index cell = Index{2} * Depth;
-  for (Index i = 0; i < run_length; ++i) {
-    const auto sample = load_sample<Depth>(samples + i * 2 * width);
-    std::array<hn::Vec<decltype(d)>, Taps> down;
-    RM_UNROLL
-    for (int y = 0; y < Taps; ++y) down[y] = hn::Set(d, ys.weights[y][i]);
-    float* column = origin + xs.first_cell[i] * column_stride + ys.first_cell[i] * cell;
-    RM_UNROLL
-    for (int x = 0; x < Taps; ++x, column += column_stride) {
-      const auto across = hn::Set(d, xs.weights[x][i]);
+class Spreader {
+ public:
+  Spreader(const HalfGrid& grid, const KernelPolynomials& kernel, Index run)
+      : kernel_(kernel),
+        run_(run),
+        bottom_(grid.column(HalfGrid::halo)),
+        stride_(grid.column_stride()),
+        y_origin_(int(grid.y_origin())) {}
+
+  struct Placed {
+    Footprints<Taps> xs;
+    Footprints<Taps> ys;
+    /// Where cells are narrower than vectors: the weights along y in every lane of their cells, between zeros.
+    std::array<std::array<float, width + column_cells(Depth, Taps, width) * 2 * Depth>,
+               (2 * Depth < width ? run_length : 0)>
+        lane_weights{};
+  };
+
+  HWY_INLINE void place(const HalfRay& ray, Placed& placed) const {
+    placed.xs.place(run_, ray.x, 0, kernel_);
+    placed.ys.place(run_, ray.y, y_origin_, kernel_);
+    const hn::CappedTag<float, cell> d;
+    for (Index i = 0; i < std::ssize(placed.lane_weights); ++i) {
       RM_UNROLL
-      for (std::size_t part = 0; part < sample.size(); ++part) {
-        const auto value = sample[part] * across;
-        RM_UNROLL
-        for (int y = 0; y < Taps; ++y) {
-          float* sum = column + y * cell + part * width;
-          hn::Store(hn::MulAdd(value, down[y], hn::Load(d, sum)), d, sum);
-        }
+      for (int y = 0; y < Taps; ++y) {
+        hn::StoreU(hn::Set(d, placed.ys.weights[y][i]), d, &placed.lane_weights[i][(vector_cells + y) * cell]);
       }
     }
   }
-}
+
+  /// A ray is usually close to the one before, so its corners are all that is not yet in cache.
+  HWY_INLINE void prefetch(const Placed& placed, Index i) const {
+    const float* corner = corner_of(placed, i);
+    RM_UNROLL
+    for (Index part = 0; part < parts; ++part) {
+      for (const float* column : {corner, corner + (Taps - 1) * stride_}) {
+        __builtin_prefetch(column + part * width);
+        __builtin_prefetch(column + ((steps - 1) * parts + part) * width);
+      }
+    }
+  }
+
+  /// `batch` is a complex vector with the sample in the lanes from `lane` on.
+  HWY_INLINE void add(const float* batch, Index lane, const Placed& placed, Index i) const {
+    const std::array<Vector, parts> sample = in_every_cell(batch, lane);
+    std::array<Vector, steps> down;
+    RM_UNROLL
+    for (Index y = 0; y < steps; ++y) down[y] = weights_down(placed, i, y);
+    float* column = corner_of(placed, i);
+    RM_UNROLL
+    for (int x = 0; x < Taps; ++x) {
+      const auto across = hn::Set(wide, placed.xs.weights[x][i]);
+      RM_UNROLL
+      for (Index v = 0; v < steps * parts; ++v) {
+        float* sum = column + v * width;
+        hn::Store(hn::MulAdd(sample[v % parts] * across, down[v / parts], hn::Load(wide, sum)), wide, sum);
+      }
+      column += stride_;
+    }
+  }
+
+ private:
+  static constexpr Index cell = Index{2} * Depth;
+  static constexpr Index parts = Depth == width ? 2 : 1;
+  static constexpr Index vector_cells = parts * width / cell;
+  static constexpr Index steps = column_cells(Depth, Taps, width) / vector_cells;
+
+  [[nodiscard]] HWY_INLINE float* corner_of(const Placed& placed, Index i) const {
+    return bottom_ + placed.xs.first_cell[i] * stride_ + (placed.ys.first_cell[i] & -vector_cells) * cell;
+  }
+
+  static HWY_INLINE Vector weights_down(const Placed& placed, Index i, Index step) {
+    if constexpr (vector_cells == 1) {
+      return hn::Set(wide, placed.ys.weights[step][i]);
+    } else {
+      const Index skipped = placed.ys.first_cell[i] & (vector_cells - 1);
+      return hn::LoadU(wide, &placed.lane_weights[i][(vector_cells - skipped) * cell + step * width]);
+    }
+  }
+
+  static HWY_INLINE std::array<Vector, parts> in_every_cell(const float* batch, Index lane) {
+    const auto real = hn::Load(wide, batch);
+    const auto imaginary = hn::Load(wide, batch + width);
+    if constexpr (parts == 2) {
+      return {real, imaginary};
+    } else {
+      const auto lanes = hn::Iota(wide_int, 0);
+      const auto picks =
+          hn::IndicesFromVec(wide, (lanes & hn::Set(wide_int, Depth - 1)) + hn::Set(wide_int, int(lane)));
+      const auto is_imaginary = hn::RebindMask(wide, hn::TestBit(lanes, hn::Set(wide_int, Depth)));
+      return {hn::IfThenElse(is_imaginary, hn::TableLookupLanes(imaginary, picks), hn::TableLookupLanes(real, picks))};
+    }
+  }
+
+  const KernelPolynomials& kernel_;
+  Index run_;
+  float* bottom_;  ///< Of the column at x = 0.
+  Index stride_;
+  int y_origin_;
+};
 
 template <int Depth, int Taps>
 void spread_rays(const float* samples, Index run, std::span<const HalfRay> rays, const KernelPolynomials& kernel,
-                 const HalfGrid grid) {
+                 const HalfGrid& grid) {
   constexpr Index views_per_batch = width / Depth;
+  constexpr Index batch_floats = run_length * 2 * width;
+  const Spreader<Depth, Taps> spreader(grid, kernel, run);
+  std::array<typename Spreader<Depth, Taps>::Placed, 2> placed;
+  spreader.place(rays.front(), placed[0]);
   for (Index view = 0; view < std::ssize(rays); ++view) {
-    Footprints<Taps> xs;
-    Footprints<Taps> ys;
-    xs.place(run, rays[view].x, kernel);
-    ys.place(run, rays[view].y, kernel);
-    const float* batch = samples + view / views_per_batch * run_length * 2 * width;
-    spread_ray<Depth>(batch + view % views_per_batch * Depth, xs, ys, grid.cell(0, 0), grid.column_stride());
+    const Index next = std::min(view + 1, std::ssize(rays) - 1);
+    if (next != view) spreader.place(rays[next], placed[next % 2]);
+    const float* batch = samples + view / views_per_batch * batch_floats;
+    const float* next_batch = samples + next / views_per_batch * batch_floats;
+    for (Index i = 0; i < run_length; ++i) {
+      __builtin_prefetch(next_batch + 2 * i * width);
+      __builtin_prefetch(next_batch + (2 * i + 1) * width);
+      spreader.prefetch(placed[next % 2], i);
+      spreader.add(batch + 2 * i * width, view % views_per_batch * Depth, placed[view % 2], i);
+    }
   }
 }
 

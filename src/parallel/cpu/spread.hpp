@@ -1,6 +1,7 @@
 // The inner loops of the Fourier method: from the spectra of rows to samples, and from samples to the grid.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -31,6 +32,12 @@ struct KernelPolynomials {
   /// By tap, highest power first. The argument goes from -1 to 1 as the sample moves up by one cell.
   std::array<std::array<float, widest_kernel + 2>, widest_kernel> coefficients{};
 };
+
+/// The cells of a column that spreading one sample rewrites: the kernel's taps, widened to whole vectors.
+constexpr Index column_cells(Index depth, Index taps, Index lanes) {
+  const Index vector_cells = std::max<Index>(1, lanes / (2 * depth));
+  return round_up(taps + vector_cells - 1, vector_cells);
+}
 
 /// Multiplies a batch's spectra (see `RowBatches`) by the response and by the factors of its views. Run r goes to
 /// `samples` + r * `run_stride`.

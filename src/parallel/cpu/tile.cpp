@@ -21,8 +21,25 @@ constexpr int width = HWY_LANES(float);
 /// A block is as many vectors of sums as stay in registers while a pass's views go by.
 constexpr int block_vectors = width == 16 ? 16 : 8;
 
-/// The bins that a row of blocks reads from this many views stay in the first-level cache.
-constexpr Index views_per_pass = 32;
+/// The bins that a row of blocks reads from this many views stay in the first-level cache: 16 views ran 8% quicker
+/// than 32, and 15% quicker than 64 (AMD EPYC, AVX-512).
+constexpr Index views_per_pass = 16;
+
+/// Lanes hold fractions of a bin as integers, with as many bits as a float's mantissa.
+constexpr int lane_bits = 23;
+constexpr std::int32_t lane_mask = (1 << lane_bits) - 1;
+
+constexpr std::int32_t bin_of(Index position) { return std::int32_t(position >> ViewLine::fraction_bits); }
+constexpr Index in_lane_units(Index position) { return position >> (ViewLine::fraction_bits - lane_bits); }
+constexpr std::int32_t fraction_of(Index position) { return std::int32_t(in_lane_units(position) & lane_mask); }
+
+template <class Ints>
+HWY_INLINE auto float_fraction(Ints positions) {
+  const hn::DFromV<Ints> di;
+  const hn::Rebind<float, decltype(di)> d;
+  const auto one = hn::Set(d, 1);
+  return hn::BitCast(d, hn::OrAnd(hn::BitCast(di, one), positions, hn::Set(di, lane_mask))) - one;
+}
 
 template <class T, int Count>
 using PerView = std::array<std::array<T, Count>, views_per_pass>;
@@ -31,12 +48,13 @@ using PerView = std::array<std::array<T, Count>, views_per_pass>;
 template <int Slices>
 struct SlicesInLanes {
   using Tag = hn::CappedTag<float, Slices>;
+  using Fraction = float;
   static constexpr int slices = Slices;
   static constexpr int pixels = 1;
   static constexpr int across = 4;  ///< Vectors in a row of the block.
 
-  /// Returns where a vector's position is taken, in bins from its first pixel.
-  float prepare(Index /*view*/, const ViewLine& /*line*/) { return 0; }
+  /// Returns where a vector's position is taken, counted from its first pixel's.
+  static Index prepare(Index /*view*/, const ViewLine& /*line*/) { return 0; }
 
   HWY_INLINE hn::Vec<Tag> add(hn::Vec<Tag> sum, Index /*view*/, const float* bin, float fraction) const {
     const auto below = hn::Load(Tag(), bin);
@@ -51,27 +69,25 @@ struct SlicesInLanes {
 /// A vector is a run of pixels, which pick their bins from one vector of the row by a shuffle.
 struct PixelsInLanes {
   using Tag = hn::ScalableTag<float>;
+  using Fraction = std::int32_t;
   static constexpr int slices = 1;
   static constexpr int across = 1;
   int pixels;
-  alignas(64) PerView<float, width> from_least;  ///< Each lane's position beyond the run's least.
+  alignas(64) PerView<std::int32_t, width> from_least;  ///< Each lane's position beyond the run's least.
 
-  float prepare(Index view, const ViewLine& line) {
-    const auto step = hn::Set(Tag(), float(line.per_x));
-    const float last = float(pixels - 1);
-    const float least_lane = line.per_x < 0 ? last : 0;
-    const auto lanes = hn::Min(hn::Iota(Tag(), 0), hn::Set(Tag(), last)) - hn::Set(Tag(), least_lane);
-    hn::Store(lanes * step, Tag(), from_least[view].data());
-    return least_lane * float(line.per_x);
+  Index prepare(Index view, const ViewLine& line) {
+    const Index least = std::min<Index>(0, (pixels - 1) * line.per_x);
+    for (int i = 0; i < pixels; ++i) from_least[view][i] = std::int32_t(in_lane_units(i * line.per_x - least));
+    return least;
   }
 
-  HWY_INLINE hn::Vec<Tag> add(hn::Vec<Tag> sum, Index view, const float* bin, float fraction) const {
-    const auto position = hn::Load(Tag(), from_least[view].data()) + hn::Set(Tag(), fraction);
-    const auto whole = hn::ConvertTo(hn::RebindToSigned<Tag>(), position);
-    const auto picks = hn::IndicesFromVec(Tag(), whole);
+  HWY_INLINE hn::Vec<Tag> add(hn::Vec<Tag> sum, Index view, const float* bin, std::int32_t fraction) const {
+    const hn::RebindToSigned<Tag> di;
+    const auto position = hn::Load(di, from_least[view].data()) + hn::Set(di, fraction);
+    const auto picks = hn::IndicesFromVec(Tag(), hn::ShiftRight<lane_bits>(position));
     const auto below = hn::TableLookupLanes(hn::LoadU(Tag(), bin), picks);
     const auto above = hn::TableLookupLanes(hn::LoadU(Tag(), bin + 1), picks);
-    return hn::MulAdd(above - below, position - hn::ConvertTo(Tag(), whole), sum + below);
+    return hn::MulAdd(above - below, float_fraction(position), sum + below);
   }
 
   HWY_INLINE void write(hn::Vec<Tag> sum, bool overwrite, float* pixel) const {
@@ -93,18 +109,18 @@ class Pass {
   Pass(const TileWork& work, Arrangement& arrangement) : work_(work), arrangement_(arrangement) {
     for (Index view = 0; view < std::ssize(work.views); ++view) {
       const ViewLine& line = work.views[view];
-      const float first = arrangement.prepare(view, line);
+      const Index first = arrangement.prepare(view, line);
       RM_UNROLL
-      for (int i = 0; i < block_vectors; ++i) {
-        const int x = i % across * arrangement.pixels;
-        const int y = i / across;
-        within_block_[view][i] = first + float(x) * float(line.per_x) + float(y) * float(line.per_y);
+      for (Index i = 0; i < block_vectors; ++i) {
+        const Index position = first + i % across * arrangement.pixels * line.per_x + i / across * line.per_y;
+        bins_in_block_[view][i] = bin_of(position);
+        fractions_in_block_[view][i] = fraction_of(position);
       }
     }
   }
 
   void add_block(Index y, Index x) {
-    locate(double(y), double(x));
+    locate(y, x);
     std::array<hn::Vec<typename Arrangement::Tag>, block_vectors> sums;
     RM_UNROLL
     for (int i = 0; i < block_vectors; ++i) sums[i] = hn::Zero(typename Arrangement::Tag());
@@ -124,31 +140,33 @@ class Pass {
   }
 
  private:
-  /// The block's corner is placed in float64, so float32 only ever holds a few bins.
-  HWY_INLINE void locate(double y, double x) {
-    const hn::CappedTag<float, block_vectors> d;
-    const hn::RebindToSigned<decltype(d)> di;
-    const auto largest_fraction = hn::Set(d, 1 - 0x1p-19F);  // Leaves the last pixel of a run inside its vector.
-    for (Index view = 0; view < std::ssize(work_.views); ++view) {
-      const ViewLine& line = work_.views[view];
-      const double corner = line.origin + y * line.per_y + x * line.per_x;
-      const int corner_bin = int(corner);
+  HWY_INLINE void locate(Index y, Index x) {
+    constexpr int step = std::min(width, block_vectors);
+    const hn::CappedTag<std::int32_t, step> di;
+    const std::span<const ViewLine> views = work_.views;
+    for (Index view = 0; view < std::ssize(views); ++view) {
+      const Index corner = views[view].origin + y * views[view].per_y + x * views[view].per_x;
       RM_UNROLL
-      for (int i = 0; i < block_vectors; i += std::min(width, block_vectors)) {
-        const auto position = hn::Load(d, &within_block_[view][i]) + hn::Set(d, float(corner - corner_bin));
-        const auto whole = hn::Floor(position);
-        const auto bin = hn::ConvertTo(di, whole) + hn::Set(di, corner_bin);
+      for (int i = 0; i < block_vectors; i += step) {
+        const auto position = hn::Load(di, &fractions_in_block_[view][i]) + hn::Set(di, fraction_of(corner));
+        const auto bin =
+            hn::Load(di, &bins_in_block_[view][i]) + hn::Set(di, bin_of(corner)) + hn::ShiftRight<lane_bits>(position);
         hn::Store(hn::ShiftLeft<hwy::FloorLog2(Arrangement::slices)>(bin), di, &offsets_[view][i]);
-        hn::Store(hn::Min(position - whole, largest_fraction), d, &fractions_[view][i]);
+        if constexpr (std::is_integral_v<typename Arrangement::Fraction>) {
+          hn::Store(position & hn::Set(di, lane_mask), di, &fractions_[view][i]);
+        } else {
+          hn::Store(float_fraction(position), hn::CappedTag<float, step>(), &fractions_[view][i]);
+        }
       }
     }
   }
 
   const TileWork& work_;
   Arrangement& arrangement_;
-  alignas(64) PerView<float, block_vectors> within_block_;
+  alignas(64) PerView<std::int32_t, block_vectors> bins_in_block_;
+  alignas(64) PerView<std::int32_t, block_vectors> fractions_in_block_;
   alignas(64) PerView<std::int32_t, block_vectors> offsets_;
-  alignas(64) PerView<float, block_vectors> fractions_;
+  alignas(64) PerView<typename Arrangement::Fraction, block_vectors> fractions_;
 };
 
 template <class Arrangement>

@@ -8,10 +8,13 @@
 namespace raymill::cpu {
 
 /// Pixel (x, y) reads a view's stored row at bin `origin` + x * `per_x` + y * `per_y`, which is never negative.
+/// These are fixed-point numbers, exact enough at any width.
 struct ViewLine {
-  double origin;
-  double per_x;
-  double per_y;
+  static constexpr int fraction_bits = 40;
+
+  Index origin;
+  Index per_x;
+  Index per_y;
 };
 
 /// What a vector holds: one pixel of several slices, or a run of pixels along a row of one slice. At most one of these
@@ -26,7 +29,7 @@ inline constexpr int largest_block = 16;
 
 /// Tiles start at multiples of these.
 inline constexpr Index tile_height = 32;
-constexpr Index tile_width(const VectorShape& shape) { return 64 - 64 % shape.pixels; }
+constexpr Index tile_width(const VectorShape& shape) { return shape.pixels == 1 ? 64 : 16 * shape.pixels; }
 
 /// Bins and pixels are each `shape.slices` floats, and strides are in floats.
 struct TileWork {
