@@ -26,7 +26,7 @@ HWY_INLINE void store_codes(hn::Vec<decltype(wide)> kept, Code* codes) {
     hn::StoreU(hn::DemoteTo(narrow, hn::ConvertTo(hn::RebindToSigned<decltype(wide)>(), kept)), narrow, codes);
   } else {
     // Highway's own conversion truncates where the processor has no instruction for it.
-    std::array<float, width> values;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<float, width> values;
     hn::StoreU(kept, wide, values.data());
     for (int i = 0; i < width; ++i) codes[i] = static_cast<Code>(values[i]);
   }
@@ -80,7 +80,6 @@ namespace raymill::cpu {
 
 HWY_EXPORT(narrow_rows);
 
-// NOLINTNEXTLINE(readability-non-const-parameter): written through the atomic reference.
 void narrow(View3<const float> values, const Narrowing& narrowing, const Array& codes, ClipCount* clipped,
             Queue& /*queue*/) {
   for_each_run_of_rows(codes.shape, [&](Range rows) {

@@ -74,8 +74,8 @@ class Correcting : public EveryDevice {
 
 /// Line integrals that rise evenly, so that a repair between two neighbours is exact.
 std::vector<float> slope(Index columns) {
-  std::vector<float> values;
-  for (Index i = 0; i < columns; ++i) values.push_back(0.5F + 0.01F * float(i));
+  std::vector<float> values(columns);
+  for (Index i = 0; i < columns; ++i) values[i] = 0.5F + 0.01F * float(i);
   return values;
 }
 

@@ -32,7 +32,7 @@ using ComplexLanes = pocketfft::detail::cmplx<Lanes>;
 
 // pocketfft takes one work array from the heap in every call, and has no argument for it. For our vector types it is
 // given the caller's scratch instead, through a pointer that means nothing outside that call.
-thread_local float* lent_scratch = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+thread_local float* lent_scratch = nullptr;
 
 template <>
 Lanes* pocketfft::detail::arr<Lanes>::ralloc(std::size_t /*num*/) {
