@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import raymill
+
+DATA = Path(os.environ["RAYMILL_TEST_DATA"]).resolve() if os.environ.get("RAYMILL_TEST_DATA") else None
+
+
+@pytest.fixture(autouse=True)
+def in_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def scan(tmp_path_factory):
+    """A small noisy scan, 90 x 5 x 64, that no test may change."""
+    path = tmp_path_factory.mktemp("scan") / "scan.h5"
+    raymill("simulate parallel --views 90 --rows 5 --columns 64 -o", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def volume(scan):
+    """The default reconstruction of `scan`."""
+    raymill("recon", scan, "-o", scan.with_name("volume.npy"))
+    return np.load(scan.with_name("volume.npy"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if DATA is None:
+        pytest.skip("set RAYMILL_TEST_DATA to a folder with parallel/tooth.h5")
+    return DATA / "parallel"
