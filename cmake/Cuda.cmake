@@ -18,9 +18,15 @@ enable_language(CUDA)
 set(RAYMILL_WITH_CUDA ON)
 add_compile_definitions(RAYMILL_WITH_CUDA)
 
-# CMake 3.25 ignores CMAKE_CUDA_STANDARD 20.
+# CMake 3.25.1 does not know that nvcc has C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(CMAKE_CUDA_EXTENSIONS OFF)
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
-string(APPEND CMAKE_CUDA_FLAGS " -std=c++20 --extended-lambda --expt-relaxed-constexpr")
+string(APPEND CMAKE_CUDA_FLAGS " --extended-lambda --expt-relaxed-constexpr")
+# 554 is about a conversion to const that its `requires` clause has already ruled out.
+string(APPEND CMAKE_CUDA_FLAGS " -diag-suppress=554")
 foreach(code IN LISTS RAYMILL_GPU_CODE)
   if(code MATCHES "(.*)-ptx")
     string(APPEND CMAKE_CUDA_FLAGS " -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1}")

@@ -34,6 +34,11 @@ struct View3 {
   }
 };
 
+template <class T>
+View3<T> frames_of(const View3<T>& view, const Range& frames) {
+  return {view.row(frames.begin, 0), frames.size(), view.rows, view.columns, view.frame_stride, view.row_stride};
+}
+
 /// The caller knows that the array holds `T`.
 template <class T, class Void>
 View3<T> view_as(const BasicArray<Void>& array) {

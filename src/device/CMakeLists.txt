@@ -1,2 +1,10 @@
-raymill_layer(device SOURCES workspace.cpp cpu/cpu_device.cpp USES raymill_core TBB::tbb hwy::hwy)
+raymill_layer(device
+  SOURCES block_cache.cpp pool.cpp workspace.cpp cpu/cpu_device.cpp
+  CUDA cuda/context.cpp cuda/cuda_device.cpp cuda/fft.cpp cuda/queue.cpp
+  USES raymill_core TBB::tbb hwy::hwy ${CMAKE_DL_LIBS})
+if(RAYMILL_WITH_CUDA)
+  target_link_libraries(raymill_device PUBLIC CUDA::cudart_static)
+else()
+  target_sources(raymill_device PRIVATE cuda/absent.cpp)
+endif()
 add_subdirectory(cpu)

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "raymill/array.hpp"
@@ -25,7 +26,9 @@ class Queue {
   virtual void zero(void* data, Index bytes) = 0;
 
   /// Runs `work`, which may launch kernels, and leaves the calling thread's device as it was.
-  virtual void submit(const std::function<void()>& work) = 0;
+  /// After a request to stop, kernels may leave their work undone.
+  virtual void submit(const std::function<void()>& work, const std::stop_token& stop) = 0;
+  void submit(const std::function<void()>& work) { submit(work, {}); }
 
   /// Orders what follows after the work that the array's owner has queued.
   virtual void follow(const ConstArray& array) = 0;

@@ -4,6 +4,7 @@
 #include <hwy/targets.h>
 #include <sys/mman.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 #include <cstring>
@@ -50,7 +51,11 @@ class CpuQueue final : public Queue {
  public:
   void copy(const ConstArray& from, const Array& to) override { copy_array(from, to); }
   void zero(void* data, Index bytes) override { std::memset(data, 0, bytes); }
-  void submit(const std::function<void()>& work) override { work(); }
+  void submit(const std::function<void()>& work, const std::stop_token& stop) override {
+    tbb::task_group group;  // Cancelling it cancels the parallel loops inside.
+    const std::stop_callback on_stop(stop, [&] { group.cancel(); });
+    group.run_and_wait(work);
+  }
   void follow(const ConstArray& /*array*/) override {}
   void wait() override {}
 };

@@ -1,0 +1,13 @@
+// Stands in for the CUDA back end in a build without it.
+#include "core/fail.hpp"
+#include "device/cuda/cuda_device.hpp"
+
+namespace raymill::cuda {
+
+std::vector<DeviceInfo> describe() { return {{.id = "cuda", .problem = "this build has no CUDA"}}; }
+
+std::shared_ptr<Device> open_device(int /*ordinal*/, int /*greatest_capability*/) {
+  fail("{}", describe().front().problem);
+}
+
+}  // namespace raymill::cuda

@@ -1,0 +1,50 @@
+#include "device/cuda/context.hpp"
+
+#include <cuda.h>
+
+#include "core/fail.hpp"
+#include "device/shared_library.hpp"
+
+namespace raymill::cuda {
+namespace {
+
+struct Driver {
+  SharedLibrary library{"libcuda.so.1"};
+  RM_IMPORT(library, cuDeviceGet);
+  RM_IMPORT(library, cuDevicePrimaryCtxRetain);
+  RM_IMPORT(library, cuDevicePrimaryCtxRelease_v2);
+  RM_IMPORT(library, cuCtxPushCurrent_v2);
+  RM_IMPORT(library, cuCtxPopCurrent_v2);
+};
+
+const Driver& driver() {
+  static const Driver loaded;
+  return loaded;
+}
+
+}  // namespace
+
+// The driver and the runtime number their errors alike.
+Context::Context(int ordinal) : ordinal_(ordinal) {
+  check(cudaError_t(driver().cuDeviceGet(&handle_, ordinal)), "looking for the GPU");
+  check(cudaError_t(driver().cuDevicePrimaryCtxRetain(&context_, handle_)), "opening the GPU");
+}
+
+Context::~Context() { driver().cuDevicePrimaryCtxRelease_v2(handle_); }
+
+// A failure here shows in the first call inside the scope, so that destructors can use one.
+Context::Scope::Scope(const Context& context) { driver().cuCtxPushCurrent_v2(context.context_); }
+
+Context::Scope::~Scope() {
+  CUcontext ours = nullptr;
+  driver().cuCtxPopCurrent_v2(&ours);
+}
+
+void Context::check(cudaError_t status, const char* doing) const {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would be blamed for it.
+  fail("{} failed while {}: {}{}", id(), doing, cudaGetErrorString(status),
+       status == cudaErrorMemoryAllocation ? "; lower --device-memory" : "");
+}
+
+}  // namespace raymill::cuda

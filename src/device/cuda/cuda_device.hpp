@@ -1,0 +1,21 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "device/device.hpp"
+#include "raymill/run.hpp"
+
+namespace raymill::cuda {
+
+/// Every GPU, without opening any. If there is none, one entry named `cuda` says why.
+std::vector<DeviceInfo> describe();
+
+/// Tests lower `greatest_capability` to run the kernels that older cards get.
+std::shared_ptr<Device> open_device(int ordinal, int greatest_capability = std::numeric_limits<int>::max());
+
+/// The compute capability of a GPU: 75 for Turing, 90 for Hopper.
+int capability_of(const Device& device);
+
+}  // namespace raymill::cuda

@@ -1,0 +1,114 @@
+// Tensor-core products of float16 operands into float32 sums, and the copies that feed them.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+
+namespace raymill::cuda {
+
+/// Which instructions a kernel may use. A card runs its own generation's kernels and, in tests, earlier ones.
+enum class Generation : std::uint8_t { turing, ampere, hopper };
+
+constexpr Generation generation_of(int capability) {
+  return capability == 90 ? Generation::hopper : capability >= 80 ? Generation::ampere : Generation::turing;
+}
+
+/// Whether the architecture being compiled has a generation's instructions.
+__device__ constexpr bool compiled_for([[maybe_unused]] Generation generation) {
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  return true;
+#elif __CUDA_ARCH__ >= 800
+  return generation != Generation::hopper;
+#else
+  return generation == Generation::turing;
+#endif
+}
+
+__device__ inline std::uint32_t shared_address(const void* pointer) {
+  return std::uint32_t(__cvta_generic_to_shared(pointer));
+}
+
+__device__ inline std::uint32_t bits_of(__half2 pair) { return reinterpret_cast<const std::uint32_t&>(pair); }
+
+/// From global to shared memory; in the background from Ampere on.
+template <Generation G>
+__device__ void stage_copy(uint4* to, const uint4* from) {
+  if constexpr (G == Generation::turing) {
+    *to = __ldg(from);
+  } else {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from));
+  }
+}
+
+template <Generation G>
+__device__ void commit_copies() {
+  if constexpr (G != Generation::turing) asm volatile("cp.async.commit_group;");
+}
+
+/// Ends with every copy but those of the last `Pending` commits visible to the block and its tensor cores.
+template <Generation G, int Pending>
+__device__ void await_copies() {
+  if constexpr (G != Generation::turing) asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+  if constexpr (G == Generation::hopper) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncthreads();
+}
+
+/// Four 8 x 8 matrices, transposed; each lane names one 16-byte row.
+__device__ inline uint4 load_transposed(std::uint32_t row_address) {
+  uint4 m;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(m.x), "=r"(m.y), "=r"(m.z), "=r"(m.w)
+               : "r"(row_address)
+               : "memory");
+  return m;
+}
+
+/// A warp's (16 x 8) += (16 x 16) (16 x 8).
+template <Generation G>
+__device__ void multiply_add(float* d, const uint4& a, std::uint32_t b_low, std::uint32_t b_high) {
+  if constexpr (G == Generation::turing) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%8}, {%0,%1,%2,%3};\n"
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%6,%7}, {%9}, {%0,%1,%2,%3};"
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b_low), "r"(b_high));
+  } else {
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b_low), "r"(b_high));
+  }
+}
+
+#define RM_EIGHT(i)                                                                                     \
+  "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3]), "+f"(d[(i) + 4]), "+f"(d[(i) + 5]), \
+      "+f"(d[(i) + 6]), "+f"(d[(i) + 7])
+
+/// Four warps' (64 x 64) += (64 x 16) (16 x 64), between `begin_products` and `end_products`. The right-hand matrix is
+/// in shared memory at 16 * `b_address`: 16 consecutive rows of 8 columns, with the next 8 columns `Pitch` rows on.
+template <int Pitch>
+__device__ void group_multiply_add(float (&d)[32], const uint4& a, std::uint32_t b_address) {
+  const std::uint64_t descriptor = std::uint64_t{Pitch} << 32U | (8U << 16U | b_address);
+  asm volatile(
+      "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,"
+      "%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, 1, 1, 1, 1;"
+      : RM_EIGHT(0), RM_EIGHT(8), RM_EIGHT(16), RM_EIGHT(24)
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(descriptor));
+}
+
+/// Keeps the compiler from moving a use of the sums, or the making of an operand, across the products' fences.
+__device__ inline void pin(float (&d)[32]) { asm volatile("" : RM_EIGHT(0), RM_EIGHT(8), RM_EIGHT(16), RM_EIGHT(24)); }
+__device__ inline void pin(uint4& a) { asm volatile("" : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w)); }
+
+#undef RM_EIGHT
+
+__device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;"); }
+
+/// Waits for all but the last `Pending` runs of products.
+template <int Pending>
+__device__ void await_products() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending));
+}
+
+__device__ inline void end_products() { asm volatile("wgmma.commit_group.sync.aligned;"); }
+
+}  // namespace raymill::cuda
