@@ -1,0 +1,1 @@
+raymill_tests(engine SOURCES pieces_test.cpp runner_test.cpp USES raymill_engine)
