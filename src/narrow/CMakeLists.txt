@@ -1,1 +1,1 @@
-raymill_layer(narrow SOURCES cpu.cpp USES raymill_device)
+raymill_layer(narrow SOURCES cpu.cpp CUDA cuda.cu USES raymill_device)

@@ -15,7 +15,7 @@ class Backprojector {
  public:
   virtual ~Backprojector() = default;
 
-  /// As many views as stay in cache between the steps. Every `add` but the last brings this many.
+  /// As many views as the device best takes at once. Every `add` but the last brings this many.
   [[nodiscard]] virtual Index views_per_add() const = 0;
 
   /// `line_integrals` is (view, slice, column), and finite.

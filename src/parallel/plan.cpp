@@ -9,8 +9,9 @@
 namespace raymill {
 namespace {
 
-// The two methods cost the same near this many views per doubling of the width (`raymill_bench crossover`).
-constexpr double crossover_views = 20;
+// Views per doubling of the width. The methods cost the same near 3 on a CPU and 22 on a GPU, and the choice must not
+// depend on the device; it leans to the CPU's, since a GPU waits for the disks either way.
+constexpr double crossover_views = 6;
 
 Method quicker_method(Index columns, Index views) {
   return double(views) < crossover_views * std::log2(double(columns)) ? Method::direct : Method::fourier;

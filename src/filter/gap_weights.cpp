@@ -1,0 +1,76 @@
+#include "filter/gap_weights.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace raymill {
+namespace {
+
+struct Direction {
+  double angle;
+  std::vector<std::size_t> views;
+};
+
+/// The distinct directions, in order. Angles stored as float32 repeat only roughly, hence the tolerance.
+std::vector<Direction> distinct_directions(std::span<const double> angles, double period) {
+  const double tolerance = 0.01 * period / double(angles.size());
+  const auto folded = [&](std::size_t view) {
+    return angles[view] - period * std::floor((angles[view] + tolerance / 2) / period);
+  };
+  std::vector<std::size_t> order(angles.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, folded);
+
+  std::vector<Direction> directions;
+  for (const std::size_t view : order) {
+    if (directions.empty() || folded(view) - directions.back().angle > tolerance)
+      directions.push_back({folded(view), {}});
+    directions.back().views.push_back(view);
+  }
+  return directions;
+}
+
+/// The gap below which half the covered arc lies, leaving out the widest. Unlike the median, it ignores the slivers
+/// between views that almost repeat.
+double usual_gap(std::vector<double> gaps) {
+  std::ranges::sort(gaps);
+  gaps.pop_back();
+  double rest = std::accumulate(gaps.begin(), gaps.end(), 0.0) / 2;
+  for (const double gap : gaps) {
+    rest -= gap;
+    if (rest <= 0) return gap;
+  }
+  return 0;
+}
+
+}  // namespace
+
+GapWeights gap_weights(std::span<const double> angles, double period) {
+  // Randomly drawn angles leave gaps of several usual steps, but narrow ones.
+  constexpr double wedge_steps = 6;
+  constexpr double least_wedge = 5 * std::numbers::pi / 180;
+
+  const std::vector<Direction> directions = distinct_directions(angles, period);
+  const std::size_t count = directions.size();
+  std::vector<double> gap_after(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    gap_after[i] = (i + 1 < count ? directions[i + 1].angle : directions[0].angle + period) - directions[i].angle;
+  }
+
+  GapWeights result{.weights = std::vector<double>(angles.size())};
+  const double usual = count > 1 ? usual_gap(gap_after) : least_wedge;
+  for (double& gap : gap_after) {
+    if (gap <= std::max(wedge_steps * usual, least_wedge)) continue;
+    result.missing += gap - usual;
+    gap = usual;
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const double arc = (gap_after[i] + gap_after[(i + count - 1) % count]) / 2;
+    for (const std::size_t view : directions[i].views) result.weights[view] = arc / double(directions[i].views.size());
+  }
+  return result;
+}
+
+}  // namespace raymill

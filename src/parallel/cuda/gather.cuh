@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "core/view.hpp"
+#include "device/device.hpp"
+#include "parallel/fourier_formulas.hpp"
+
+namespace raymill::cuda {
+
+inline constexpr int gather_tile = 4;
+
+/// The values of x that the gather makes: 0 to grid / 2, rounded up to whole tiles.
+constexpr int half_grid(const Gridding& gridding) { return gridding.grid / 2 + gather_tile; }
+
+struct Gather {
+  Gridding gridding;
+  const Ray* rays;
+  const int* first_in_bucket;
+  const float2* polar;  ///< (view, frequency, lane).
+  View3<float2> cells;  ///< (slice, x, y).
+};
+
+/// Spreads the views' spectra onto the grid. `lanes` is a power of two, from the slice count up to 32.
+void gather(const Gather& job, int lanes, Queue& queue);
+
+}  // namespace raymill::cuda

@@ -1,0 +1,21 @@
+#include "parallel/cuda/methods.hpp"
+
+#include "device/cuda/cuda_device.hpp"
+
+namespace raymill::cuda {
+
+std::vector<Index> parallel_depths(const ParallelPlan& plan) {
+  std::vector<Index> depths;
+  for (Index depth = plan.method == Method::direct ? direct_depth : fourier_depth; depth >= 1; depth /= 2) {
+    depths.push_back(depth);
+  }
+  return depths;
+}
+
+std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& device,
+                                                  Layout& layout) {
+  return plan.method == Method::direct ? make_direct(plan, depth, capability_of(device), layout)
+                                       : make_fourier(plan, depth, layout);
+}
+
+}  // namespace raymill::cuda
