@@ -1,0 +1,181 @@
+// The reconstruction job: plan, check, then the passes in order.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+
+#include "core/fail.hpp"
+#include "core/memory_io.hpp"
+#include "core/text.hpp"
+#include "device/pool.hpp"
+#include "jobs/correction.hpp"
+#include "jobs/narrowed_pass.hpp"
+#include "jobs/parallel_beam.hpp"
+#include "jobs/provenance.hpp"
+#include "jobs/value_range.hpp"
+#include "raymill/engine.hpp"
+#include "raymill/options.hpp"
+
+namespace raymill {
+namespace {
+
+using SinkMaker = std::function<std::unique_ptr<Sink>(const VolumeInfo&)>;
+
+/// The nearest folder above `output` that exists.
+std::filesystem::path folder_beside(const std::filesystem::path& output) {
+  std::error_code ignored;
+  std::filesystem::path folder = output.empty() ? "." : output.parent_path();
+  while (folder.has_relative_path() && !std::filesystem::is_directory(folder, ignored)) folder = folder.parent_path();
+  return folder;
+}
+
+Reconstruction plan(const Scan& scan, const ReconJob& job) {
+  if (const auto missing = missing_from(scan); !missing.empty()) reject("{}", missing.front());
+  if (job.range && !is_integer(job.type)) reject("--range scales integer output; give --type uint16 or uint8");
+  Reconstruction result = plan_parallel_beam(scan, job);
+  result.volume.type = job.type;
+  result.volume.range = job.range;
+  return result;
+}
+
+class Recon {
+ public:
+  Recon(Scan scan, const ReconJob& job, const Control& control, const Stopwatch& watch)
+      : scan_(std::move(scan)),
+        job_(job),
+        control_(control),
+        watch_(watch),
+        plan_(plan(scan_, job)),
+        runner_(job.run, control, folder_beside(job.output)),
+        report_{.output = job.output,
+                .shape = plan_.volume.shape,
+                .type = job.type,
+                .unit = plan_.volume.unit,
+                .method = plan_.method,
+                .facts = scan_.facts} {
+    report_.facts.insert(report_.facts.end(), plan_.facts.begin(), plan_.facts.end());
+  }
+
+  [[nodiscard]] const VolumeInfo& volume() const { return plan_.volume; }
+  [[nodiscard]] const Scan& scan() const { return scan_; }
+
+  void announce() const {
+    if (!control_.on_plan) return;
+    control_.on_plan(fmt::format("{} {} voxels ({}) from {} views, method {}", shape_text(volume().shape),
+                                 name_of(job_.type), bytes_text(count_of(volume().shape) * bytes_of(job_.type)),
+                                 scan_.projections->shape()[0], plan_.method));
+  }
+
+  ReconReport run(DevicePool& pool, const SinkMaker& make_sink) {
+    for (const auto& warning : scan_.warnings) warn(warning);
+    for (const auto& warning : plan_.warnings) warn(warning);
+    if (!job_.dry_run) stream(pool, make_sink);
+    report_.stages = runner_.clock().stages();
+    if (!report_.stages.empty()) report_.bottleneck = std::ranges::max(report_.stages, {}, &StageTime::seconds).name;
+    report_.seconds = watch_.seconds();
+    return std::move(report_);
+  }
+
+ private:
+  void stream(DevicePool& pool, const SinkMaker& make_sink) {
+    // Opening a GPU takes longer than averaging the flats, so the two overlap.
+    auto opening = std::async(scan_.flats ? std::launch::async : std::launch::deferred, [&] {
+      DeviceChoice choice;
+      runner_.clock().time("open", 1, 0, [&] { choice = pool.open(job_.run.devices); });
+      return choice;
+    });
+    const Correction correction = find_correction(runner_, scan_, plan_.rows);
+    const auto [devices, device_warnings] = opening.get();
+    for (const auto& warning : device_warnings) warn(warning);
+    for (const auto& device : devices) report_.devices.push_back(device->id());
+
+    Tally unreported;
+    const std::unique_ptr<Pass> rehearsal = plan_.pass(correction, unreported);
+    const auto source = runner_.decode_once(scan_.projections, *rehearsal, {{.element_bytes = sizeof(float)}}, devices);
+    if (is_integer(job_.type) && !job_.range) {
+      plan_.volume.range = sample_range(runner_, *rehearsal, *source, volume().shape, devices);
+    }
+
+    Tally tally;
+    const auto pass = narrowed_pass(plan_.pass(correction, tally), job_.type, volume().range, tally);
+    const std::unique_ptr<Sink> sink = make_sink(volume());
+    runner_.run(*pass, *source, *sink, devices, "reconstructing", "slices");
+    if (control_.stop.stop_requested()) throw Cancelled();
+    runner_.clock().time("finish", 1, 0, [&] { sink->finish(); });
+    record(correction, tally);
+  }
+
+  void record(const Correction& correction, const Tally& tally) {
+    report_.range = volume().range;
+    report_.dead_pixels = correction.dead_pixels;
+    report_.repaired_samples = tally.repaired_samples;
+    report_.clipped_samples = tally.clipped_samples;
+    report_.clipped_voxels = tally.clipped_voxels;
+    if (report_.repaired_samples > 0) {
+      warn(fmt::format("repaired {} dead or non-finite samples from their neighbours ({} dead pixels)",
+                       report_.repaired_samples, report_.dead_pixels));
+    }
+    if (report_.clipped_samples > 0) {
+      warn(fmt::format("clipped {} samples with no signal to a transmission of {}", report_.clipped_samples,
+                       least_transmission));
+    }
+    if (report_.clipped_voxels > 0) {
+      warn(fmt::format("clipped {} voxels to fit {}; {} keeps them", report_.clipped_voxels, name_of(job_.type),
+                       is_integer(job_.type) ? "a wider --range" : "--type float32"));
+    }
+  }
+
+  void warn(const std::string& warning) {
+    report_.warnings.push_back(warning);
+    if (control_.on_warning) control_.on_warning(warning);
+  }
+
+  Scan scan_;
+  const ReconJob& job_;
+  const Control& control_;
+  Stopwatch watch_;
+  Reconstruction plan_;
+  Runner runner_;
+  ReconReport report_;
+};
+
+}  // namespace
+
+Engine::Engine() : devices_(std::make_shared<DevicePool>()) {}
+
+ReconReport Engine::reconstruct(const ReconJob& job, const Control& control) const {
+  const Stopwatch watch;
+  validate(job);
+  if (job.output.empty()) reject("no output is named; give -o");
+  const ReconJob absolute = with_absolute_paths(job);
+  Recon recon(open_scan(job.scan), absolute, control, watch);
+  recon.announce();
+  check_volume(job.output, recon.volume(), job.run.overwrite, recon.scan().files);
+  ReconReport report = recon.run(*devices_, [&](VolumeInfo volume) {
+    volume.provenance = provenance_of(absolute);
+    return create_volume(job.output, volume, job.run.overwrite);
+  });
+  report.output = job.output;
+  return report;
+}
+
+ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,
+                                const Control& control) const {
+  const Stopwatch watch;
+  ReconJob in_memory = job;
+  in_memory.output.clear();
+  in_memory.type = volume.type;
+  if (const int gpu = std::max(scan.projections.gpu, volume.gpu); gpu != on_host && job.run.devices == "auto") {
+    in_memory.run.devices = fmt::format("cuda:{}", gpu);
+  }
+  validate(in_memory);
+  Recon recon(open_scan(scan, job.scan), in_memory, control, watch);
+  recon.announce();
+  if (!job.dry_run && (volume.shape != recon.volume().shape || volume.data == nullptr || volume.strides[2] != 1)) {
+    reject("the volume must be an array of {} with a contiguous last axis, and is {}", shape_text(recon.volume().shape),
+           shape_text(volume.shape));
+  }
+  return recon.run(*devices_, [&](const VolumeInfo& /*info*/) { return std::make_unique<ArraySink>(volume); });
+}
+
+}  // namespace raymill

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/runner.hpp"
+#include "raymill/recon.hpp"
+
+namespace raymill {
+
+/// The scale of an integer volume: the values in a few evenly spaced slices of `pass`, with room on both sides for
+/// the slices between them. `shape` is the whole volume's.
+ValueRange sample_range(Runner& runner, const Pass& pass, const Source& source, const Shape& shape,
+                        const Devices& devices);
+
+}  // namespace raymill
