@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "raymill/array.hpp"
+#include "raymill/cone.hpp"
 #include "raymill/run.hpp"
 #include "raymill/scan.hpp"
+#include "raymill/steps.hpp"
 
 namespace raymill {
 
@@ -27,11 +29,13 @@ struct ReconJob {
   ScanOptions scan;
   std::filesystem::path output;  ///< The extension picks the format; without one, a folder of TIFF slices.
   std::optional<double> center;  ///< The axis, as a detector column. Unset: the middle.
-  std::optional<Range> rows;
+  std::optional<Range> rows;     ///< Parallel beam: detector rows. Cone beam: slices of the grid.
+  StepOptions steps;
   Method method = Method::automatic;
   Filter filter = Filter::ramp;
-  std::optional<Padding> padding;  ///< Unset: edge.
+  std::optional<Padding> padding;  ///< Unset: edge for parallel beam, zero for cone beam.
   int oversample = 1;
+  ConeOptions cone;
   Precision precision = Precision::standard;
   DataType type = DataType::float32;  ///< Of the output: float32, float16, uint16 or uint8.
   std::optional<ValueRange> range;    ///< For integer output. Unset: taken from sampled slices.

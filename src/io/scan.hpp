@@ -7,22 +7,31 @@
 #include <string>
 #include <vector>
 
+#include "core/cone_view.hpp"
 #include "core/source.hpp"
 #include "raymill/recon.hpp"
 #include "raymill/scan.hpp"
 
 namespace raymill {
 
+/// Flats that were taken together, at some moment of the scan.
+struct FlatSeries {
+  Range frames;     ///< Of `Scan::flats`.
+  double view = 0;  ///< That moment, as a view number: -0.5 is just before the first view.
+};
+
 /// The input's own facts with the user's options applied. Shapes and the angle count agree with each other.
 struct Scan {
   std::shared_ptr<const Source> projections;  ///< Always (view, row, column), whatever the file's order.
   std::shared_ptr<const Source> flats;        ///< (frame, row, column), or null.
+  std::vector<FlatSeries> flat_series;        ///< In order. Empty where all the flats are one series.
   std::shared_ptr<const Source> darks;
   std::optional<double> flat_level;  ///< Stands for every pixel where there are no flats.
   std::optional<double> dark_level;
   std::vector<double> angles;  ///< Degrees: finite and one a view, or empty if unknown.
   std::optional<Values> values;
   std::optional<double> pixel_size;  ///< Millimetres.
+  std::optional<ConeGeometry> cone;  ///< One view a projection. With it, `angles` and `pixel_size` are not used.
 
   std::vector<std::filesystem::path> files;  ///< All that it reads, so that no output replaces one.
   std::vector<Fact> facts;
@@ -33,6 +42,9 @@ Scan open_scan(const ScanOptions& options);
 
 /// `options.input` is not used. Flats and darks are on the host.
 Scan open_scan(const ScanArrays& arrays, const ScanOptions& options);
+
+/// The grid in a MetaImage's header.
+Grid read_grid(const std::filesystem::path& path);
 
 /// What a reconstruction still needs, each as a sentence that names the option to give.
 std::vector<std::string> missing_from(const Scan& scan);

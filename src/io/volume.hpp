@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "core/cone_view.hpp"
 #include "core/sink.hpp"
 #include "raymill/recon.hpp"
 
@@ -18,6 +19,7 @@ struct VolumeInfo {
   DataType type = DataType::float32;
   Index first_slice = 0;                            ///< Numbers the slice files.
   std::optional<std::array<double, 3>> voxel_size;  ///< Millimetres, in the order of `shape`.
+  std::optional<Grid> grid;                         ///< Where a cone-beam volume lies.
   std::string unit;                                 ///< Of the values.
   std::optional<ValueRange> range;                  ///< What an integer type's least and greatest codes stand for.
   std::string provenance;                           ///< A JSON object: the version and the options used.

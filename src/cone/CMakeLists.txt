@@ -1,0 +1,1 @@
+raymill_layer(cone SOURCES fdk.cpp USES raymill_filter)
