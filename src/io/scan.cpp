@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/memory_io.hpp"
@@ -102,6 +103,8 @@ std::optional<T> value_of(const std::optional<Found<T>>& found) {
 
 Scan settle(FoundScan found, const ScanOptions& options) {
   apply_options(found, options);
+  std::vector<Index> view_numbers(found.projections.source->shape()[0]);
+  std::iota(view_numbers.begin(), view_numbers.end(), 0);
   return {.projections = found.projections.source,
           .flats = found.flats.frames ? found.flats.frames->source : nullptr,
           .darks = found.darks.frames ? found.darks.frames->source : nullptr,
@@ -110,6 +113,9 @@ Scan settle(FoundScan found, const ScanOptions& options) {
           .angles = value_of(found.angles).value_or(std::vector<double>()),
           .values = value_of(found.values),
           .pixel_size = value_of(found.pixel_size),
+          .energy = options.energy,
+          .distance = options.distance,
+          .view_numbers = view_numbers,
           .files = files_of(found, options),
           .facts = facts_of(found),
           .warnings = found.warnings};
@@ -135,7 +141,7 @@ FoundField field_in_memory(const ConstArray& array, std::string_view name) {
 
 }  // namespace
 
-Scan open_scan(const ScanOptions& options) { return settle(read_scan(options), options); }
+Scan open_scan(const ScanOptions& options, const WrapProjections& /*wrap*/) { return settle(read_scan(options), options); }
 
 Scan open_scan(const ScanArrays& arrays, const ScanOptions& options) {
   ScanOptions without_input = options;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,13 +33,27 @@ struct Scan {
   std::optional<Values> values;
   std::optional<double> pixel_size;  ///< Millimetres.
   std::optional<ConeGeometry> cone;  ///< One view a projection. With it, `angles` and `pixel_size` are not used.
+  std::optional<double> energy;      ///< keV.
+  std::optional<double> distance;    ///< Millimetres from the sample to the detector.
+  std::vector<Index> view_numbers;   ///< Each view's number in the input, before any were left out.
 
   std::vector<std::filesystem::path> files;  ///< All that it reads, so that no output replaces one.
   std::vector<Fact> facts;
   std::vector<std::string> warnings;
 };
 
-Scan open_scan(const ScanOptions& options);
+/// Projections, with the place of their pixels in the detector coordinates of an RTK geometry.
+struct ImageStack {
+  std::shared_ptr<const Source> source;  ///< (view, row, column).
+  Grid grid;                             ///< Here i counts columns, j rows and k views.
+};
+
+/// Lets a program crop, filter or bin the projections: it replaces the source with an adaptor, and moves the grid's
+/// origin and steps to match. It is called after `options.image` is applied, and before the views are computed and
+/// selected. What the values are, and their default flat level, follow from the stored type, not the adaptor's.
+using WrapProjections = std::function<void(ImageStack&)>;
+
+Scan open_scan(const ScanOptions& options, const WrapProjections& wrap = {});
 
 /// `options.input` is not used. Flats and darks are on the host.
 Scan open_scan(const ScanArrays& arrays, const ScanOptions& options);

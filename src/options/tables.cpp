@@ -45,24 +45,6 @@ Options run_options(RunOptions& run) {
 
 }  // namespace
 
-Options options_of(ScanOptions& scan) {
-  return {
-      option("input", scan.input, form::path("FILE"), "The scan: DXchange HDF5, or .npy with --angles and --values."),
-      option(
-          "angles", scan.angles, form::angles(),
-          "Degrees: a text or .npy file, equal steps from A towards B, or a list with commas. Default: the input's."),
-      endpoint_option(scan.endpoint),
-      option("flats", scan.flats, form::path("FILE"), "Frames of the beam without the sample. Default: the input's."),
-      option("darks", scan.darks, form::path("FILE"), "Frames without the beam. Default: the input's."),
-      option("pixel-size", scan.pixel_size, form::millimetres(),
-             "At the sample, with its unit, such as 1.2um. It makes the values 1/mm. Default: the input's."),
-      option("values", scan.values, form::values(), "What the input's numbers are. Default: counts, for DXchange."),
-      option(
-          "order", scan.order, form::order(),
-          "Whether the axes are (view, row, column) or (row, view, column). Default: the input's, else projections."),
-  };
-}
-
 Options options_of(ReconJob& job) {
   using enum DataType;
   const Options own{

@@ -9,8 +9,6 @@
 
 namespace raymill {
 
-enum class AngleUnit : std::uint8_t { degrees, radians };
-
 /// The unit that a word in lower case names.
 std::optional<AngleUnit> angle_unit(std::string_view word);
 
