@@ -7,7 +7,7 @@ raymill_layer(io
           hdf5/chunks.cpp hdf5/data_set.cpp hdf5/filters.cpp hdf5/library.cpp hdf5/reader.cpp hdf5/writer.cpp
           read/angle_text.cpp read/angles.cpp read/dxchange.cpp read/formats.cpp read/orient.cpp
           write/destination.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
-          write/tiff_slices.cpp
+          write/tiff_slices.cpp write/arrays.cpp write/metaimage.cpp
   USES raymill_core)
 target_link_libraries(raymill_io PRIVATE HDF5::HDF5 PkgConfig::libdeflate PNG::PNG nlohmann_json::nlohmann_json)
 

@@ -12,9 +12,10 @@ const VolumeFormat& format_of(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension());
   if (is_one_of(extension, {".h5", ".hdf5"})) return hdf5_volume;
   if (extension == ".npy") return npy_volume;
+  if (is_one_of(extension, {".mha", ".mhd"})) return metaimage_volume;
   std::error_code absent;
   if (extension.empty() || std::filesystem::is_directory(path, absent)) return tiff_slices;
-  reject("cannot write {} files; name the output .h5, .hdf5 or .npy, or \"{}/\" for a folder of TIFF slices",
+  reject("cannot write {} files; name the output .h5, .hdf5, .mha, .mhd or .npy, or \"{}/\" for a folder of TIFF slices",
          path.extension().string(), path.string());
 }
 
@@ -27,6 +28,14 @@ Destination destination_of(const std::filesystem::path& path, const VolumeInfo& 
   return format_of(path).destination(path, info);
 }
 
+VolumeInfo with_voxel_size(VolumeInfo info) {
+  if (info.grid && !info.voxel_size) {
+    const auto& [column, slice, row] = info.grid->steps;
+    info.voxel_size = {length(slice), length(row), length(column)};
+  }
+  return info;
+}
+
 }  // namespace
 
 void check_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite,
@@ -35,7 +44,12 @@ void check_volume(const std::filesystem::path& path, const VolumeInfo& info, boo
 }
 
 std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite) {
-  return format_of(path).create(destination_of(path, info), info, overwrite);
+  const VolumeInfo sized = with_voxel_size(info);
+  return format_of(path).create(destination_of(path, sized), sized, overwrite);
+}
+
+Index room_for(const std::filesystem::path& output) {
+  return room_at(destination_of(output, {.shape = {1, 1, 1}}));
 }
 
 }  // namespace raymill

@@ -18,7 +18,7 @@ struct VolumeInfo {
   Shape shape{};
   DataType type = DataType::float32;
   Index first_slice = 0;                            ///< Numbers the slice files.
-  std::optional<std::array<double, 3>> voxel_size;  ///< Millimetres, in the order of `shape`.
+  std::optional<std::array<double, 3>> voxel_size;  ///< Millimetres, in the order of `shape`. By default, the grid's.
   std::optional<Grid> grid;                         ///< Where a cone-beam volume lies.
   std::string unit;                                 ///< Of the values.
   std::optional<ValueRange> range;                  ///< What an integer type's least and greatest codes stand for.
@@ -32,5 +32,20 @@ void check_volume(const std::filesystem::path& path, const VolumeInfo& info, boo
 
 /// Writes to `PATH.partial`, under a lock, until `finish`.
 std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite);
+
+/// The bytes free on the disk where `output` would go, with what an interrupted job left there. The greatest `Index`
+/// if the disk does not say.
+Index room_for(const std::filesystem::path& output);
+
+struct StackInfo {
+  Shape shape{};  ///< (view, row, column).
+  DataType type = DataType::float32;
+  std::array<double, 2> pitch{1, 1};  ///< Millimetres between columns, and between rows.
+  std::array<double, 2> origin{};     ///< The centre of column 0 and of row 0 on the detector.
+  std::string provenance;
+};
+
+/// Projections as `.mha` or `.mhd`, under the same rules as a volume.
+std::unique_ptr<Sink> create_metaimage_stack(const std::filesystem::path& path, const StackInfo& stack, bool overwrite);
 
 }  // namespace raymill

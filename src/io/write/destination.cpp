@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <limits>
 #include <set>
 
 #include "core/fail.hpp"
@@ -81,18 +82,11 @@ void spare_inputs(const std::vector<fs::path>& doomed, std::span<const fs::path>
   }
 }
 
-void require_room(const Destination& destination, const fs::path& folder) {
-  struct statvfs disk{};
-  if (statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) return;  // Some file systems do not say.
-  auto room = static_cast<Index>(disk.f_bavail * disk.f_frsize);
-  for (const fs::path& path : partial_files(destination)) {
-    struct stat status{};
-    if (lstat(path.c_str(), &status) == 0) room += status.st_blocks * S_BLKSIZE;
-  }
-  if (room < destination.bytes) {
-    fail("{} needs {}, but its disk has {} free", destination.path.string(), bytes_text(destination.bytes),
-         bytes_text(room));
-  }
+/// The folder, or what there is of the way to it.
+fs::path nearest_present(const Destination& destination) {
+  fs::path nearest = destination.folder();
+  while (!is_present(nearest) && nearest.has_relative_path()) nearest = nearest.parent_path();
+  return nearest;
 }
 
 }  // namespace
@@ -132,20 +126,35 @@ std::vector<fs::path> files_to_replace(const Destination& destination, bool over
          files.size() == 1 ? "file" : "files");
 }
 
+Index room_at(const Destination& destination) {
+  struct statvfs disk{};
+  if (statvfs(nearest_present(destination).c_str(), &disk) != 0 || disk.f_blocks == 0) {
+    return std::numeric_limits<Index>::max();  // Some file systems do not say.
+  }
+  auto room = static_cast<Index>(disk.f_bavail * disk.f_frsize);
+  for (const fs::path& path : partial_files(destination)) {
+    struct stat status{};
+    if (lstat(path.c_str(), &status) == 0) room += status.st_blocks * S_BLKSIZE;
+  }
+  return room;
+}
+
 void check_destination(const Destination& destination, bool overwrite, std::span<const fs::path> inputs) {
   if (!inputs.empty()) {
     spare_inputs({destination.path}, inputs);
     spare_inputs(existing_files(destination), inputs);
     spare_inputs(partial_files(destination), inputs);
   }
-  fs::path nearest = destination.folder();
-  while (!is_present(nearest) && nearest.has_relative_path()) nearest = nearest.parent_path();
+  const fs::path nearest = nearest_present(destination);
   if (!is_folder(nearest)) {
     reject("cannot write {}: {} exists and is not a folder", destination.path.string(), nearest.string());
   }
   if (access(nearest.c_str(), W_OK | X_OK) != 0) reject("cannot write in {}: {}", nearest.string(), last_error());
   files_to_replace(destination, overwrite);
-  require_room(destination, nearest);
+  if (const Index room = room_at(destination); room < destination.bytes) {
+    fail("{} needs {}, but its disk has {} free", destination.path.string(), bytes_text(destination.bytes),
+         bytes_text(room));
+  }
 }
 
 }  // namespace raymill

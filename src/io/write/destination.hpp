@@ -34,6 +34,9 @@ std::filesystem::path partial_path(const Destination& destination);
 /// The files that the output would replace. Throws if there are any, unless `overwrite`.
 std::vector<std::filesystem::path> files_to_replace(const Destination& destination, bool overwrite);
 
+/// Free bytes, with those that an interrupted job left.
+Index room_at(const Destination& destination);
+
 /// Throws if the output exists, would replace one of `inputs`, may not be written or lacks room. Changes nothing.
 void check_destination(const Destination& destination, bool overwrite, std::span<const std::filesystem::path> inputs);
 

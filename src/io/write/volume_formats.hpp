@@ -16,6 +16,15 @@ struct VolumeFormat {
 extern const VolumeFormat tiff_slices;
 extern const VolumeFormat hdf5_volume;
 extern const VolumeFormat npy_volume;
+extern const VolumeFormat metaimage_volume;
+
+std::array<double, 3> origin_of(const Grid& grid);
+
+/// The unit vectors along which columns, slices and rows count, one after another.
+std::array<double, 9> directions_of(const Grid& grid);
+
+/// One line of ASCII, or nothing.
+std::string provenance_json(const VolumeInfo& info);
 
 /// The voxel size, unit, scale and provenance as an ASCII JSON object, for a file that holds an array of `shape`.
 std::string metadata_json(const VolumeInfo& info, std::span<const Index> shape);
