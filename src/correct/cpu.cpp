@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <array>
 #include <atomic>
+#include <span>
 
 #include "correct/kernels.hpp"
 #include "device/cpu/simd.hpp"
@@ -29,50 +32,119 @@ void convert(const Raw* __restrict from, int count, float* __restrict to) {
   for (int i = 0; i < count; ++i) to[i] = static_cast<float>(from[i]);
 }
 
-/// `RawRow::line_integral` in place, with NaN for every fault. Says whether there was none.
-bool take_line_integrals(const RawRow<float>& row, float* values) {
+/// Calls `visit(tag, i)` for whole vectors and then for single values.
+template <class Visitor>
+HWY_INLINE void for_each_vector(int count, const Visitor& visit) {
+  int i = 0;
+  for (; i + width <= count; i += width) visit(wide, i);
+  for (; i < count; ++i) visit(hn::CappedTag<float, 1>(), i);
+}
+
+/// `RawRow::corrected` in place for `count` columns from `first`, with NaN for every fault. Says whether there was
+/// none.
+bool correct_values(const RawRow<float> row, bool as_transmission, int first, int count, float* values) {
+  const SampleRules& rules = row.rules;
   bool all_good = true;
-  const auto take = [&](auto d, int i) HWY_ATTR {
-    auto value = hn::LoadU(d, values + i);
-    if (row.dark != nullptr) value = (value - hn::LoadU(d, row.dark + i)) * hn::LoadU(d, row.gain + i);
+  for_each_vector(count, [&](auto d, int i) HWY_ATTR {
+    const auto table = [&](const float* from, float level)
+                           HWY_ATTR { return from != nullptr ? hn::LoadU(d, from + first + i) : hn::Set(d, level); };
+    auto value = hn::LoadU(d, values + i) - table(row.dark, rules.dark_level);
+    auto full = table(row.response, rules.response_level);
+    if (row.later_response != nullptr) {
+      full = hn::MulAdd(hn::Set(d, row.later_share), table(row.later_response, 0) - full, full);
+    }
+    const auto least = hn::Set(d, rules.least_signal);
+    value = hn::IfThenElse(value < least, least, value) / full;
     auto good = hn::Abs(value) < hn::Set(d, largest_sample);
-    if (row.take_logarithm) {
+    if (rules.take_logarithm) {
+      value = hn::Min(hn::Max(value, hn::Set(d, rules.clip_low)), hn::Set(d, rules.clip_high));
       good = hn::And(good, value > hn::Zero(d));
-      value = hn::Neg(hn::Log(d, value));
+      if (!as_transmission) value = hn::Neg(hn::Log(d, value));
     }
     hn::StoreU(hn::IfThenElse(good, value, hn::Set(d, NAN)), d, values + i);
     all_good &= hn::AllTrue(d, good);
-  };
-  int i = 0;
-  for (; i + width <= row.columns; i += width) take(wide, i);
-  for (; i < row.columns; ++i) take(hn::CappedTag<float, 1>(), i);
+  });
   return all_good;
 }
 
-template <class Raw>
-void correct_row(const RawRow<Raw>& row, float* values, RepairCounts& counts) {
-  convert(row.samples, row.columns, values);
-  if (take_line_integrals({values, row.dark, row.gain, row.columns, row.take_logarithm}, values)) return;
-  for (int column = 0; column < row.columns; ++column) {
-    if (is_good(values[column])) continue;
-    const Repair repaired = repair(row, column);
-    values[column] = repaired.value;
-    ++(repaired.clipped ? counts.clipped : counts.repaired);
-  }
+void apply_polynomial(const Polynomial polynomial, int count, float* values) {
+  for_each_vector(count, [&](auto d, int i) HWY_ATTR {
+    const auto value = hn::LoadU(d, values + i);
+    const auto most = hn::Set(d, largest_sample);
+    auto sum = hn::Set(d, polynomial.coefficients[polynomial.terms - 1]);
+    for (int term = polynomial.terms - 2; term >= 0; --term) {
+      sum = hn::Min(hn::Max(hn::MulAdd(sum, value, hn::Set(d, polynomial.coefficients[term])), hn::Neg(most)), most);
+    }
+    hn::StoreU(sum, d, values + i);
+  });
 }
 
-/// `rows` counts through all the views.
-RepairCounts correct_rows(const ConstArray& raw, const CorrectionTables& tables, View3<float> line_integrals,
-                          Range rows) {
-  RepairCounts counts;
-  with_type(raw.type, [&]<class Raw>(Raw /*type*/) {
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      const Index view = i / raw.shape[1];
-      const Index row = i % raw.shape[1];
-      correct_row(tables.row_of(view_as<const Raw>(raw), view, row), line_integrals.row(view, row), counts);
+/// One thread's share of the work.
+struct Share {
+  const ConstArray& raw;
+  const CorrectionTables& tables;
+  RepairCounts counts{};
+
+  template <class Raw>
+  void correct_as(const RawRow<Raw>& row, bool counted, int first, int count, float* values) {
+    convert(row.samples + first, count, values);
+    const RawRow<float> converted{nullptr,         row.dark,    row.response, row.later_response,
+                                  row.later_share, row.columns, row.rules};
+    if (correct_values(converted, tables.as_transmission, first, count, values)) return;
+    for (int i = 0; i < count; ++i) {
+      if (is_good(values[i])) continue;
+      const Repair repaired = repair(row, first + i);
+      values[i] = repaired.corrected(tables.as_transmission);
+      if (counted) ++(repaired.clipped ? counts.clipped : counts.repaired);
     }
-  });
-  return counts;
+  }
+
+  void correct(Index view, Index row, const Range& columns, float* values) {
+    with_type(raw.type, [&]<class Raw>(Raw /*type*/) {
+      correct_as(tables.row_of(view_as<const Raw>(raw), view, row), tables.counts_row(row), int(columns.begin),
+                 int(columns.size()), values);
+    });
+    if (tables.polynomial.terms > 0) apply_polynomial(tables.polynomial, int(columns.size()), values);
+  }
+
+  void correct_and_bin(Index view, Index row, std::span<float> binned) {
+    constexpr Index run = 2048;
+    const auto [bin_width, bin_height] = tables.binning;
+    const float share = 1 / float(bin_width * bin_height);
+    std::ranges::fill(binned, 0.0F);
+    for (Index first = 0; first < std::ssize(binned) * bin_width; first += run) {
+      const Range columns{first, std::min(first + run, std::ssize(binned) * bin_width)};
+      HWY_ALIGN std::array<float, run> sums;
+      HWY_ALIGN std::array<float, run> values;
+      correct(view, row * bin_height, columns, sums.data());
+      for (Index y = 1; y < bin_height; ++y) {
+        correct(view, row * bin_height + y, columns, values.data());
+        for_each_vector(int(columns.size()), [&](auto d, int i) HWY_ATTR {
+          hn::StoreU(hn::LoadU(d, &sums[i]) + hn::LoadU(d, &values[i]), d, &sums[i]);
+        });
+      }
+      for (Index bin = first / bin_width, x = first; x < columns.end; ++bin) {
+        float sum = 0;
+        for (const Index end = std::min(columns.end, (bin + 1) * bin_width); x < end; ++x) sum += sums[x - first];
+        binned[bin] += share * sum;
+      }
+    }
+  }
+};
+
+/// `rows` are those of `corrected`, counted through all the views.
+RepairCounts correct_rows(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Range rows) {
+  Share share{raw, tables};
+  for (Index i = rows.begin; i < rows.end; ++i) {
+    const Index view = i / corrected.rows;
+    const Index row = i % corrected.rows;
+    if (tables.binning.rows * tables.binning.columns > 1) {
+      share.correct_and_bin(view, row, {corrected.row(view, row), std::size_t(corrected.columns)});
+    } else {
+      share.correct(view, row, {0, corrected.columns}, corrected.row(view, row));
+    }
+  }
+  return share.counts;
 }
 
 }  // namespace
@@ -84,9 +156,9 @@ namespace raymill::cpu {
 
 HWY_EXPORT(correct_rows);
 
-void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> line_integrals, Queue& /*queue*/) {
-  for_each_run_of_rows(raw.shape, [&](Range rows) {
-    const RepairCounts counts = HWY_DYNAMIC_DISPATCH(correct_rows)(raw, tables, line_integrals, rows);
+void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Queue& /*queue*/) {
+  for_each_run_of_rows({corrected.frames, corrected.rows, raw.shape[2] * tables.binning.rows}, [&](Range rows) {
+    const RepairCounts counts = HWY_DYNAMIC_DISPATCH(correct_rows)(raw, tables, corrected, rows);
     std::atomic_ref(tables.counts->repaired) += counts.repaired;
     std::atomic_ref(tables.counts->clipped) += counts.clipped;
   });

@@ -48,20 +48,37 @@ std::vector<float> FrameMean::mean() const {
   return mean;
 }
 
-Correction flat_field(std::vector<float> flat, std::vector<float> dark, Index first_row, Index columns) {
+Index to_responses(std::span<float> flats, Index series, Index columns, std::span<const float> dark, float dark_level) {
+  const Index pixels = std::ssize(flats) / series;
   std::atomic<Index> dead_pixels = 0;
-  tbb::parallel_for(Index{0}, std::ssize(flat) / columns, [&](Index row) {
-    const std::span gain(&flat[row * columns], columns);
+  tbb::parallel_for(Index{0}, pixels / columns, [&](Index row) {
     std::vector<float> response(columns);
-    std::ranges::transform(gain, std::span(&dark[row * columns], columns), response.begin(), std::minus());
-    for (Index column = 0; column < columns; ++column)
-      gain[column] = is_dead(response, column) ? NAN : 1 / response[column];
-    dead_pixels += std::ranges::count_if(gain, [](float value) { return std::isnan(value); });
+    std::vector<bool> ever_dead(columns);
+    for (Index first = row * columns; first < std::ssize(flats); first += pixels) {
+      for (Index column = 0; column < columns; ++column) {
+        response[column] = flats[first + column] - (dark.empty() ? dark_level : dark[row * columns + column]);
+      }
+      for (Index column = 0; column < columns; ++column) {
+        const bool dead = is_dead(response, column);
+        flats[first + column] = dead ? NAN : response[column];
+        if (dead) ever_dead[column] = true;
+      }
+    }
+    dead_pixels += std::ranges::count(ever_dead, true);
   });
-  return {.first_row = first_row,
-          .dark = std::make_shared<const std::vector<float>>(std::move(dark)),
-          .gain = std::make_shared<const std::vector<float>>(std::move(flat)),
-          .dead_pixels = dead_pixels};
+  return dead_pixels;
+}
+
+std::vector<FlatBlend> flat_blends(std::span<const double> moments, Index views) {
+  std::vector<FlatBlend> blends(views);
+  for (Index view = 0; view < views; ++view) {
+    const Index later = std::ranges::upper_bound(moments, double(view)) - moments.begin();
+    if (later == 0) continue;
+    blends[view].series = int(later - 1);
+    if (later == std::ssize(moments)) continue;
+    blends[view].later_share = float((double(view) - moments[later - 1]) / (moments[later] - moments[later - 1]));
+  }
+  return blends;
 }
 
 }  // namespace raymill

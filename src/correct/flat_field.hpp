@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "correct/kernels.hpp"
@@ -11,7 +12,7 @@ namespace raymill {
 /// The mean of a stack of frames, over some of their rows. Threads may add pieces at once.
 class FrameMean {
  public:
-  /// `box` is all the frames, and whole rows.
+  /// `box` is the frames to average, and whole rows.
   explicit FrameMean(const Box& box);
 
   void add(const Box& piece, const ConstArray& data);
@@ -23,7 +24,11 @@ class FrameMean {
   std::vector<std::mutex> row_locks_;
 };
 
-/// `flat` and `dark` are whole rows from `first_row` on.
-Correction flat_field(std::vector<float> flat, std::vector<float> dark, Index first_row, Index columns);
+/// Turns the mean flats of each series, one after another, into flat less dark with NaN for dead pixels, and counts the
+/// pixels that are dead in any series. Without `dark`, every pixel has `dark_level`.
+Index to_responses(std::span<float> flats, Index series, Index columns, std::span<const float> dark, float dark_level);
+
+/// Linear between the series' `moments`, which rise and are view numbers, and level outside them.
+std::vector<FlatBlend> flat_blends(std::span<const double> moments, Index views);
 
 }  // namespace raymill

@@ -22,22 +22,60 @@ struct RepairCounts {
   unsigned long long clipped = 0;   // NOLINT(google-runtime-int)
 };
 
-/// One detector row of one view. Without `dark` the samples are already corrected.
+/// The rules that are the same for every pixel.
+struct SampleRules {
+  float dark_level = 0;            ///< Where there is no table of darks.
+  float response_level = 1;        ///< Flat less dark, where there is no table of that.
+  float least_signal = -INFINITY;  ///< A sample less its dark is raised to this.
+  bool take_logarithm = true;
+  float clip_low = 0;  ///< Limits on what the logarithm is taken of.
+  float clip_high = largest_sample;
+};
+
+/// One detector row of one view. Any table may be null.
 template <class Raw>
 struct RawRow {
   const Raw* samples;
   const float* dark;
-  const float* gain;  ///< 1 / (flat - dark), or NaN for a dead pixel.
+  const float* response;        ///< Flat less dark, or NaN for a dead pixel.
+  const float* later_response;  ///< That of the next series of flats.
+  float later_share;
   int columns;
-  bool take_logarithm;
+  SampleRules rules;
+
+  [[nodiscard]] RM_HD float transmission(int column) const {
+    const float signal = static_cast<float>(samples[column]) - (dark != nullptr ? dark[column] : rules.dark_level);
+    float full = response != nullptr ? response[column] : rules.response_level;
+    if (later_response != nullptr) full += later_share * (later_response[column] - full);
+    return (signal < rules.least_signal ? rules.least_signal : signal) / full;
+  }
 
   /// Infinity where the beam left no signal, and NaN for any other fault.
-  [[nodiscard]] RM_HD float line_integral(int column) const {
-    auto value = static_cast<float>(samples[column]);
-    if (dark != nullptr) value = (value - dark[column]) * gain[column];
+  [[nodiscard]] RM_HD float line_integral(int column) const { return corrected(column, false); }
+
+  /// The same, or with `as_transmission` what the logarithm would have been taken of.
+  [[nodiscard]] RM_HD float corrected(int column, bool as_transmission) const {
+    const float value = transmission(column);
     if (!(fabsf(value) < largest_sample)) return NAN;
-    if (!take_logarithm) return value;
-    return value > 0 ? -logf(value) : INFINITY;
+    if (!rules.take_logarithm) return value;
+    const float clipped = fminf(fmaxf(value, rules.clip_low), rules.clip_high);
+    if (clipped <= 0) return INFINITY;
+    return as_transmission ? clipped : -logf(clipped);
+  }
+};
+
+/// Empty, it changes nothing.
+struct Polynomial {
+  const float* coefficients;  ///< The constant first.
+  int terms;
+
+  RM_HD float operator()(float value) const {
+    if (terms == 0) return value;
+    float sum = coefficients[terms - 1];
+    for (int i = terms - 2; i >= 0; --i) {
+      sum = fminf(fmaxf(sum * value + coefficients[i], -largest_sample), largest_sample);
+    }
+    return sum;
   }
 };
 
@@ -46,6 +84,8 @@ RM_FN bool is_good(float line_integral) { return fabsf(line_integral) < largest_
 struct Repair {
   float value;
   bool clipped;
+
+  [[nodiscard]] RM_HD float corrected(bool as_transmission) const { return as_transmission ? expf(-value) : value; }
 };
 
 /// The stand-in for a sample that is not good: a line between the nearest samples that are.

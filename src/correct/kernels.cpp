@@ -4,21 +4,33 @@
 
 namespace raymill {
 
-Corrector::Corrector(const Correction& correction, const Device& device, Layout& layout)
-    : kernel_(RM_FOR_BACKEND(device, correct)), correction_(correction), counts_(layout.zeroed<RepairCounts>(1)) {
-  if (!correction.dark) return;
-  dark_ = layout.table(correction.dark);
-  gain_ = layout.table(correction.gain);
+Corrector::Corrector(const Correction& correction, const Finish& finish, const Device& device, Layout& layout)
+    : kernel_(RM_FOR_BACKEND(device, correct)),
+      correction_(correction),
+      finish_(finish),
+      counts_(layout.zeroed<RepairCounts>(1)) {
+  if (correction.dark) dark_ = layout.table(correction.dark);
+  if (correction.response) response_ = layout.table(correction.response);
+  if (!correction.blends.empty()) blends_ = layout.table(correction.blends);
+  if (!finish.polynomial.empty()) polynomial_ = layout.table(finish.polynomial);
 }
 
-void Corrector::apply(const ConstArray& raw, Index first_row, View3<float> line_integrals, Workspace& workspace) const {
-  CorrectionTables tables{nullptr, nullptr, correction_.take_logarithm, workspace[counts_]};
-  if (correction_.dark) {
-    const Index offset = (first_row - correction_.first_row) * raw.shape[2];
-    tables.dark = workspace[dark_] + offset;
-    tables.gain = workspace[gain_] + offset;
-  }
-  kernel_(raw, tables, line_integrals, workspace.queue());
+void Corrector::apply(const ConstArray& raw, const RawPlace& place, View3<float> corrected,
+                      Workspace& workspace) const {
+  const Index offset = (place.first_row - correction_.rows.begin) * raw.shape[2];
+  const auto terms = int(finish_.polynomial.size());
+  const CorrectionTables tables{
+      .rules = correction_.rules,
+      .dark = correction_.dark ? workspace[dark_] + offset : nullptr,
+      .response = correction_.response ? workspace[response_] + offset : nullptr,
+      .series_stride = correction_.rows.size() * raw.shape[2],
+      .blends = correction_.blends.empty() ? nullptr : workspace[blends_] + place.first_view,
+      .polynomial = {terms > 0 ? workspace[polynomial_] : nullptr, terms},
+      .binning = finish_.binning,
+      .as_transmission = finish_.as_transmission && correction_.rules.take_logarithm,
+      .counted_rows = {place.counted_rows.begin - place.first_row, place.counted_rows.end - place.first_row},
+      .counts = workspace[counts_]};
+  kernel_(raw, tables, corrected, workspace.queue());
 }
 
 }  // namespace raymill

@@ -1,3 +1,4 @@
+// The one pass that takes samples through flats, darks, repair, the logarithm, the polynomial and binning.
 #pragma once
 
 #include <memory>
@@ -9,51 +10,98 @@
 
 namespace raymill {
 
+/// Whole blocks of line integrals are averaged; columns and rows left over at the far edges are dropped.
+struct Binning {
+  Index columns = 1;
+  Index rows = 1;
+};
+
+/// Where a view lies between two series of flats.
+struct FlatBlend {
+  int series = 0;
+  float later_share = 0;
+};
+
 /// How a scan's samples become line integrals.
 struct Correction {
-  bool take_logarithm = true;
-  Index first_row = 0;  ///< The detector row at which `dark` and `gain` start.
-  /// Whole rows, or null where the samples are already corrected. See `RawRow`.
+  SampleRules rules;
+  Range rows{};  ///< The detector rows that the tables hold, whole.
   std::shared_ptr<const std::vector<float>> dark{};
-  std::shared_ptr<const std::vector<float>> gain{};
+  std::shared_ptr<const std::vector<float>> response{};  ///< For one series of flats after another. See `RawRow`.
+  std::vector<FlatBlend> blends{};                       ///< One a view, or empty with a single series.
   Index dead_pixels = 0;
 };
 
-/// A correction's tables where a kernel finds them, from the first row of its input on.
+/// What becomes of the line integrals.
+struct Finish {
+  std::vector<float> polynomial{};
+  Binning binning{};
+  /// Leaves out the logarithm, for steps that come before it. Repairs are those that its line integrals would get.
+  /// Not with a polynomial or binning.
+  bool as_transmission = false;
+};
+
+/// All that a kernel needs, with views and rows counted from the first of its input.
 struct CorrectionTables {
+  SampleRules rules;
   const float* dark;
-  const float* gain;
-  bool take_logarithm;
+  const float* response;
+  Index series_stride;
+  const FlatBlend* blends;
+  Polynomial polynomial;
+  Binning binning;
+  bool as_transmission;
+  Range counted_rows;
   RepairCounts* counts;
 
   template <class Raw>
   [[nodiscard]] RM_HD RawRow<Raw> row_of(const View3<const Raw>& raw, Index view, Index row) const {
-    const Index offset = dark != nullptr ? row * raw.columns : 0;
-    return {raw.row(view, row), dark + offset, gain + offset, static_cast<int>(raw.columns), take_logarithm};
+    const FlatBlend blend = blends != nullptr ? blends[view] : FlatBlend{};
+    const Index offset = row * raw.columns;
+    const float* earlier = response != nullptr ? response + blend.series * series_stride + offset : nullptr;
+    return {raw.row(view, row),
+            dark != nullptr ? dark + offset : nullptr,
+            earlier,
+            blend.later_share > 0 ? earlier + series_stride : nullptr,
+            blend.later_share,
+            static_cast<int>(raw.columns),
+            rules};
   }
+
+  [[nodiscard]] RM_HD bool counts_row(Index row) const { return row >= counted_rows.begin && row < counted_rows.end; }
 };
 
-// Each writes finite line integrals and adds to the counts.
+// Each fills `corrected` with finite values and adds to the counts.
 namespace cpu {
-void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> line_integrals, Queue& queue);
+void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Queue& queue);
 }
 namespace cuda {
-void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> line_integrals, Queue& queue);
+void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Queue& queue);
 }
+
+/// Where some samples lie in their scan.
+struct RawPlace {
+  Index first_view = 0;
+  Index first_row = 0;
+  Range counted_rows{};
+};
 
 class Corrector {
  public:
-  Corrector(const Correction& correction, const Device& device, Layout& layout);
+  Corrector(const Correction& correction, const Finish& finish, const Device& device, Layout& layout);
 
-  /// `raw` is (view, row, column), in whole rows from detector row `first_row` on.
-  void apply(const ConstArray& raw, Index first_row, View3<float> line_integrals, Workspace& workspace) const;
+  /// `raw` is (view, row, column), in whole rows.
+  void apply(const ConstArray& raw, const RawPlace& place, View3<float> corrected, Workspace& workspace) const;
   [[nodiscard]] RepairCounts counts(const Workspace& workspace) const { return workspace.fetch(counts_); }
 
  private:
   decltype(&cpu::correct) kernel_;
   Correction correction_;
+  Finish finish_;
   Slot<const float> dark_;
-  Slot<const float> gain_;
+  Slot<const float> response_;
+  Slot<const FlatBlend> blends_;
+  Slot<const float> polynomial_;
   Slot<RepairCounts> counts_;
 };
 

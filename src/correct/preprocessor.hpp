@@ -7,17 +7,12 @@
 
 namespace raymill {
 
-/// Whole blocks of line integrals are averaged; columns and rows left over at the far edges are dropped.
-struct Binning {
-  Index columns = 1;
-  Index rows = 1;
-};
-
 /// Every step of a job, settled and in pixels. It does not depend on the device.
 struct Preprocessing {
   Shape raw{};  ///< Views, rows and columns of the scan.
   Binning binning;
   Correction correction;
+  std::vector<float> polynomial{};
 
   /// The raw rows that these binned rows depend on, halos included.
   [[nodiscard]] Range raw_rows(const Range& rows) const;

@@ -33,12 +33,13 @@ class Correcting : public EveryDevice {
   static Corrected corrected(const Correction& correction, const Shape& shape, const std::vector<Raw>& raw,
                              Index first_row = 0, int calls = 1) {
     Layout layout;
-    const Corrector corrector(correction, device(), layout);
+    const Corrector corrector(correction, {}, device(), layout);
     Workspace workspace(device(), layout);
     const Framed<Raw> input(device(), shape, raw);
     const Framed<float> output(device(), shape);
     for (int call = 0; call < calls; ++call) {
-      workspace.queue().submit([&] { corrector.apply(input.array(), first_row, output.view(), workspace); });
+      workspace.queue().submit(
+          [&] { corrector.apply(input.array(), {0, first_row, {0, 100}}, output.view(), workspace); });
     }
     workspace.queue().wait();
     return {output.download(), corrector.counts(workspace)};
@@ -54,19 +55,20 @@ class Correcting : public EveryDevice {
     std::mt19937 random(1);
     const auto between = [&](double low, double high) { return std::lerp(low, high, double(random()) * 0x1p-32); };
     std::vector<float> dark;
-    std::vector<float> gain;
+    std::vector<float> response;
     for (Index i = 0; i < 4 * columns; ++i) {
       dark.push_back(float(least - between(0.2, 0.3) * scale));
-      gain.push_back(float(between(0.5, 2) / scale));
+      response.push_back(float(between(0.5, 2) * scale));
     }
     std::vector<Raw> raw;
     std::vector<float> expected;
     for (Index i = 0; i < count_of(shape); ++i) {
       const Index pixel = columns + i % (3 * columns);
       raw.push_back(Raw(between(least, 0.99 * scale)));
-      expected.push_back(float(-std::log((double(raw.back()) - dark[pixel]) * gain[pixel])));
+      expected.push_back(float(-std::log((double(raw.back()) - dark[pixel]) / response[pixel])));
     }
-    const Corrected found = corrected({.first_row = 4, .dark = table_of(dark), .gain = table_of(gain)}, shape, raw, 5);
+    const Corrected found =
+        corrected({.rows = {4, 8}, .dark = table_of(dark), .response = table_of(response)}, shape, raw, 5);
     EXPECT_THAT(found.values, Pointwise(FloatNear(1e-6F), expected));
     EXPECT_EQ(found.counts.repaired + found.counts.clipped, 0);
   }
@@ -120,7 +122,7 @@ TEST_P(Correcting, LeavesGoodLineIntegralsAloneAndRepairsTheRest) {
     raw[15] = raw[16] = inf;
     raw[30] = -inf;
     raw[48] = 2e30F;
-    const Corrected found = corrected({.take_logarithm = false}, {1, 1, 50}, raw);
+    const Corrected found = corrected({.rules = {.take_logarithm = false}}, {1, 1, 50}, raw);
     EXPECT_THAT(found.values, Pointwise(FloatNear(1e-6F), expected));
     EXPECT_EQ(found.counts.repaired, 5);
     EXPECT_EQ(found.counts.clipped, 0);
@@ -151,10 +153,11 @@ TEST_P(Correcting, RepairsLoneFaultsAndClipsOpaqueRuns) {
 TEST_P(Correcting, BridgesDeadPixelsInEveryViewAndCountsOverCalls) {
   for_each_instruction_set([] {
     constexpr Index views = 700;
-    std::vector<float> gain = transmission_of(slope(100));
-    std::fill_n(gain.begin() + 20, 40, nan);
-    gain[98] = nan;
-    const Correction correction{.dark = table_of(std::vector<float>(100, 9)), .gain = table_of(gain)};
+    std::vector<float> response = slope(100);
+    for (float& value : response) value = std::exp(value);
+    std::fill_n(response.begin() + 20, 40, nan);
+    response[98] = nan;
+    const Correction correction{.dark = table_of(std::vector<float>(100, 9)), .response = table_of(response)};
     const Corrected found = corrected(correction, {views, 1, 100}, std::vector<std::uint16_t>(views * 100, 10), 0, 2);
     for (const Index view : {Index{0}, views / 2, views - 1}) {
       EXPECT_THAT(std::vector(found.values.begin() + view * 100, found.values.begin() + (view + 1) * 100),
@@ -171,7 +174,7 @@ TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
     std::fill_n(raw.begin() + 40, 40, 1e300);
     std::vector<float> expected(120, 3);
     std::fill_n(expected.begin() + 40, 40, 0);
-    const Corrected found = corrected({.take_logarithm = false}, {1, 3, 40}, raw);
+    const Corrected found = corrected({.rules = {.take_logarithm = false}}, {1, 3, 40}, raw);
     EXPECT_EQ(found.values, expected);
     EXPECT_EQ(found.counts.repaired, 40);
   });
