@@ -53,17 +53,30 @@ RowFilter::RowFilter(PaddedRow row, const std::vector<float>& response, int over
   layout.allow_for(fft_table_bytes(period_));
 }
 
-void RowFilter::apply(View3<const float> rows, const Workspace& workspace,
-                      const std::function<void(Range, const float*)>& take) const {
+void RowFilter::apply(View3<const float> rows, const Workspace& workspace, const Take& take) const {
   team_.for_each_item(batches_.count(rows.frames), workspace, [&](Index batch, float* line) {
     const Range frames = batches_.frames_of(batch, rows.frames);
-    float* scratch = line + floats_;
-    batches_.transform(rows, frames, line, scratch);
-    scale_lanes({workspace[gains_], std::size_t(frequencies_)}, 2, line);
-    std::fill(line + batches_.floats(), line + floats_, 0.0F);
-    inverse_->run(line, scratch);
-    take(frames, line + first_real_vector * batches_.lanes());
+    batches_.transform(rows, frames, line, line + floats_);
+    take(frames, filtered(line, workspace));
   });
+}
+
+void RowFilter::apply(Index frames, const Workspace& workspace, const std::function<void(Range, View3<float>)>& make,
+                      const Take& take) const {
+  team_.for_each_item(batches_.count(frames), workspace, [&](Index batch, float* line) {
+    const Range some = batches_.frames_of(batch, frames);
+    const View3<float> rows{line + floats_, some.size(), batches_.depth(), batches_.columns()};
+    make(some, rows);
+    batches_.transform(rows, {0, some.size()}, line, line + floats_);
+    take(some, filtered(line, workspace));
+  });
+}
+
+const float* RowFilter::filtered(float* line, const Workspace& workspace) const {
+  scale_lanes({workspace[gains_], std::size_t(frequencies_)}, 2, line);
+  std::fill(line + batches_.floats(), line + floats_, 0.0F);
+  inverse_->run(line, line + floats_);
+  return line + first_real_vector * batches_.lanes();
 }
 
 }  // namespace raymill::cpu

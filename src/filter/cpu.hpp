@@ -18,6 +18,7 @@ class RowBatches {
  public:
   RowBatches(PaddedRow row, int depth, Layout& layout);
 
+  [[nodiscard]] int columns() const { return row_.columns; }
   [[nodiscard]] int lanes() const { return lanes_; }
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] Index count(Index frames) const { return ceil_div(frames, lanes_ / depth_); }
@@ -26,7 +27,8 @@ class RowBatches {
   /// The size of a batch's spectra, and of the scratch for them.
   [[nodiscard]] Index floats() const { return (row_.padded + Index{2}) * lanes_; }
 
-  /// Frequencies 0 to `padded` / 2 of the padded rows of one batch. `rows` has at most `depth` rows a frame.
+  /// Frequencies 0 to `padded` / 2 of the padded rows of one batch. `rows` has at most `depth` rows a frame,
+  /// and may lie in `scratch`.
   void transform(View3<const float> rows, Range frames, float* spectra, float* scratch) const;
 
  private:
@@ -48,11 +50,19 @@ class RowFilter {
   /// The bins in a filtered row, margins included.
   [[nodiscard]] Index period() const { return period_; }
 
-  /// Calls `take` from any thread with each batch's filtered rows, as `period()` vectors.
-  void apply(View3<const float> rows, const Workspace& workspace,
-             const std::function<void(Range frames, const float* bins)>& take) const;
+  /// Is called from any thread with each batch's filtered rows, as `period()` vectors.
+  using Take = std::function<void(Range frames, const float* bins)>;
+
+  void apply(View3<const float> rows, const Workspace& workspace, const Take& take) const;
+
+  /// For rows that are made a batch at a time: `make` writes those of `frames`, counted from the batch's first.
+  void apply(Index frames, const Workspace& workspace, const std::function<void(Range frames, View3<float> rows)>& make,
+             const Take& take) const;
 
  private:
+  /// From a batch's spectra to its filtered rows, in place.
+  const float* filtered(float* line, const Workspace& workspace) const;
+
   RowBatches batches_;
   Index period_;
   Index floats_;

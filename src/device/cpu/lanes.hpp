@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "raymill/array.hpp"
+#include "core/box.hpp"
 
 namespace raymill::cpu {
 
@@ -12,6 +12,9 @@ inline constexpr int most_lanes = 16;
 
 /// The floats in this processor's widest vector.
 int lane_count();
+
+/// Strides of an odd number of cache lines keep neighbouring rows in different cache sets.
+constexpr Index stride_for(Index floats) { return (ceil_div(floats, most_lanes) | 1) * most_lanes; }
 
 /// A null row reads as zeros. There are `lane_count()` rows.
 void rows_to_lanes(std::span<const float* const> rows, Index length, float* lanes);

@@ -41,9 +41,6 @@ std::vector<ViewLine> lines_of(const ParallelPlan& plan, Index first_bin) {
   return lines;
 }
 
-/// Strides of an odd number of cache lines keep neighbouring rows in different cache sets.
-Index stride_for(Index floats) { return (ceil_div(floats, most_lanes) | 1) * most_lanes; }
-
 /// A slab is one image with `shape_.slices` slices to a pixel, or an image for each slice.
 class Direct final : public Backprojector {
  public:
