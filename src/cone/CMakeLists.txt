@@ -1,3 +1,8 @@
-raymill_layer(cone SOURCES fdk.cpp USES raymill_filter)
-target_sources(raymill_cone PRIVATE cpu/backprojector.cpp cpu/mask.cpp cpu/rows.cpp cpu/views.cpp)
+raymill_layer(cone
+  SOURCES detector.cpp fdk.cpp fdk_filter.cpp grid.cpp orbit.cpp plan.cpp
+  CUDA cuda/backprojector.cu cuda/general.cu cuda/staged.cu cuda/windows.cpp
+  USES raymill_filter)
+target_sources(raymill_cone PRIVATE cpu/backprojector.cpp cpu/mask.cpp cpu/rows.cpp cpu/shadow.cpp cpu/tile.cpp cpu/views.cpp)
 set_source_files_properties(cpu/rows.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+# Spares each reciprocal its check for subnormal numbers.
+set_source_files_properties(cuda/general.cu cuda/staged.cu PROPERTIES COMPILE_OPTIONS -ftz=true)

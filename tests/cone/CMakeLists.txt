@@ -7,4 +7,4 @@ endforeach()
 target_link_libraries(raymill_cone_oracle PUBLIC raymill_oracle)
 target_link_libraries(raymill_test_cones PUBLIC raymill_cone_oracle raymill_cone GTest::gtest)
 
-raymill_tests(cone SOURCES backprojection_test.cpp USES raymill_test_cones)
+raymill_tests(cone SOURCES backprojection_test.cpp cpu_test.cpp USES raymill_test_cones)

@@ -57,7 +57,7 @@ TEST(ConeOracle, ReconstructsAnOffCentreBallWhereItLies) {
 
 TEST_P(Cone, MatchesTheOracleAtAnyScaleOfTheData) {
   for (const float scale : {1e-20F, 1.0F, 1e20F}) check_each_form(fmt::format("scale {}", scale), {}, {scale});
-  check_each_form("zeros", {.views = 2}, {0});
+  check_each_form("zeros", {.views = 2, .blank = true}, {0});
   check_each_form("mixed scales", {}, {1e-6F, 0, 1e6F, 1, 3e5F});
   std::vector<float> rising(140, 1e-8F);
   std::fill(rising.begin() + 131, rising.end(), 1);
@@ -103,10 +103,10 @@ TEST_P(Cone, TakesVolumesThatLeaveTheBeam) {
   check_each_form("overfilled", {.columns = 19, .rows = 11, .views = 5, .volume = {70, 40, 70}});
   check_each_form("across the top", {.views = 5, .middle = {9, 22, -7}});
   check_each_form("across the bottom", {.views = 5, .middle = {0, -24, 0}});
-  check_each_form("above", {.views = 3, .middle = {0, 90, 0}});
-  check_each_form("far below", {.views = 3, .middle = {0, -1e11, 0}});
-  check_each_form("beside", {.views = 1, .middle = {90, 0, 0}});
-  check_each_form("behind the source", {.views = 1, .middle = {0, 0, 300}});
+  check_each_form("above", {.views = 3, .middle = {0, 90, 0}, .blank = true});
+  check_each_form("far below", {.views = 3, .middle = {0, -1e11, 0}, .blank = true});
+  check_each_form("beside", {.views = 1, .middle = {90, 0, 0}, .blank = true});
+  check_each_form("behind the source", {.views = 1, .middle = {0, 0, 300}, .blank = true});
   check_each_form("round the source", {.views = 5, .volume = {20, 70, 66}, .distance = 25.3});
 }
 
@@ -155,13 +155,17 @@ TEST_P(Cone, TakesAnyNumberOfViews) {
 TEST_P(Cone, KeepsPositionsPreciseAtTheEndOfAVeryLargeDetector) {
   for (const Index size : {512, 8192}) {
     const double end = double(size) / 2 - 20;
-    const Scene wide{.columns = size, .rows = 12, .views = 2, .volume = {9, 7, 33}, .distance = 3 * end};
-    Scene scene = wide;
-    scene.middle.x = end;
-    check_each_form(fmt::format("{} columns", size), scene);
-    std::swap(scene.columns, scene.rows);
-    scene.middle = {0, end, 0};
-    check_each_form(fmt::format("{} rows", size), scene);
+    for (const auto& [slices, degrees] : {std::pair{9, 0.0}, {9, 1.0}, {3, 0.0}}) {
+      const std::string form = fmt::format("{} slices, {} degrees", slices, degrees);
+      const ConeView axes = views_of({1, 1, end, end, 0, 0, degrees, -degrees}, std::array{0.0}).front();
+      Scene scene = leaning({.columns = size, .rows = 12, .views = 2, .volume = {slices, 7, 33}}, degrees);
+      scene.distance = 3 * end;
+      scene.middle = axes.column_step;
+      check(fmt::format("{} columns, {}", size, form), scene);
+      std::swap(scene.columns, scene.rows);
+      scene.middle = axes.row_step;
+      check(fmt::format("{} rows, {}", size, form), scene);
+    }
   }
 }
 

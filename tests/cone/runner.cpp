@@ -97,6 +97,7 @@ void expect_matches_oracle(Device& device, std::string_view name, const Scene& s
   const Box box{slices, Range{0, plan.volume[1]}, Range{0, plan.volume[2]}};
   const std::vector<Voxel> voxels = some_voxels(box, std::max<Index>(affordable_samples / plan.views(), 100));
   const std::vector<double> expected = oracle_voxels(plan, noise.view(), voxels);
+  EXPECT_EQ(std::ranges::count(expected, 0) == std::ssize(expected), scene.blank) << name;
   const auto made_on = [&](Device& maker) { return ConeRunner(maker, plan, slices, slices.size()).reconstruct(noise); };
 
   std::string line = fmt::format("  {:44}", name);

@@ -22,6 +22,7 @@ struct Scene {
   Vector3 middle{};        ///< Of the grid, in the world.
   Vector3 turn{};          ///< Of the grid: an axis as long as the angle in degrees.
   bool parallel = false;
+  bool blank = false;  ///< Every voxel is meant to be zero.
 
   Redundancy redundancy{};
   std::vector<float> column_taps{1};
