@@ -3,6 +3,7 @@ raymill_layer(cone
   CUDA cuda/backprojector.cu cuda/general.cu cuda/staged.cu cuda/windows.cpp
   USES raymill_filter)
 target_sources(raymill_cone PRIVATE cpu/backprojector.cpp cpu/mask.cpp cpu/rows.cpp cpu/shadow.cpp cpu/tile.cpp cpu/views.cpp)
-set_source_files_properties(cpu/rows.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+# The compiler makes vectors of the shared formulas, and lifts their constant parts out of loops.
+set_source_files_properties(cpu/rows.cpp PROPERTIES COMPILE_OPTIONS "-fopenmp-simd;-O3")
 # Spares each reciprocal its check for subnormal numbers.
 set_source_files_properties(cuda/general.cu cuda/staged.cu PROPERTIES COMPILE_OPTIONS -ftz=true)

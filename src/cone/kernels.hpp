@@ -28,7 +28,7 @@ class ConeBackprojector {
  public:
   virtual ~ConeBackprojector() = default;
 
-  /// Every `add` but the last brings this many views.
+  /// The most views that one `add` may bring; any may bring fewer.
   [[nodiscard]] virtual Index views_per_add() const = 0;
 
   /// `line_integrals` is (view, needed row, column), finite, and may be overwritten.

@@ -15,18 +15,19 @@ struct Batch {
   std::vector<Box> inputs;
 };
 
-/// A pass's kernels for one device. `output` holds the batch's box, and is the same for all calls of one batch.
+/// A pass's kernels for one device and one thread.
+/// `output` holds the batch's box, and is the same for all calls of one batch.
 class Program {
  public:
   virtual ~Program() = default;
 
   /// `input` holds `batch.inputs[part]`.
   virtual void add(const Batch& batch, std::size_t part, const ConstArray& input, const Array& output,
-                   Workspace& workspace) const = 0;
-  virtual void finish(const Batch& batch, const Array& output, Workspace& workspace) const = 0;
+                   Workspace& workspace) = 0;
+  virtual void finish(const Batch& batch, const Array& output, Workspace& workspace) = 0;
 
   /// After the last batch: collects what the kernels counted.
-  virtual void close(const Workspace& workspace) const = 0;
+  virtual void close(const Workspace& workspace) = 0;
 };
 
 /// One sweep from a source to a sink. Its work is a row of items, such as slices, and any run of them is a batch.

@@ -45,6 +45,16 @@ double usual_gap(std::vector<double> gaps) {
   return 0;
 }
 
+std::vector<double> half_gaps(const std::vector<Direction>& directions, const std::vector<double>& gap_after,
+                              std::size_t views) {
+  std::vector<double> weights(views);
+  for (std::size_t i = 0; i < directions.size(); ++i) {
+    const double arc = (gap_after[i] + gap_after[(i > 0 ? i : directions.size()) - 1]) / 2;
+    for (const std::size_t view : directions[i].views) weights[view] = arc / double(directions[i].views.size());
+  }
+  return weights;
+}
+
 }  // namespace
 
 GapWeights gap_weights(std::span<const double> angles, double period) {
@@ -59,17 +69,16 @@ GapWeights gap_weights(std::span<const double> angles, double period) {
     gap_after[i] = (i + 1 < count ? directions[i + 1].angle : directions[0].angle + period) - directions[i].angle;
   }
 
-  GapWeights result{.weights = std::vector<double>(angles.size())};
-  const double usual = count > 1 ? usual_gap(gap_after) : least_wedge;
+  const auto widest = std::size_t(std::ranges::max_element(gap_after) - gap_after.begin());
+  GapWeights result{.bridging_weights = half_gaps(directions, gap_after, angles.size()),
+                    .usual = count > 1 ? usual_gap(gap_after) : least_wedge,
+                    .widest = {gap_after[widest], directions[(widest + 1) % count].angle}};
   for (double& gap : gap_after) {
-    if (gap <= std::max(wedge_steps * usual, least_wedge)) continue;
-    result.missing += gap - usual;
-    gap = usual;
+    if (gap <= std::max(wedge_steps * result.usual, least_wedge)) continue;
+    result.missing += gap - result.usual;
+    gap = result.usual;
   }
-  for (std::size_t i = 0; i < count; ++i) {
-    const double arc = (gap_after[i] + gap_after[(i + count - 1) % count]) / 2;
-    for (const std::size_t view : directions[i].views) result.weights[view] = arc / double(directions[i].views.size());
-  }
+  result.weights = half_gaps(directions, gap_after, angles.size());
   return result;
 }
 

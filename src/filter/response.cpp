@@ -35,11 +35,11 @@ double window(Filter filter, double frequency) {
 
 double sinc(double x) { return x == 0 ? 1 : std::sin(pi * x) / (pi * x); }
 
-Index fast_fft_length(Index length, Index step) {
+Index fast_fft_length(Index length, Index step, Index largest_prime) {
   for (Index candidate = round_up(std::max<Index>(length, 1), step);; candidate += step) {
     Index rest = candidate;
-    for (const Index prime : {2, 3, 5}) {
-      while (rest % prime == 0) rest /= prime;
+    for (Index factor = 2; factor <= largest_prime; ++factor) {
+      while (rest % factor == 0) rest /= factor;
     }
     if (rest == 1) return candidate;
   }

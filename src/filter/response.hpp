@@ -7,8 +7,8 @@
 
 namespace raymill {
 
-/// The least multiple of `step` from `length` on that has no prime factor above 5. `step` has none itself.
-Index fast_fft_length(Index length, Index step);
+/// The least multiple of `step` from `length` on with no prime factor above `largest_prime`. `step` has none itself.
+Index fast_fft_length(Index length, Index step, Index largest_prime = 5);
 
 /// The filter's gain at frequencies 0 to `padded` / 2, for samples one unit apart.
 std::vector<double> filter_response(Index padded, Filter filter);

@@ -18,17 +18,17 @@ class NarrowedProgram final : public Program {
         clipped_(layout.zeroed<ClipCount>(1)) {}
 
   void add(const Batch& batch, std::size_t part, const ConstArray& input, const Array& output,
-           Workspace& workspace) const override {
+           Workspace& workspace) override {
     inner_->add(batch, part, input, values(output, workspace), workspace);
   }
 
-  void finish(const Batch& batch, const Array& output, Workspace& workspace) const override {
+  void finish(const Batch& batch, const Array& output, Workspace& workspace) override {
     inner_->finish(batch, values(output, workspace), workspace);
     narrow_(view_as<const float>(values(output, workspace)), narrowing_, output, workspace[clipped_],
             workspace.queue());
   }
 
-  void close(const Workspace& workspace) const override {
+  void close(const Workspace& workspace) override {
     inner_->close(workspace);
     tally_.clipped_voxels += Index(workspace.fetch(clipped_));
   }

@@ -1,4 +1,6 @@
 // The reconstruction job: plan, check, then the passes in order.
+#include "jobs/recon.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +10,7 @@
 #include "core/memory_io.hpp"
 #include "core/text.hpp"
 #include "device/pool.hpp"
-#include "jobs/correction.hpp"
+#include "jobs/cone_beam.hpp"
 #include "jobs/narrowed_pass.hpp"
 #include "jobs/parallel_beam.hpp"
 #include "jobs/provenance.hpp"
@@ -32,10 +34,27 @@ std::filesystem::path folder_beside(const std::filesystem::path& output) {
 Reconstruction plan(const Scan& scan, const ReconJob& job) {
   if (const auto missing = missing_from(scan); !missing.empty()) reject("{}", missing.front());
   if (job.range && !is_integer(job.type)) reject("--range scales integer output; give --type uint16 or uint8");
-  Reconstruction result = plan_parallel_beam(scan, job);
+  check_size(scan.projections->shape(), job.steps.bin);
+  Reconstruction result = scan.cone ? plan_cone_beam(scan, job) : plan_parallel_beam(scan, job);
   result.volume.type = job.type;
   result.volume.range = job.range;
   return result;
+}
+
+Index bytes_in(const VolumeInfo& volume) { return count_of(volume.shape) * bytes_of(volume.type); }
+
+/// Why the volume does not fit on its disk and what would, or nothing. A grid that `--bin` cannot shrink is left to
+/// `check_volume`.
+std::string lack_of_room(const Scan& scan, ReconJob job, const VolumeInfo& volume) {
+  const Index room = room_for(job.output);
+  const Index widest_bin = std::min<Index>(64, scan.projections->shape()[2] / 16);
+  for (Index bytes = bytes_in(volume); bytes > room && ++job.steps.bin <= widest_bin;) {
+    bytes = bytes_in(plan(scan, job).volume);
+    if (bytes > room) continue;
+    return fmt::format("{} needs {}, and its disk has {} free; --bin {} would fit, at {}", job.output.string(),
+                       bytes_text(bytes_in(volume)), bytes_text(room), job.steps.bin, bytes_text(bytes));
+  }
+  return {};
 }
 
 class Recon {
@@ -53,22 +72,32 @@ class Recon {
                 .unit = plan_.volume.unit,
                 .method = plan_.method,
                 .facts = scan_.facts} {
-    report_.facts.insert(report_.facts.end(), plan_.facts.begin(), plan_.facts.end());
+    report_.facts.insert(report_.facts.end(), plan_.notes.facts.begin(), plan_.notes.facts.end());
   }
 
   [[nodiscard]] const VolumeInfo& volume() const { return plan_.volume; }
-  [[nodiscard]] const Scan& scan() const { return scan_; }
 
   void announce() const {
     if (!control_.on_plan) return;
-    control_.on_plan(fmt::format("{} {} voxels ({}) from {} views, method {}", shape_text(volume().shape),
-                                 name_of(job_.type), bytes_text(count_of(volume().shape) * bytes_of(job_.type)),
-                                 scan_.projections->shape()[0], plan_.method));
+    const std::string grid = volume().grid ? "; grid " + grid_text(*volume().grid) : "";
+    control_.on_plan(fmt::format("{} {} voxels ({}) from {} views, method {}{}", shape_text(volume().shape),
+                                 name_of(job_.type), bytes_text(bytes_in(volume())), scan_.projections->shape()[0],
+                                 plan_.method, grid));
+  }
+
+  void check_output(const std::filesystem::path& path) {
+    const std::string lack = lack_of_room(scan_, job_, volume());
+    if (!lack.empty() && !job_.dry_run) fail("{}", lack);
+    if (!lack.empty()) {
+      warn(lack);
+    } else {
+      check_volume(path, volume(), job_.run.overwrite, scan_.files);
+    }
   }
 
   ReconReport run(DevicePool& pool, const SinkMaker& make_sink) {
     for (const auto& warning : scan_.warnings) warn(warning);
-    for (const auto& warning : plan_.warnings) warn(warning);
+    for (const auto& warning : plan_.notes.warnings) warn(warning);
     if (!job_.dry_run) stream(pool, make_sink);
     report_.stages = runner_.clock().stages();
     if (!report_.stages.empty()) report_.bottleneck = std::ranges::max(report_.stages, {}, &StageTime::seconds).name;
@@ -84,30 +113,30 @@ class Recon {
       runner_.clock().time("open", 1, 0, [&] { choice = pool.open(job_.run.devices); });
       return choice;
     });
-    const Correction correction = find_correction(runner_, scan_, plan_.rows);
+    find_flats(runner_, scan_, plan_.rows, plan_.steps);
     const auto [devices, device_warnings] = opening.get();
     for (const auto& warning : device_warnings) warn(warning);
     for (const auto& device : devices) report_.devices.push_back(device->id());
 
     Tally unreported;
-    const std::unique_ptr<Pass> rehearsal = plan_.pass(correction, unreported);
+    const std::unique_ptr<Pass> rehearsal = plan_.pass(plan_.steps, unreported);
     const auto source = runner_.decode_once(scan_.projections, *rehearsal, {{.element_bytes = sizeof(float)}}, devices);
     if (is_integer(job_.type) && !job_.range) {
       plan_.volume.range = sample_range(runner_, *rehearsal, *source, volume().shape, devices);
     }
 
     Tally tally;
-    const auto pass = narrowed_pass(plan_.pass(correction, tally), job_.type, volume().range, tally);
+    const auto pass = narrowed_pass(plan_.pass(plan_.steps, tally), job_.type, volume().range, tally);
     const std::unique_ptr<Sink> sink = make_sink(volume());
     runner_.run(*pass, *source, *sink, devices, "reconstructing", "slices");
     if (control_.stop.stop_requested()) throw Cancelled();
     runner_.clock().time("finish", 1, 0, [&] { sink->finish(); });
-    record(correction, tally);
+    record(tally);
   }
 
-  void record(const Correction& correction, const Tally& tally) {
+  void record(const Tally& tally) {
     report_.range = volume().range;
-    report_.dead_pixels = correction.dead_pixels;
+    report_.dead_pixels = plan_.steps.correction.dead_pixels;
     report_.repaired_samples = tally.repaired_samples;
     report_.clipped_samples = tally.clipped_samples;
     report_.clipped_voxels = tally.clipped_voxels;
@@ -141,22 +170,27 @@ class Recon {
 
 }  // namespace
 
-Engine::Engine() : devices_(std::make_shared<DevicePool>()) {}
-
-ReconReport Engine::reconstruct(const ReconJob& job, const Control& control) const {
-  const Stopwatch watch;
-  validate(job);
+ReconReport reconstruct_scan(DevicePool& devices, Scan scan, const ReconJob& job, const Control& control,
+                             const Stopwatch& watch) {
   if (job.output.empty()) reject("no output is named; give -o");
   const ReconJob absolute = with_absolute_paths(job);
-  Recon recon(open_scan(job.scan), absolute, control, watch);
+  Recon recon(std::move(scan), absolute, control, watch);
   recon.announce();
-  check_volume(job.output, recon.volume(), job.run.overwrite, recon.scan().files);
-  ReconReport report = recon.run(*devices_, [&](VolumeInfo volume) {
+  recon.check_output(job.output);
+  ReconReport report = recon.run(devices, [&](VolumeInfo volume) {
     volume.provenance = provenance_of(absolute);
     return create_volume(job.output, volume, job.run.overwrite);
   });
   report.output = job.output;
   return report;
+}
+
+Engine::Engine() : devices_(std::make_shared<DevicePool>()) {}
+
+ReconReport Engine::reconstruct(const ReconJob& job, const Control& control) const {
+  const Stopwatch watch;
+  validate(job);
+  return reconstruct_scan(*devices_, open_scan(job.scan), job, control, watch);
 }
 
 ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "correct/kernels.hpp"
 #include "engine/pass.hpp"
 #include "io/volume.hpp"
+#include "jobs/steps.hpp"
 
 namespace raymill {
 
@@ -26,13 +26,19 @@ struct Tally {
 
 struct Reconstruction {
   VolumeInfo volume;  ///< Its shape, grid and unit.
-  Range rows;         ///< Of the detector, that it reads.
+  Preprocessing steps;
+  Range rows;  ///< The binned rows that it uses.
   std::string method;
-  std::vector<Fact> facts;
-  std::vector<std::string> warnings;
+  Notes notes;
 
-  /// Makes a pass whose items are slices, and whose output is float32.
-  std::function<std::unique_ptr<Pass>(const Correction&, Tally&)> pass;
+  /// Makes a pass whose items are slices, and whose output is float32. Its arguments must outlive it.
+  std::function<std::unique_ptr<Pass>(const Preprocessing&, Tally&)> pass;
 };
+
+/// What `--rows` picks of `count` rows or slices; `owner` and `unit` name them in an error.
+Range chosen_rows(const ReconJob& job, Index count, std::string_view owner, std::string_view unit);
+
+/// Throws if the scan is past the limits on its size, or smaller than one bin.
+void check_size(const Shape& scan, int bin);
 
 }  // namespace raymill

@@ -56,15 +56,15 @@ class CopyPass final : public Pass {
     explicit Copier(const CopyPass& pass) : pass(pass) {}
 
     void add(const Batch& batch, std::size_t part, const ConstArray& input, const Array& output,
-             Workspace& workspace) const override {
+             Workspace& workspace) override {
       pass.fuse.burn();
       const Box& box = batch.inputs[part];
       workspace.queue().copy(swap_axes(input), crop(output, {Range{0, box[1].size()}, box[0], box[2]}));
     }
-    void finish(const Batch& batch, const Array& /*output*/, Workspace& /*workspace*/) const override {
+    void finish(const Batch& batch, const Array& /*output*/, Workspace& /*workspace*/) override {
       pass.deepest = std::max<Index>(pass.deepest, batch.output[0].size());
     }
-    void close(const Workspace& /*workspace*/) const override {}
+    void close(const Workspace& /*workspace*/) override {}
 
     const CopyPass& pass;
   };

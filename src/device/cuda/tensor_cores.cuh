@@ -1,58 +1,15 @@
-// Tensor-core products of float16 operands into float32 sums, and the copies that feed them.
+// Tensor-core products of float16 operands into float32 sums.
 #pragma once
 
 #include <cuda_fp16.h>
 
 #include <cstdint>
 
+#include "device/cuda/staging.cuh"
+
 namespace raymill::cuda {
 
-/// Which instructions a kernel may use. A card runs its own generation's kernels and, in tests, earlier ones.
-enum class Generation : std::uint8_t { turing, ampere, hopper };
-
-constexpr Generation generation_of(int capability) {
-  return capability == 90 ? Generation::hopper : capability >= 80 ? Generation::ampere : Generation::turing;
-}
-
-/// Whether the architecture being compiled has a generation's instructions.
-__device__ constexpr bool compiled_for([[maybe_unused]] Generation generation) {
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
-  return true;
-#elif __CUDA_ARCH__ >= 800
-  return generation != Generation::hopper;
-#else
-  return generation == Generation::turing;
-#endif
-}
-
-__device__ inline std::uint32_t shared_address(const void* pointer) {
-  return std::uint32_t(__cvta_generic_to_shared(pointer));
-}
-
 __device__ inline std::uint32_t bits_of(__half2 pair) { return reinterpret_cast<const std::uint32_t&>(pair); }
-
-/// From global to shared memory; in the background from Ampere on.
-template <Generation G>
-__device__ void stage_copy(uint4* to, const uint4* from) {
-  if constexpr (G == Generation::turing) {
-    *to = __ldg(from);
-  } else {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from));
-  }
-}
-
-template <Generation G>
-__device__ void commit_copies() {
-  if constexpr (G != Generation::turing) asm volatile("cp.async.commit_group;");
-}
-
-/// Ends with every copy but those of the last `Pending` commits visible to the block and its tensor cores.
-template <Generation G, int Pending>
-__device__ void await_copies() {
-  if constexpr (G != Generation::turing) asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-  if constexpr (G == Generation::hopper) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-  __syncthreads();
-}
 
 /// Four 8 x 8 matrices, transposed; each lane names one 16-byte row.
 __device__ inline uint4 load_transposed(std::uint32_t row_address) {

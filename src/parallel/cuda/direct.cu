@@ -34,8 +34,7 @@ void keep_rows(const PairedRows& rows, int first_bin, const float* weights, View
         value = {value.x * weights[2 * pair], has_odd ? value.y * weights[2 * pair + 1] : 0};
         filtered(slice, 2 * pair, bin) = value.x;
         if (has_odd) filtered(slice, 2 * pair + 1, bin) = value.y;
-        const unsigned peak = __float_as_uint(fmaxf(fabsf(value.x), fabsf(value.y))) & exponent_bits;
-        if (peak > peaks[slice]) atomicMax(peaks + slice, peak);
+        note_peak(peaks + slice, value);
       });
 }
 

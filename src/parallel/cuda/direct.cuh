@@ -4,6 +4,7 @@
 #include <cuda_fp16.h>
 
 #include "core/view.hpp"
+#include "device/cuda/half_scale.cuh"
 #include "device/device.hpp"
 
 namespace raymill::cuda {
@@ -28,10 +29,8 @@ struct DirectGeometry {
   }
 };
 
-inline constexpr unsigned exponent_bits = 0x7f800000U;
-
-/// The power of two that brings a slice's peak just under 2^14, where float16 keeps most of its range below.
-__device__ inline float half_scale(unsigned peak) { return __uint_as_float(min(267U - (peak >> 23U), 227U) << 23U); }
+/// With the peak just under 2^14, float16 keeps most of its range for what lies below.
+__device__ inline float half_scale(unsigned peak) { return scale_under(14, peak); }
 
 /// The interpolation weights, rounded to float16, of two bins that lie `distance` and `distance` - `step` away.
 __device__ inline __half2 hat_pair(float distance, float step) {

@@ -1,0 +1,43 @@
+// Cone beam through the public API, named cone/PLACE/VOXELS_FROM_VIEWSxPIXELS/VARIANT. One voxel on the axis is
+// PIXELS / VOXELS pixels wide, and the source is four volume widths away.
+#include <fmt/core.h>
+
+#include "harness.hpp"
+
+namespace raymill::bench {
+namespace {
+
+void add(const Place& place, Index voxels, Index views, Index pixels, std::string_view variant = "upright") {
+  const auto side = double(voxels);
+  ReconJob job{
+      .scan = {.angles = AngleSpan{0, variant == "short" ? 200.0 : 360.0}, .pixel_size = 1.5 * side / double(pixels)},
+      .cone = {.grid = {.size = {{voxels, variant == "fan" ? 1 : voxels, voxels}}, .spacing = {{1, 1, 1}}}},
+      .precision = variant == "high" ? Precision::high : Precision::standard};
+  job.scan.circle.source_distance = 4 * side;
+  job.scan.circle.detector_distance = 6 * side;
+  if (variant == "tilted") job.scan.circle.roll = job.scan.circle.tilt = 1;
+  const std::string name = fmt::format("cone/{}/{}_from_{}x{}/{}", place.name, voxels, views, pixels, variant);
+  benchmark::RegisterBenchmark(name.c_str(), time_reconstruction, place,
+                               Shape{views, variant == "fan" ? 1 : pixels, pixels}, job)
+      ->UseRealTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
+[[maybe_unused]] const bool registered = [] {
+  for (const Place& place : places()) {
+    const Index large = place.device == "cpu" ? 512 : 1024;
+    for (const std::string_view variant : {"upright", "tilted", "short", "high"}) {
+      add(place, large, place.device == "cpu" ? 256 : 1024, large, variant);
+    }
+    add(place, 128, 180, 128);
+    add(place, 2048, 1440, 2048, "fan");
+    if (place.device == "cpu") continue;
+    add(place, 777, 901, 1400);
+    add(place, 1300, 720, 500);
+    add(place, 300, 720, 1500);
+  }
+  return true;
+}();
+
+}  // namespace
+}  // namespace raymill::bench

@@ -1,0 +1,211 @@
+// FDK on a GPU: weighs and filters views into a store, and back-projects it whenever it is full.
+#include <algorithm>
+#include <bit>
+
+#include "cone/cuda/launches.cuh"
+#include "device/cuda/cuda_device.hpp"
+#include "device/cuda/half_scale.cuh"
+#include "filter/cuda_rows.cuh"
+
+namespace raymill::cuda {
+namespace {
+
+/// Line integrals times their weights, by the views and rows of one `add`.
+struct Weighted {
+  View3<float> line_integrals;
+  const ViewWeights* weights;
+  Redundancy redundancy;
+  int first_row;
+
+  __device__ float operator()(int view, int row, int column) const {
+    const ViewWeights& of_view = weights[view];
+    return line_integrals(view, row, column) * of_view.cosine(float(column), float(first_row + row)) *
+           of_view.redundancy(redundancy, float(column));
+  }
+};
+
+/// Weighted rows smoothed down the columns and continued beyond their ends.
+struct Extended {
+  View3<const float> weighted;
+  const float* taps;
+  int tap_count;
+  int first_row;  ///< Of `weighted`, that row 0 here is.
+  Extrapolation extrapolation;
+
+  __device__ float operator()(int view, int row, int bin) const {
+    const int middle = first_row + row;
+    const auto smoothed = [&](int column) {
+      float sum = 0;
+      for (int other = max(middle - tap_count + 1, 0); other < min(middle + tap_count, int(weighted.rows)); ++other) {
+        sum += taps[abs(other - middle)] * weighted(view, other, column);
+      }
+      return sum;
+    };
+    return extrapolation.value(smoothed, bin - extrapolation.left, int(weighted.columns));
+  }
+};
+
+void weigh_in_place(const Weighted& weighted, Queue& queue) {
+  const View3<float> values = weighted.line_integrals;
+  transform(queue, {values.frames, values.rows, values.columns}, weighted,
+            [=] __device__(int view, int row, int column, float value) { values(view, row, column) = value; });
+}
+
+/// Stores `kept` bins from `first_bin` on, of the views of `rows` from `first_view` on, inside a border of zeros.
+void keep_views(const PairedRows& rows, int first_view, int first_bin, int kept, View3<float> store, unsigned* peak,
+                Queue& queue) {
+  const int first_pair = first_view / 2;
+  transform(
+      queue, {ceil_div(first_view + store.frames, 2) - first_pair, store.rows, store.columns},
+      [=] __device__(int pair, int row, int column) -> float2 {
+        const bool inside = row >= border && row < border + rows.rows && column >= border && column < border + kept;
+        return inside ? rows.periodic(first_pair + pair, row - border, first_bin + column - border) : float2{};
+      },
+      [=] __device__(int pair, int row, int column, float2 value) {
+        const int even = 2 * (first_pair + pair) - first_view;
+        if (even >= 0) store(even, row, column) = value.x;
+        if (even + 1 < store.frames) store(even + 1, row, column) = value.y;
+        note_peak(peak, value);
+      });
+}
+
+void make_patches(View3<const float> store, const unsigned* peak, View3<Patch> patches, Queue& queue) {
+  transform(
+      queue, {store.frames, store.rows, store.columns},
+      [=] __device__(int view, int row, int column) -> Patch {
+        const float scale = scale_under(patch_top, *peak);
+        const float* upper = store.row(view, row);
+        const float* lower = store.row(view, min(row + 1, int(store.rows) - 1));
+        const int right = min(column + 1, int(store.columns) - 1);
+        const float2 base{upper[column] * scale, upper[right] * scale};
+        return {__floats2half2_rn(base.x, base.y), __floats2half2_rn((lower[column] * scale - base.x) * slope_gain,
+                                                                     (lower[right] * scale - base.y) * slope_gain)};
+      },
+      [=] __device__(int view, int row, int column, Patch patch) { patches(view, row, column) = patch; });
+}
+
+/// Every launch reads and writes the whole slab, so it takes many views; but not a store much larger than the slab.
+Index views_per_launch(const Fdk& plan, const SlabLimits& limits, Index view_bytes) {
+  const Index slab_bytes = limits.slices * plan.volume[1] * plan.volume[2] * Index{sizeof(float)};
+  const Index views = std::clamp<Index>(std::max(slab_bytes, Index{64} << 20) / view_bytes, 8, most_views_per_launch);
+  return std::min(Index(std::bit_floor(std::uint64_t(views))), plan.views());
+}
+
+class GpuFdk final : public ConeBackprojector {
+ public:
+  GpuFdk(const Fdk& plan, const SlabLimits& limits, int capability, Layout& layout)
+      : plan_(plan),
+        staging_(staging_for(plan, capability)),
+        wide_(!staging_ && needs_wide_positions(plan)),
+        stored_columns_(round_up(plan.kept.size() + 2 * Index{border}, 4)),
+        stored_pixels_(stored_columns_ * (limits.rows_needed + 2 * Index{border})),
+        views_per_launch_(views_per_launch(plan, limits, stored_pixels_ * Index{sizeof(float) + sizeof(Patch)})),
+        views_per_add_(Index(std::bit_floor(
+            std::uint64_t(std::min(round_up(views_per_launch_, 2),
+                                   views_per_step(limits.rows_needed, plan.row.padded, 4 * views_per_launch_)))))),
+        capacity_step_(ceil_div(views_per_add_ / 2 * limits.rows_needed, capacities)),
+        rows_(plan.row, capacities * capacity_step_, layout),
+        filter_(plan.response, 1, capacities * capacity_step_, layout),
+        weights_(layout.table(plan.weights)),
+        taps_(layout.table(plan.column_taps)),
+        matrices_(layout.table(plan.matrices)),
+        peak_(layout.scratch<unsigned>(1)),
+        filtered_(layout.scratch<float>(views_per_launch_ * stored_pixels_)),
+        patches_(layout.scratch<Patch>(staging_ ? views_per_launch_ * stored_pixels_ : 0)) {}
+
+  [[nodiscard]] Index views_per_add() const override { return views_per_add_; }
+
+  void add(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const override {
+    const PairedRows rows = filter(line_integrals, first_view, slab, workspace);
+    const Range added{first_view, first_view + line_integrals.frames};
+    for (Index first = first_view / views_per_launch_ * views_per_launch_; first < added.end;
+         first += views_per_launch_) {
+      const Range launched{first, std::min(first + views_per_launch_, plan_.views())};
+      const Range views = intersect(added, launched);
+      const View3<float> store{workspace[filtered_], launched.size(), rows.rows + 2 * Index{border}, stored_columns_};
+      if (views.begin == first) workspace.queue().zero(workspace[peak_], sizeof(unsigned));
+      keep_views(rows, int(views.begin - first_view), int(plan_.kept.begin) + plan_.extrapolation.left,
+                 int(plan_.kept.size()), frames_of(store, {views.begin - first, views.end - first}), workspace[peak_],
+                 workspace.queue());
+      if (views.end == launched.end) backproject(store, first, slab, workspace);
+    }
+  }
+
+ private:
+  /// Slabs differ in their rows. Transforms come in this many sizes, since each costs a plan.
+  static constexpr Index capacities = 8;
+
+  PairedRows filter(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const {
+    const int views = int(line_integrals.frames);
+    const int rows = int(slab.rows_sampled.size());
+    const Index capacity = round_up(ceil_div(views, 2) * rows, capacity_step_);
+    const Weighted weighted{line_integrals, workspace[weights_] + first_view, plan_.redundancy,
+                            int(slab.rows_needed.begin)};
+    if (plan_.column_taps == std::vector<float>{1} && plan_.row.columns == plan_.columns) {
+      return filter_.apply(rows_.forward(views, rows, capacity, weighted, workspace), views, capacity, workspace);
+    }
+    weigh_in_place(weighted, workspace.queue());
+    const Extended extended{line_integrals, workspace[taps_], int(plan_.column_taps.size()),
+                            int(slab.rows_sampled.begin - slab.rows_needed.begin), plan_.extrapolation};
+    return filter_.apply(rows_.forward(views, rows, capacity, extended, workspace), views, capacity, workspace);
+  }
+
+  void backproject(View3<const float> store, Index first_view, const Slab& slab, Workspace& workspace) const {
+    const ConeLaunch job{.matrices = workspace[matrices_] + first_view,
+                         .views = int(store.frames),
+                         .first_column = int(plan_.kept.begin) - border,
+                         .first_row = int(slab.rows_sampled.begin) - border,
+                         .first_slice = int(slab.slices.begin),
+                         .voxels = slab.voxels,
+                         .overwrite = first_view == 0};
+    if (!staging_) {
+      backproject_general(job, store, wide_, workspace.queue());
+      return;
+    }
+    const View3<Patch> patches{workspace[patches_], store.frames, store.rows, store.columns};
+    make_patches(store, workspace[peak_], patches, workspace.queue());
+    backproject_staged(job, *staging_, patches, workspace[peak_], workspace.queue());
+  }
+
+  const Fdk& plan_;
+  std::optional<Staging> staging_;
+  bool wide_;
+  Index stored_columns_;
+  Index stored_pixels_;
+  Index views_per_launch_;
+  Index views_per_add_;
+  Index capacity_step_;
+  RowTransform rows_;
+  RowFilter filter_;
+  Slot<const ViewWeights> weights_;
+  Slot<const float> taps_;
+  Slot<const ViewMatrix> matrices_;
+  Slot<unsigned> peak_;
+  Slot<float> filtered_;
+  Slot<Patch> patches_;
+};
+
+}  // namespace
+
+std::unique_ptr<ConeBackprojector> make_cone_backprojector(const Fdk& plan, const SlabLimits& limits,
+                                                           const Device& device, Layout& layout) {
+  return std::make_unique<GpuFdk>(plan, limits, capability_of(device), layout);
+}
+
+void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Queue& queue) {
+  const View3<float> voxels = slab.voxels;
+  const auto first_slice = float(slab.slices.begin);
+  transform(
+      queue, {voxels.frames, voxels.rows, voxels.columns},
+      [=] __device__(int slice, int y, int x) -> bool {
+        const auto along = [&](const std::array<float, 4>& axis) {
+          return axis[0] * (first_slice + float(slice)) + axis[1] * float(y) + axis[2] * float(x) + axis[3];
+        };
+        return field.contains(along(place[0]), along(place[1]), along(place[2]));
+      },
+      [=] __device__(int slice, int y, int x, bool seen) {
+        if (!seen) voxels(slice, y, x) = 0;
+      });
+}
+
+}  // namespace raymill::cuda

@@ -1,0 +1,109 @@
+// What the cone-beam kernels share. Each launch adds a run of filtered views to a slab.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <optional>
+
+#include "cone/kernels.hpp"
+#include "device/cuda/launch.cuh"
+#include "device/cuda/staging.cuh"
+
+namespace raymill::cuda {
+
+inline constexpr int most_views_per_launch = 128;
+
+/// Filtered views are stored with this many zeros on every side, so that a position can be clamped instead of tested.
+inline constexpr int border = 4;
+
+struct ConeLaunch {
+  const ViewMatrix* matrices;  ///< From the launch's first view on.
+  int views;
+  int first_column;  ///< The detector pixel at the store's corner.
+  int first_row;
+  int first_slice;
+  View3<float> voxels;
+  bool overwrite;
+
+  /// Blocks start at multiples of their depth in the whole volume, so that no slab changes a voxel's arithmetic.
+  [[nodiscard]] dim3 blocks(const Shape& block) const {
+    return dim3(ceil_div(voxels.columns, block[2]), ceil_div(voxels.rows, block[1]),
+                ceil_div(first_slice + voxels.frames, block[0]) - first_slice / block[0]);
+  }
+
+  [[nodiscard]] __device__ int block_slice(int depth) const { return (first_slice / depth + int(blockIdx.z)) * depth; }
+
+  __device__ void add(int slice, int y, int x, float value) const {
+    if (slice < first_slice || slice >= first_slice + voxels.frames || y >= voxels.rows || x >= voxels.columns) return;
+    float* voxel = &voxels(slice - first_slice, y, x);
+    if (overwrite) {
+      *voxel = value;
+    } else {
+      atomicAdd(voxel, value);  // No other thread has this voxel, but an atomic does not wait for the old value.
+    }
+  }
+};
+
+/// A row of a view's matrix, for offsets from a block's middle.
+template <class Real>
+struct alignas(16) LocalRow {
+  Real per_slice, per_y, per_x, middle;
+
+  [[nodiscard]] __device__ Real at(Real y, Real x) const { return per_y * y + (per_x * x + middle); }
+};
+
+/// A view's matrix for one block, with positions counted from a stored pixel near it. They stay small, so float32
+/// keeps them precise on any detector.
+template <class Real>
+struct LocalView {
+  LocalRow<Real> column, row, w;
+  int2 origin;
+};
+
+template <class Real>
+__device__ LocalView<Real> local_view(const ConeLaunch& launch, int view, double slice, double y, double x) {
+  const ViewMatrix matrix = launch.matrices[view];
+  const double w = apply(matrix.w, slice, y, x);
+  const auto nearby = [&](const ViewMatrix::Row& row) {
+    return w > least_w ? int(fmin(fmax(apply(row, slice, y, x) / w, -1e5), 1e5)) : 0;
+  };
+  const auto local = [&](const ViewMatrix::Row& row, int origin) {
+    return LocalRow<Real>{Real(row[0] - origin * matrix.w[0]), Real(row[1] - origin * matrix.w[1]),
+                          Real(row[2] - origin * matrix.w[2]), Real(apply(row, slice, y, x) - origin * w)};
+  };
+  const int2 origin{nearby(matrix.column), nearby(matrix.row)};
+  return {local(matrix.column, origin.x),
+          local(matrix.row, origin.y),
+          local(matrix.w, 0),
+          {origin.x - launch.first_column, origin.y - launch.first_row}};
+}
+
+/// Any matrices, in float32. `wide` works out positions in float64, for voxels that are many pixels across.
+void backproject_general(const ConeLaunch& launch, View3<const float> filtered, bool wide, Queue& queue);
+bool needs_wide_positions(const Fdk& plan);
+
+/// A whole bilinear cell in float16: two neighbouring columns, and their change to the next row times 2^13.
+struct alignas(8) Patch {
+  __half2 base;
+  __half2 slope;
+};
+
+/// Patches are scaled to lie under 2^1, which leaves their slopes inside float16's range.
+inline constexpr unsigned patch_top = 1;
+inline constexpr float slope_gain = 0x1p13F;
+
+/// How the fast kernel lays windows of patches out in shared memory.
+struct Staging {
+  Generation generation;
+  bool upright;
+  int pitch;
+  int rows;
+  int views_per_stage;
+};
+
+/// Nothing if the fast kernel cannot take this job.
+std::optional<Staging> staging_for(const Fdk& plan, int capability);
+void backproject_staged(const ConeLaunch& launch, const Staging& staging, View3<const Patch> patches,
+                        const unsigned* peak, Queue& queue);
+
+}  // namespace raymill::cuda

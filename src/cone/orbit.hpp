@@ -1,0 +1,32 @@
+// What the views cover together: how much each counts, and which voxels they all see.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cone/detector.hpp"
+#include "cone/formulas.hpp"
+#include "raymill/cone.hpp"
+
+namespace raymill {
+
+struct Orbit {
+  /// Throws if FDK cannot reconstruct it.
+  Orbit(const Detector& detector, const ConeOptions& options);
+
+  std::vector<double> arcs;  ///< Each view's share, in radians of a whole turn.
+  Redundancy redundancy;
+  double first_angle = 0;  ///< Of a short scan.
+  double low_fan = 0;      ///< The fan angles of the detector's edges that all views reach.
+  double high_fan = 0;
+
+  FieldOfView field{};
+  double radius = 0;  ///< Of the field of view, with its outer pixels whole, as are its ends on the axis.
+  double bottom = 0;
+  double top = 0;
+
+  std::string weights;  ///< Which were chosen, for the report.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace raymill

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "cone/kernels.hpp"
+#include "jobs/reconstruction.hpp"
+
+namespace raymill {
+
+struct ConeWork {
+  Fdk fdk;
+  Range slices;  ///< Those of `fdk.volume` to make.
+  std::optional<FieldOfView> mask;
+  VoxelPlace place{};
+};
+
+std::unique_ptr<Pass> cone_pass(ConeWork work, const Preprocessing& steps, Tally& tally);
+
+}  // namespace raymill
