@@ -1,15 +1,30 @@
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
 find_package(PNG REQUIRED GLOBAL)
+find_package(pugixml REQUIRED GLOBAL)
+find_package(TIFF 4.5 REQUIRED GLOBAL)
+find_package(ZLIB REQUIRED GLOBAL)
 pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL blosc>=1.16 liblz4 libzstd)
 
 raymill_layer(io
   SOURCES dxchange_writer.cpp file.cpp npy.cpp png.cpp raw_array.cpp scan.cpp volume.cpp
+          hdf5/codecs.cpp hdf5/shuffles.cpp
           hdf5/chunks.cpp hdf5/data_set.cpp hdf5/filters.cpp hdf5/library.cpp hdf5/reader.cpp hdf5/writer.cpp
-          read/angle_text.cpp read/angles.cpp read/dxchange.cpp read/formats.cpp read/orient.cpp
+          frame_series.cpp hdf5/virtual_set.cpp
+          read/angle_text.cpp read/angles.cpp read/esrf.cpp read/facts.cpp read/folder.cpp read/formats.cpp
+          read/hdf5_contents.cpp read/hdf5_scan.cpp read/image_keys.cpp read/listing.cpp read/orient.cpp
+          read/selection.cpp read/settings.cpp read/text.cpp
+          read/geometry/cone_vectors.cpp read/geometry/geometry.cpp read/geometry/rtk_xml.cpp
+          read/images/edf.cpp read/images/images.cpp read/images/metaimage.cpp read/images/tiff.cpp
+          read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp
           write/destination.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
-          write/tiff_slices.cpp write/arrays.cpp write/metaimage.cpp
+          write/arrays.cpp write/edf.cpp write/halve.cpp write/metaimage.cpp write/shared_file.cpp write/slice_files.cpp
+          write/statistics.cpp write/tiff.cpp write/vol.cpp write/zarr.cpp write/zarr_array.cpp
   USES raymill_core)
 target_link_libraries(raymill_io PRIVATE HDF5::HDF5 PkgConfig::libdeflate PNG::PNG nlohmann_json::nlohmann_json)
+target_link_libraries(raymill_io PRIVATE hwy::hwy PkgConfig::codecs)
+target_link_libraries(raymill_io PRIVATE pugixml::pugixml TIFF::TIFF ZLIB::ZLIB)
 
-# The loops that swap and unshuffle bytes are vectorised only at -O3.
-set_source_files_properties(raw_array.cpp hdf5/filters.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# The plain loops over values and bytes are vectorised only at -O3.
+set_source_files_properties(raw_array.cpp hdf5/codecs.cpp hdf5/shuffles.cpp write/halve.cpp write/statistics.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -11,6 +11,8 @@ inline constexpr const char* rotation_start = "/process/acquisition/rotation/rot
 inline constexpr const char* rotation_step = "/process/acquisition/rotation/rotation_step";
 inline constexpr const char* flat_level = "/process/acquisition/flat_fields/flat_field_value";
 inline constexpr const char* dark_level = "/process/acquisition/dark_fields/dark_field_value";
+inline constexpr const char* energy = "/measurement/instrument/monochromator/energy";
+inline constexpr const char* distance = "/measurement/instrument/detector_motor_stack/setup/z";
 
 /// At the sample. The detector's own `pixel_size` is the camera's, before magnification.
 inline constexpr const char* pixel_size = "/measurement/instrument/detection_system/objective/resolution";

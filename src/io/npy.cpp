@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/fail.hpp"
-#include "io/raw_array.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -82,8 +81,8 @@ DataType type_of(std::string_view description, std::string_view name) {
 
 }  // namespace
 
-StoredArray open_npy(File file) {
-  const std::filesystem::path path = file.path();
+NpyLayout npy_layout(const File& file) {
+  const std::filesystem::path& path = file.path();
   const Header header(file);
   const std::string description = header.word("descr");
   RawLayout layout{{1, 1, 1}, type_of(description, path.string()), header.end(), description.starts_with('>')};
@@ -94,8 +93,14 @@ StoredArray open_npy(File file) {
   if (header.word("fortran_order") != "False" && std::ranges::count(layout.shape, 1) < 2) {
     reject("{} is in Fortran order; save it again as numpy.ascontiguousarray(array)", path.string());
   }
+  return {layout, static_cast<int>(lengths.size())};
+}
+
+StoredArray open_npy(File file) {
+  const std::filesystem::path path = file.path();
+  const auto [layout, rank] = npy_layout(file);
   return {.source = raw_source(std::move(file), layout),
-          .rank = static_cast<int>(lengths.size()),
+          .rank = rank,
           .origin = path.string(),
           .layout = layout.big_endian ? "contiguous, big-endian" : "contiguous",
           .files = {path}};

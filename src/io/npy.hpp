@@ -4,13 +4,19 @@
 #include <string>
 #include <string_view>
 
-#include "io/file.hpp"
+#include "io/raw_array.hpp"
 #include "io/stored_array.hpp"
 
 namespace raymill {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
+struct NpyLayout {
+  RawLayout values;
+  int rank = 3;
+};
+
+NpyLayout npy_layout(const File& file);
 StoredArray open_npy(File file);
 
 /// All that comes before the values.

@@ -26,7 +26,7 @@ void for_each_stretch(const RawLayout& layout, const Box& box, const ConstArray&
   for (Index frame = 0; frame < box[0].size(); ++frame) {
     for (Index row = 0; row < box[1].size(); row += rows_per_run) {
       const Index first = (box[0].begin + frame) * strides[0] + (box[1].begin + row) * strides[1] + box[2].begin;
-      const Index offset = layout.offset + first * value_bytes;
+      const Index offset = layout.offset + first * value_bytes + (box[0].begin + frame) * layout.frame_gap;
       if (!pieces.empty() && (offset != stretch.end || pieces.size() == IOV_MAX)) {
         move(stretch.begin, std::span(pieces));
         pieces.clear();
@@ -87,6 +87,14 @@ void swap_bytes(const Array& array) {
   if (bytes == 2) swap_all(std::uint16_t{}, [](std::uint16_t word) { return __builtin_bswap16(word); });
   if (bytes == 4) swap_all(std::uint32_t{}, [](std::uint32_t word) { return __builtin_bswap32(word); });
   if (bytes == 8) swap_all(std::uint64_t{}, [](std::uint64_t word) { return __builtin_bswap64(word); });
+}
+
+std::vector<double> numbers_of(const Source& source) {
+  return with_type(source.type(), [&]<class T>(T) {
+    std::vector<T> stored(count_of(source.shape()));
+    source.read(whole(source.shape()), {stored.data(), source.type(), source.shape()});
+    return std::vector<double>(stored.begin(), stored.end());
+  });
 }
 
 std::shared_ptr<const Source> raw_source(File file, const RawLayout& layout) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "core/source.hpp"
 #include "io/file.hpp"
@@ -18,6 +19,7 @@ struct RawLayout {
   DataType type = DataType::float32;
   Index offset = 0;  ///< Of the first value, in bytes.
   bool big_endian = false;
+  Index frame_gap = 0;  ///< Bytes between the end of one frame and the start of the next.
 };
 
 /// Pixels start on a page in the files that we write, so that large writes fill whole pages.
@@ -31,6 +33,9 @@ void write_raw(const File& file, const RawLayout& layout, const Box& box, const 
 
 /// Reverses the bytes of each value.
 void swap_bytes(const Array& array);
+
+/// All the values of a small array.
+std::vector<double> numbers_of(const Source& source);
 
 /// Refuses a file that is too short.
 std::shared_ptr<const Source> raw_source(File file, const RawLayout& layout);

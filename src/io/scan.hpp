@@ -21,6 +21,12 @@ struct FlatSeries {
   double view = 0;  ///< That moment, as a view number: -0.5 is just before the first view.
 };
 
+/// How far a view's content is displaced, in pixels.
+struct ViewOffset {
+  double columns = 0;
+  double rows = 0;
+};
+
 /// The input's own facts with the user's options applied. Shapes and the angle count agree with each other.
 struct Scan {
   std::shared_ptr<const Source> projections;  ///< Always (view, row, column), whatever the file's order.
@@ -35,11 +41,13 @@ struct Scan {
   std::optional<ConeGeometry> cone;  ///< One view a projection. With it, `angles` and `pixel_size` are not used.
   std::optional<double> energy;      ///< keV.
   std::optional<double> distance;    ///< Millimetres from the sample to the detector.
+  std::vector<ViewOffset> shifts;    ///< One a view, or empty.
   std::vector<Index> view_numbers;   ///< Each view's number in the input, before any were left out.
 
   std::vector<std::filesystem::path> files;  ///< All that it reads, so that no output replaces one.
   std::vector<Fact> facts;
   std::vector<std::string> warnings;
+  std::vector<std::string> missing;  ///< What opening it showed to be missing; see `missing_from`.
 };
 
 /// Projections, with the place of their pixels in the detector coordinates of an RTK geometry.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/cone_view.hpp"
 #include "core/source.hpp"
 #include "raymill/scan.hpp"
 
@@ -19,6 +20,8 @@ struct StoredArray {
   std::string layout;                        ///< Such as `contiguous`.
   std::vector<std::filesystem::path> files;  ///< Those that hold its values.
   std::optional<Order> order;                ///< Where the file states it.
+  std::optional<Grid> grid;                  ///< Where the file states it: i counts columns, j rows and k frames.
+  bool has_spacing = false;                  ///< The lengths of the grid's steps are the file's own, not a default.
 };
 
 }  // namespace raymill

@@ -7,6 +7,7 @@
 #include "core/view.hpp"
 #include "io/hdf5/chunks.hpp"
 #include "io/hdf5/filters.hpp"
+#include "io/hdf5/virtual_set.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -49,14 +50,6 @@ class LibrarySource final : public Source {
   DataSet set_;
 };
 
-/// Calls one of HDF5's functions that first say how long a name is, and then give it.
-template <class Get>
-std::string name_from(Get get, std::string_view owner) {
-  std::string name(was_read(get(nullptr, 0), owner), '\0');
-  was_read(get(name.data(), name.size() + 1), owner);
-  return name;
-}
-
 void describe_type(DataSet& set) {
   const Id stored(was_read(H5Dget_type(*set.id), set.name));
   const H5T_class_t kind = H5Tget_class(*stored);
@@ -91,28 +84,6 @@ void describe_shape(DataSet& set) {
   checked_bytes(set.chunk, set.values.type, set.name);
 }
 
-/// HDF5 would give the fill value, and no error, in place of a missing file's values.
-std::vector<std::filesystem::path> virtual_sources(const DataSet& set) {
-  std::size_t count = 0;
-  was_read(H5Pget_virtual_count(*set.properties, &count), set.name);
-  std::vector<std::filesystem::path> files;
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::filesystem::path stated = name_from(
-        [&](char* name, std::size_t size) { return H5Pget_virtual_filename(*set.properties, index, name, size); },
-        set.name);
-    if (stated == "." || stated.string().find('%') != std::string::npos) continue;  // This file, or a pattern.
-    const std::filesystem::path folder = set.file.path().parent_path();
-    const std::array places{folder / stated, stated.is_absolute() ? folder / stated.filename() : stated};
-    const auto* const found = std::ranges::find_if(places, [](const std::filesystem::path& place) {
-      std::error_code unreachable;
-      return std::filesystem::exists(place, unreachable);
-    });
-    if (found == places.end()) reject("{} takes values from {}, which is missing", set.name, stated.string());
-    files.push_back(*found);
-  }
-  return files;
-}
-
 void open_chunked(DataSet set, StoredArray& array) {
   require_every_chunk(set);
   const std::vector<Filter> filters = filters_of(set);
@@ -134,7 +105,9 @@ void open_unchunked(DataSet set, StoredArray& array) {
   array.layout = layout == H5D_CONTIGUOUS ? "contiguous" : "compact";
   if (layout == H5D_VIRTUAL) {
     array.layout = "virtual";
-    std::ranges::copy(virtual_sources(set), std::back_inserter(array.files));
+    array.source = open_virtual(set, array.files);
+    if (array.source) return;
+    array.layout += ", read by the HDF5 library";
   } else if (H5Dget_storage_size(*set.id) == 0) {
     reject("{} was never written; was the acquisition interrupted?", set.name);
   }

@@ -21,6 +21,7 @@ struct DataSet {
   Shape chunk{1, 1, 1};       ///< If it is chunked.
   bool is_plain_type = true;  ///< If not, such as 12-bit integers, only HDF5 can convert the values.
   bool only_frames_grow = true;
+  int depth = 0;  ///< How many virtual data sets lead to it.
 
   /// The last `rank` of three indices, as HDF5 calls on this data set take them.
   [[nodiscard]] const hsize_t* axes(const Sizes& sizes) const { return sizes.data() + 3 - rank; }
@@ -30,6 +31,14 @@ struct DataSet {
     if (file.size() < file_bytes) reject_cut_off(file.path(), file.size(), file_bytes);
   }
 };
+
+/// Calls one of HDF5's functions that first say how long a name is, and then give it.
+template <class Get>
+std::string name_from(Get get, std::string_view owner) {
+  std::string name(was_read(get(nullptr, 0), owner), '\0');
+  was_read(get(name.data(), name.size() + 1), owner);
+  return name;
+}
 
 /// Both need a `Turn`.
 DataSet describe(Id id, std::string name);

@@ -26,18 +26,21 @@ namespace {
 
 Index count_in(const Id& space) { return H5Sget_simple_extent_npoints(*space); }
 
-std::string text_of(const Id& attribute, std::string_view name) {
-  const Id type(was_read(H5Aget_type(*attribute), name));
-  if (H5Tget_class(*type) != H5T_STRING || count_in(Id(H5Aget_space(*attribute))) != 1) return {};
+/// One string, in lower case and without spaces around it. `read(type, memory)` reads an attribute or data set.
+template <class Read>
+std::string keyword_of(const Id& type, const Id& space, Read read) {
+  constexpr std::size_t longest = 1U << 16U;
+  if (H5Tget_class(*type) != H5T_STRING || count_in(space) != 1 || H5Tget_size(*type) > longest) return {};
+  std::string text(H5Tget_size(*type), '\0');
   if (H5Tis_variable_str(*type) > 0) {
     char* letters = nullptr;
-    was_read(H5Aread(*attribute, *type, static_cast<void*>(&letters)), name);
+    read(*type, static_cast<void*>(&letters));
     const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
-    return letters == nullptr ? "" : letters;
+    text = letters == nullptr ? "" : letters;
+  } else {
+    read(*type, text.data());
   }
-  std::string text(H5Tget_size(*type), '\0');
-  was_read(H5Aread(*attribute, *type, text.data()), name);
-  return text.substr(0, text.find('\0'));
+  return lower_case(std::string(without_blanks(text.substr(0, text.find('\0')))));
 }
 
 }  // namespace
@@ -58,23 +61,40 @@ std::string Reader::name_of(const std::string& path) const { return fmt::format(
 
 bool Reader::has(const std::string& path) const {
   const Turn turn;
-  return H5Lexists(*file_, path.c_str(), H5P_DEFAULT) > 0;  // Negative where a group on the way is absent.
+  return H5Lexists(*file_, path.c_str(), H5P_DEFAULT) > 0 || dangling_link(path);
+}
+
+std::optional<std::string> Reader::dangling_link(const std::string& path, int depth) const {
+  constexpr int most_soft_links = 16;
+  std::string reached;
+  for (const std::string& name : split(path, "/")) {
+    const std::string group = reached + '/';
+    reached = group + name;
+    H5L_info_t link{};
+    if (H5Lget_info(*file_, reached.c_str(), &link, H5P_DEFAULT) < 0) break;
+    if (link.type == H5L_TYPE_HARD || Id(H5Oopen(*file_, reached.c_str(), H5P_DEFAULT))) continue;
+    std::string value(link.u.val_size, '\0');
+    was_read(H5Lget_val(*file_, reached.c_str(), value.data(), value.size(), H5P_DEFAULT), name_of(path));
+    if (link.type == H5L_TYPE_SOFT) {
+      const std::string target = (value.starts_with('/') ? "" : group) + value.substr(0, value.find('\0'));
+      return (depth < most_soft_links ? dangling_link(target, depth + 1) : std::nullopt).value_or(target);
+    }
+    const char* file = nullptr;
+    const char* object = nullptr;
+    was_read(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &object), name_of(path));
+    return fmt::format("{}:{}", file, object);
+  }
+  return std::nullopt;
 }
 
 Id Reader::open_data_set(const std::string& path) const {
   const hid_t set = H5Dopen2(*file_, path.c_str(), H5P_DEFAULT);
   if (set >= 0) return Id(set);
   const std::string cause = last_error();
-
-  H5L_info_t link{};
-  if (H5Lget_info(*file_, path.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL) {
-    std::string packed(link.u.val_size, '\0');
-    const char* file = nullptr;
-    const char* object = nullptr;
-    was_read(H5Lget_val(*file_, path.c_str(), packed.data(), packed.size(), H5P_DEFAULT), name_of(path));
-    was_read(H5Lunpack_elink_val(packed.data(), packed.size(), nullptr, &file, &object), name_of(path));
-    reject("{} is a link to {}:{}, which is missing or unreadable", name_of(path), file, object);
+  if (const std::optional<std::string> target = dangling_link(path)) {
+    reject("{} is a link to {}, which is missing or unreadable", name_of(path), *target);
   }
+  if (!has(path)) reject("{} has no {}", path_.string(), path);
   reject("cannot read {}: {}", name_of(path), cause);
 }
 
@@ -86,9 +106,11 @@ bool Reader::has_values(const std::string& path) const {
   return count_in(Id(H5Dget_space(*set))) > 0 && (is_virtual || H5Dget_storage_size(*set) > 0);
 }
 
-StoredArray Reader::array(const std::string& path) const {
+StoredArray Reader::array(const std::string& path, int depth) const {
   const Turn turn;
-  return open_array(describe(open_data_set(path), name_of(path)));
+  DataSet set = describe(open_data_set(path), name_of(path));
+  set.depth = depth;
+  return open_array(std::move(set));
 }
 
 std::optional<double> Reader::number(const std::string& path) const {
@@ -104,9 +126,35 @@ std::string Reader::keyword(const std::string& path, const char* attribute) cons
   const Turn turn;
   const Id id(H5Aopen_by_name(*file_, path.c_str(), attribute, H5P_DEFAULT, H5P_DEFAULT));
   if (!id) return {};
-  std::string text = lower_case(text_of(id, name_of(path)));
-  text.erase(text.find_last_not_of(' ') + 1);
-  return text.erase(0, text.find_first_not_of(' '));
+  return keyword_of(Id(H5Aget_type(*id)), Id(H5Aget_space(*id)),
+                    [&](hid_t type, void* into) { was_read(H5Aread(*id, type, into), name_of(path)); });
+}
+
+std::string Reader::word(const std::string& path) const {
+  const Turn turn;
+  const Id set(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));
+  if (!set) return {};
+  return keyword_of(Id(H5Dget_type(*set)), Id(H5Dget_space(*set)), [&](hid_t type, void* into) {
+    was_read(H5Dread(*set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into), name_of(path));
+  });
+}
+
+std::vector<std::string> Reader::members(const std::string& path) const {
+  const Turn turn;
+  std::vector<std::string> paths;
+  const auto add = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* names) -> herr_t {
+    static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+    return 0;
+  };
+  H5Literate_by_name(*file_, path.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &paths, H5P_DEFAULT);
+  for (std::string& name : paths) name.insert(0, path.ends_with('/') ? path : path + '/');
+  return paths;
+}
+
+int Reader::rank(const std::string& path) const {
+  const Turn turn;
+  const Id set(H5Dopen2(*file_, path.c_str(), H5P_DEFAULT));
+  return set ? H5Sget_simple_extent_ndims(*Id(H5Dget_space(*set))) : 0;
 }
 
 }  // namespace raymill::hdf5

@@ -26,8 +26,17 @@ class Reader {
   /// Whether there is a data set to which any values were written.
   [[nodiscard]] bool has_values(const std::string& path) const;
 
-  /// Stays readable after this object has gone.
-  [[nodiscard]] StoredArray array(const std::string& path) const;
+  /// Stays readable after this object has gone. See `DataSet::depth`.
+  [[nodiscard]] StoredArray array(const std::string& path, int depth = 0) const;
+
+  /// The paths of a group's members. None if it is not a group, or cannot be opened.
+  [[nodiscard]] std::vector<std::string> members(const std::string& path) const;
+
+  /// Of a data set; 0 for anything else.
+  [[nodiscard]] int rank(const std::string& path) const;
+
+  /// A data set that holds one string, as `keyword` gives it.
+  [[nodiscard]] std::string word(const std::string& path) const;
 
   /// A data set that holds one finite number, as a scalar or an array. Nothing if it is absent or anything else.
   [[nodiscard]] std::optional<double> number(const std::string& path) const;
@@ -36,6 +45,8 @@ class Reader {
   [[nodiscard]] std::string keyword(const std::string& path, const char* attribute) const;
 
  private:
+  /// The target of the link that leads nowhere on the way to `path`, if any.
+  [[nodiscard]] std::optional<std::string> dangling_link(const std::string& path, int depth = 0) const;
   [[nodiscard]] Id open_data_set(const std::string& path) const;
 
   std::filesystem::path path_;

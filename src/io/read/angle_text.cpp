@@ -1,13 +1,13 @@
 #include "io/read/angle_text.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <functional>
 #include <set>
 #include <span>
 
 #include "core/fail.hpp"
+#include "io/read/text.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -15,49 +15,7 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-/// Between numbers, besides the comma.
-constexpr std::string_view separators = " \t\f\v;|\"'[]";
 constexpr std::string_view punctuation = " \t\f\v;|\"'[](){},.:=/_-#%!";
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos; text.remove_prefix(at + from.size())) {
-    result.append(text.substr(0, at)).append(to);
-  }
-  return result.append(text);
-}
-
-/// In lower case, with one kind of line end and without typographic marks.
-std::string plain(std::string text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> spellings{{
-      {"\r\n", "\n"},
-      {"\r", "\n"},
-      {"\uFEFF", ""},
-      {"\u00A0", " "},
-      {"\u2212", "-"},
-      {"\u00B0", " deg "},
-      {"\x1A", ""},
-  }};
-  for (const auto& [from, to] : spellings) text = replaced(text, from, to);
-  return lower_case(std::move(text));
-}
-
-struct Line {
-  Index number = 0;
-  std::string_view text;  ///< Without its comment.
-};
-
-/// Without the blank ones.
-std::vector<Line> lines_of(std::string_view text) {
-  std::vector<Line> lines;
-  for (Index number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const std::string_view content = line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")));
-    if (content.find_first_not_of(" \t,;\"") != std::string_view::npos) lines.push_back({number, content});
-  }
-  return lines;
-}
 
 /// The unit that the file names anywhere, unless it names both.
 std::optional<AngleUnit> unit_in(std::string_view text) {
@@ -68,21 +26,11 @@ std::optional<AngleUnit> unit_in(std::string_view text) {
   return units.size() == 1 ? std::optional(*units.begin()) : std::nullopt;
 }
 
-std::optional<double> number_in(std::string word, char decimal_mark) {
-  if (decimal_mark == ',') {
-    if (word.find('.') != std::string::npos || word.starts_with(',') || word.ends_with(',')) return std::nullopt;
-    std::ranges::replace(word, ',', '.');
-  }
-  double number = 0;
-  const char* end = word.data() + word.size();
-  const auto [rest, error] = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, number);
-  const std::string_view suffix(rest, end);
-  if (error != std::errc() || !(suffix.empty() || suffix == ":" || angle_unit(suffix))) return std::nullopt;
-  return number;
-}
-
-std::vector<std::string> fields_of(std::string_view line, char decimal_mark) {
-  return split(line, std::string(separators) + (decimal_mark == ',' ? "" : ","));
+/// A number that may carry its unit, or the colon that follows an index.
+std::optional<double> angle_in(std::string_view word, char decimal_mark) {
+  const std::optional<LeadingNumber> start = leading_number(word, decimal_mark);
+  if (!start || !(start->rest.empty() || start->rest == ":" || angle_unit(start->rest))) return std::nullopt;
+  return start->number;
 }
 
 /// The cells of a table's line, the empty ones too unless spaces part them.
@@ -112,7 +60,7 @@ struct NamedColumn {
 std::optional<NamedColumn> find_named_column(const std::vector<Line>& lines, char decimal_mark) {
   const auto is_number = [&](std::string_view cell) {
     const std::vector<std::string> fields = fields_of(cell, decimal_mark);
-    return fields.size() == 1 && number_in(fields[0], decimal_mark);
+    return fields.size() == 1 && angle_in(fields[0], decimal_mark);
   };
   for (std::size_t line = lines.size(); line-- > 1;) {
     for (const char delimiter : {';', '\t', '|', ',', ' '}) {
@@ -141,7 +89,7 @@ struct Reading {
 std::optional<Numbers> numbers_in(std::string_view text, char decimal_mark) {
   Numbers row;
   for (const std::string& field : fields_of(text, decimal_mark)) {
-    const std::optional<double> number = number_in(field, decimal_mark);
+    const std::optional<double> number = angle_in(field, decimal_mark);
     if (!number && !angle_unit(field)) return std::nullopt;
     if (number) row.push_back(*number);
   }
@@ -232,8 +180,8 @@ bool has_decimal_commas(const Reading& points, const Reading& commas, std::strin
 }  // namespace
 
 StoredAngles parse_angles(std::string text, std::string_view name, Index views) {
-  if (text.find('\0') != std::string::npos) reject("{} is neither UTF-8 text nor .npy; save it as UTF-8", name);
-  text = plain(std::move(text));
+  require_text(text, name);
+  text = lower_case(plain(std::move(text)));
   const std::vector<Line> lines = lines_of(text);
   if (lines.size() > 1 && lines[0].text == "index") reject("{} has an index, but no column of angles", name);
   Reading points = read_rows(lines, '.');

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <numbers>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "core/view.hpp"
 #include "io/npy.hpp"
 #include "io/read/angle_text.hpp"
+#include "io/read/text.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -27,24 +26,13 @@ void require_usable(const std::vector<double>& angles, std::string_view origin, 
   if (bad != angles.end()) reject("{}: the angle of projection {} is {}", origin, bad - angles.begin(), *bad);
 }
 
-/// Takes a pipe too, as `--angles <(seq 0 179)` gives.
-std::string contents_of(const std::filesystem::path& path) {
-  constexpr Index longest = 64'000'000;
-  std::ifstream stream(path, std::ios::binary);
-  std::string text;
-  std::array<char, 65536> block{};
-  while (stream.read(block.data(), block.size()).gcount() > 0) {
-    text.append(block.data(), stream.gcount());
-    if (std::ssize(text) > longest) reject("{} is over {}: too long for angles", path.string(), bytes_text(longest));
-  }
-  if (!stream.eof()) reject("cannot read the angles in {}: {}", path.string(), last_error());
-  return text;
-}
-
-Found<std::vector<double>> read_angle_file(const std::filesystem::path& path, Index views) {
-  const std::string text = contents_of(path);
-  if (!text.starts_with(npy_magic)) return to_degrees(parse_angles(text, path.string(), views), path.string(), views);
-  return to_degrees({angles_in(open_npy(File::open(path)), views)}, path.string(), views);
+Found<std::vector<double>> read_angle_file(const std::filesystem::path& path, std::optional<AngleUnit> unit,
+                                           Index views) {
+  const std::string text = contents_of(path, "the angles");
+  StoredAngles angles = text.starts_with(npy_magic) ? StoredAngles{angles_in(open_npy(File::open(path)), views)}
+                                                    : parse_angles(text, path.string(), views);
+  if (unit) angles.unit = unit;
+  return to_degrees(std::move(angles), path.string(), views);
 }
 
 }  // namespace
@@ -59,11 +47,7 @@ std::vector<double> angles_in(const StoredArray& array, Index views) {
   const Shape shape = array.source->shape();
   if (std::ranges::count(shape, 1) < 2) reject("{} is {}, not a list of angles", array.origin, shape_text(shape));
   require_count(count_of(shape), array.origin, views);
-  return with_type(array.source->type(), [&]<class T>(T) {
-    std::vector<T> stored(views);
-    array.source->read(whole(shape), {stored.data(), array.source->type(), shape});
-    return std::vector<double>(stored.begin(), stored.end());
-  });
+  return numbers_of(*array.source);
 }
 
 Found<std::vector<double>> to_degrees(StoredAngles angles, const std::string& origin, Index views) {
@@ -72,14 +56,16 @@ Found<std::vector<double>> to_degrees(StoredAngles angles, const std::string& or
   if (views > 1 && least == most) reject("{}: all {} angles are {:g}; give others with --angles", origin, views, least);
   if (views > 1 && !angles.unit && most - least < 1.1 * turn_in_radians) {
     reject(
-        "{}: the angles run from {:g} to {:g} with no unit, and look like radians; give --angles FIRST:LAST in "
-        "degrees, or a text file whose first line says \"radians\" or \"degrees\"",
+        "{}: the angles run from {:g} to {:g} with no unit, and look like radians; give --angle-unit radians "
+        "or degrees, or --angles FIRST:LAST",
         origin, least, most);
   }
   if (angles.unit != AngleUnit::radians) return {std::move(angles.numbers), origin};
   if (most - least > 10 * turn_in_radians) {
-    reject("{} says radians, but its angles run from {:g} to {:g}, like degrees; mend it or give --angles FIRST:LAST",
-           origin, least, most);
+    reject(
+        "{} says radians, but its angles run from {:g} to {:g}, like degrees; give --angle-unit degrees or --angles "
+        "FIRST:LAST",
+        origin, least, most);
   }
   for (double& angle : angles.numbers) angle *= 360 / turn_in_radians;
   return {std::move(angles.numbers), origin + ", in radians"};
@@ -95,6 +81,10 @@ std::vector<double> spread(const AngleSpan& span, bool endpoint, Index views) {
 }
 
 std::optional<Found<std::vector<double>>> given_angles(const ScanOptions& options, Index views) {
+  if (options.angle_unit == AngleUnit::radians && (std::holds_alternative<AngleSpan>(options.angles) ||
+                                                   std::holds_alternative<std::vector<double>>(options.angles))) {
+    reject("--angle-unit applies to angles in a file; numbers after --angles are always degrees");
+  }
   if (const auto* span = std::get_if<AngleSpan>(&options.angles)) {
     const std::string origin = fmt::format("--angles {}:{}", span->first, span->last);
     if (!std::isfinite(span->last - span->first)) reject("{} is not a finite span", origin);
@@ -102,7 +92,8 @@ std::optional<Found<std::vector<double>>> given_angles(const ScanOptions& option
                       options.endpoint ? origin + " --endpoint" : origin, views);
   }
   if (options.endpoint) reject("--endpoint applies only to --angles FIRST:LAST");
-  if (const auto* path = std::get_if<std::filesystem::path>(&options.angles)) return read_angle_file(*path, views);
+  if (const auto* path = std::get_if<std::filesystem::path>(&options.angles))
+    return read_angle_file(*path, options.angle_unit, views);
   const auto* values = std::get_if<std::vector<double>>(&options.angles);
   if (values == nullptr) return std::nullopt;
   require_usable(*values, "--angles", views);

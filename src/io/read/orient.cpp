@@ -29,10 +29,18 @@ class SwappedSource final : public Source {
   std::shared_ptr<const Source> stored_;
 };
 
+Grid with_rows_as_frames(const Grid& grid) {
+  const auto swapped = [](const Vector3& a) { return Vector3{a.x, a.z, a.y}; };
+  return {{grid.size[0], grid.size[2], grid.size[1]},
+          swapped(grid.origin),
+          {swapped(grid.steps[0]), swapped(grid.steps[2]), swapped(grid.steps[1])}};
+}
+
 StoredArray in_order(StoredArray array, Order order) {
   array.order = order;
   if (order == Order::sinograms) {
     array.source = std::make_shared<SwappedSource>(std::move(array.source));
+    if (array.grid) array.grid = with_rows_as_frames(*array.grid);
     if (array.rank == 3) array.layout += ", stored as sinograms";
   }
   return array;
