@@ -15,6 +15,8 @@ enum class Stripes : std::uint8_t { none, vo, sorting, wavelet, double_flat };
 /// The word that the option takes.
 std::string_view name_of(Stripes stripes);
 
+inline constexpr int widest_stripe_window = 201;
+
 /// In the order in which the steps run, after flats and darks. Pixels are those of the detector, before binning.
 struct StepOptions {
   /// A sample whose transmission exceeds its 3 x 3 median by this much takes that median.

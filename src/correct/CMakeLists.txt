@@ -1,1 +1,5 @@
-raymill_layer(correct SOURCES kernels.cpp cpu.cpp flat_field.cpp preprocessor.cpp CUDA cuda.cu USES raymill_device)
+raymill_layer(correct
+  SOURCES cpu.cpp flat_field.cpp kernels.cpp preprocessor.cpp paganin/cpu.cpp paganin/plan.cpp stripes/plan.cpp
+          stripes/cpu/lines.cpp stripes/cpu/modes.cpp stripes/cpu/sort.cpp zingers/cpu.cpp
+  CUDA cuda.cu paganin/cuda.cu stripes/cuda/lines.cu stripes/cuda/modes.cu stripes/cuda/sort.cu zingers/cuda.cu
+  USES raymill_device raymill_filter)

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "correct/kernels.hpp"
+#include "correct/samples.hpp"
 #include "device/cpu/simd.hpp"
 #include "device/cpu/team.hpp"
 
@@ -18,10 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace raymill::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<float> wide;
-constexpr int width = HWY_LANES(float);
+#include "correct/vectors-inl.hpp"
 
 template <class Raw>
 void convert(const Raw* __restrict from, int count, float* __restrict to) {
@@ -32,20 +30,12 @@ void convert(const Raw* __restrict from, int count, float* __restrict to) {
   for (int i = 0; i < count; ++i) to[i] = static_cast<float>(from[i]);
 }
 
-/// Calls `visit(tag, i)` for whole vectors and then for single values.
-template <class Visitor>
-HWY_INLINE void for_each_vector(int count, const Visitor& visit) {
-  int i = 0;
-  for (; i + width <= count; i += width) visit(wide, i);
-  for (; i < count; ++i) visit(hn::CappedTag<float, 1>(), i);
-}
-
 /// `RawRow::corrected` in place for `count` columns from `first`, with NaN for every fault. Says whether there was
 /// none.
 bool correct_values(const RawRow<float> row, bool as_transmission, int first, int count, float* values) {
   const SampleRules& rules = row.rules;
   bool all_good = true;
-  for_each_vector(count, [&](auto d, int i) HWY_ATTR {
+  for_each_vector(count, [&](auto d, Index i) HWY_ATTR {
     const auto table = [&](const float* from, float level)
                            HWY_ATTR { return from != nullptr ? hn::LoadU(d, from + first + i) : hn::Set(d, level); };
     auto value = hn::LoadU(d, values + i) - table(row.dark, rules.dark_level);
@@ -68,7 +58,7 @@ bool correct_values(const RawRow<float> row, bool as_transmission, int first, in
 }
 
 void apply_polynomial(const Polynomial polynomial, int count, float* values) {
-  for_each_vector(count, [&](auto d, int i) HWY_ATTR {
+  for_each_vector(count, [&](auto d, Index i) HWY_ATTR {
     const auto value = hn::LoadU(d, values + i);
     const auto most = hn::Set(d, largest_sample);
     auto sum = hn::Set(d, polynomial.coefficients[polynomial.terms - 1]);
@@ -119,7 +109,7 @@ struct Share {
       correct(view, row * bin_height, columns, sums.data());
       for (Index y = 1; y < bin_height; ++y) {
         correct(view, row * bin_height + y, columns, values.data());
-        for_each_vector(int(columns.size()), [&](auto d, int i) HWY_ATTR {
+        for_each_vector(int(columns.size()), [&](auto d, Index i) HWY_ATTR {
           hn::StoreU(hn::LoadU(d, &sums[i]) + hn::LoadU(d, &values[i]), d, &sums[i]);
         });
       }

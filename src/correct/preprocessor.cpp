@@ -1,37 +1,163 @@
 #include "correct/preprocessor.hpp"
 
+#include <algorithm>
+
+#include "correct/paganin/kernels.hpp"
+#include "correct/stripes/kernels.hpp"
+#include "correct/zingers/kernels.hpp"
+#include "device/backends.hpp"
+
 namespace raymill {
+namespace {
 
-Range Preprocessing::raw_rows(const Range& rows) const { return {rows.begin * binning.rows, rows.end * binning.rows}; }
+Index zinger_halo(const Preprocessing& steps) { return steps.zinger_threshold ? 1 : 0; }
+Index paganin_halo(const Preprocessing& steps) { return steps.paganin ? steps.paganin->halo : 0; }
 
-bool Preprocessing::needs_all_views() const { return false; }
+/// The raw rows under these binned ones, and as much of a halo as the detector has.
+Range rows_under(const Preprocessing& steps, const Range& rows, Index halo = 0) {
+  const Index bin = steps.binning.rows;
+  return intersect(Range{rows.begin * bin - halo, rows.end * bin + halo}, Range{0, steps.raw[1]});
+}
+
+Range counted_from(Index first, const Range& range) { return {range.begin - first, range.end - first}; }
+
+/// Holds a part as floats, and runs the steps that look at a sample's neighbours.
+class PartSteps {
+ public:
+  PartSteps(const Preprocessing& steps, const PartLimits& limits, const Device& device, Layout& layout)
+      : steps_(steps),
+        most_{limits.part_views,
+              std::min(limits.part_rows * steps.binning.rows + 2 * paganin_halo(steps), steps.raw[1]), steps.raw[2]},
+        corrector_(steps.correction, {.as_transmission = true}, device, layout),
+        held_(layout.scratch<float>(count_of(most_))),
+        remove_zingers_(RM_FOR_BACKEND(device, remove_zingers)) {
+    if (steps.zinger_threshold) {
+      const Index frame = (most_[1] + 2) * most_[2];
+      zinger_views_ = std::clamp<Index>(samples_per_step(device.backend()) / frame, 1, ceil_div(most_[0], 8));
+      with_zingers_ = layout.scratch<float>(zinger_views_ * frame);
+    }
+    if (steps.stripes) {
+      const auto make = steps.stripes->modes > 0 ? RM_FOR_BACKEND(device, make_mode_remover)
+                                                 : RM_FOR_BACKEND(device, make_sorting_remover);
+      stripes_ = make(*steps.stripes, most_, layout);
+    }
+    if (steps.paganin) paganin_ = RM_FOR_BACKEND(device, make_phase_retriever)(*steps.paganin, most_, layout);
+  }
+
+  void run(const RawPart& part, Workspace& workspace) const {
+    const View3<float> frames = held(part, workspace);
+    if (steps_.zinger_threshold) {
+      correct_without_zingers(part, frames, workspace);
+    } else {
+      corrector_.apply(part.samples, {part.views.begin, held_rows(part).begin, part.counted_rows}, frames, workspace);
+    }
+    if (stripes_) stripes_->apply(frames, workspace);
+    if (paganin_)
+      paganin_->apply(frames, counted_from(held_rows(part).begin, rows_under(steps_, part.rows)), workspace);
+  }
+
+  [[nodiscard]] Range held_rows(const RawPart& part) const {
+    return rows_under(steps_, part.rows, paganin_halo(steps_));
+  }
+
+  [[nodiscard]] View3<float> held(const RawPart& part, const Workspace& workspace) const {
+    return {workspace[held_], part.views.size(), held_rows(part).size(), steps_.raw[2]};
+  }
+
+  [[nodiscard]] RepairCounts counts(const Workspace& workspace) const { return corrector_.counts(workspace); }
+
+ private:
+  void correct_without_zingers(const RawPart& part, View3<float> frames, Workspace& workspace) const {
+    const Range rows = steps_.raw_rows(part.rows);
+    for (Index first = 0; first < frames.frames; first += zinger_views_) {
+      const Range views{first, std::min(first + zinger_views_, frames.frames)};
+      const View3<float> corrected{workspace[with_zingers_], views.size(), rows.size(), frames.columns};
+      corrector_.apply(crop(part.samples, {views, {0, rows.size()}, {0, frames.columns}}),
+                       {part.views.begin + first, rows.begin, part.counted_rows}, corrected, workspace);
+      remove_zingers_(corrected, held_rows(part).begin - rows.begin, {*steps_.zinger_threshold, steps_.domain},
+                      frames_of(frames, views), workspace.queue());
+    }
+  }
+
+  const Preprocessing& steps_;
+  Shape most_;
+  Corrector corrector_;
+  Slot<float> held_;
+  decltype(&cpu::remove_zingers) remove_zingers_;
+  Index zinger_views_ = 0;
+  Slot<float> with_zingers_;
+  std::unique_ptr<StripeRemover> stripes_;
+  std::unique_ptr<PhaseRetriever> paganin_;
+};
+
+/// What is left of the correction once `PartSteps` has run.
+Correction logarithm_alone(const Preprocessing& steps) {
+  const SampleRules& rules = steps.correction.rules;
+  const bool exponentiated = steps.paganin && steps.domain == Domain::line_integrals;
+  return {.rules = {.take_logarithm = rules.take_logarithm || exponentiated,
+                    .clip_low = rules.clip_low,
+                    .clip_high = rules.clip_high}};
+}
+
+std::optional<PartSteps> part_steps_for(const Preprocessing& steps, const PartLimits& limits, const Device& device,
+                                        Layout& layout) {
+  if (!steps.zinger_threshold && !steps.stripes && !steps.paganin) return std::nullopt;
+  return PartSteps(steps, limits, device, layout);
+}
+
+}  // namespace
+
+Range Preprocessing::raw_rows(const Range& rows) const {
+  return rows_under(*this, rows, rows.size() > 0 ? zinger_halo(*this) + paganin_halo(*this) : 0);
+}
+
+bool Preprocessing::needs_all_views() const { return stripes.has_value(); }
 
 struct Preprocessor::Kernels {
+  Kernels(const Preprocessing& steps, const PartLimits& limits, const Device& device, Layout& layout)
+      : steps(steps),
+        part_steps(part_steps_for(steps, limits, device, layout)),
+        finisher(part_steps ? logarithm_alone(steps) : steps.correction, {steps.polynomial, steps.binning}, device,
+                 layout),
+        taken(layout.scratch<float>(limits.views_per_take * limits.rows_per_take *
+                                    (steps.raw[2] / steps.binning.columns))) {}
+
   const Preprocessing& steps;
-  Corrector corrector;
+  std::optional<PartSteps> part_steps;
+  Corrector finisher;
   Slot<float> taken;
 };
 
 Preprocessor::Preprocessor(const Preprocessing& steps, const PartLimits& limits, const Device& device, Layout& layout)
-    : kernels_(new Kernels{steps, Corrector(steps.correction, {steps.polynomial, steps.binning}, device, layout),
-                           layout.scratch<float>(limits.views_per_take * limits.rows_per_take *
-                                                 (steps.raw[2] / steps.binning.columns))}) {}
+    : kernels_(std::make_unique<Kernels>(steps, limits, device, layout)) {}
 
 Preprocessor::~Preprocessor() = default;
 
-void Preprocessor::prepare(const RawPart& /*part*/, Workspace& /*workspace*/) const {}
+void Preprocessor::prepare(const RawPart& part, Workspace& workspace) const {
+  if (kernels_->part_steps && part.views.size() > 0 && part.rows.size() > 0) kernels_->part_steps->run(part, workspace);
+}
 
 View3<float> Preprocessor::take(const RawPart& part, const Range& views, const Range& rows,
                                 Workspace& workspace) const {
   const Preprocessing& steps = kernels_->steps;
   const Range columns{0, steps.raw[2]};
-  const Box wanted{views, steps.raw_rows(rows), columns};
+  ConstArray samples = part.samples;
+  Box held{part.views, steps.raw_rows(part.rows), columns};
+  if (const auto& part_steps = kernels_->part_steps) {
+    held[1] = part_steps->held_rows(part);
+    samples = {.data = part_steps->held(part, workspace).data, .shape = shape_of(held), .gpu = samples.gpu};
+  }
+  const Box wanted{views, rows_under(steps, rows), columns};
   const View3<float> taken{workspace[kernels_->taken], views.size(), rows.size(), columns.end / steps.binning.columns};
-  kernels_->corrector.apply(crop(part.samples, relative_to(wanted, {part.views, steps.raw_rows(part.rows), columns})),
-                            {views.begin, wanted[1].begin, part.counted_rows}, taken, workspace);
+  kernels_->finisher.apply(crop(samples, relative_to(wanted, held)), {views.begin, wanted[1].begin, part.counted_rows},
+                           taken, workspace);
   return taken;
 }
 
-RepairCounts Preprocessor::counts(const Workspace& workspace) const { return kernels_->corrector.counts(workspace); }
+RepairCounts Preprocessor::counts(const Workspace& workspace) const {
+  const RepairCounts late = kernels_->finisher.counts(workspace);
+  const RepairCounts early = kernels_->part_steps ? kernels_->part_steps->counts(workspace) : RepairCounts{};
+  return {early.repaired + late.repaired, early.clipped + late.clipped};
+}
 
 }  // namespace raymill

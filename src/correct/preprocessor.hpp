@@ -2,8 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "correct/kernels.hpp"
+#include "correct/paganin/plan.hpp"
+#include "correct/stripes/plan.hpp"
 
 namespace raymill {
 
@@ -12,6 +15,10 @@ struct Preprocessing {
   Shape raw{};  ///< Views, rows and columns of the scan.
   Binning binning;
   Correction correction;
+  Domain domain = Domain::transmission;  ///< Of the corrected samples, before any logarithm.
+  std::optional<float> zinger_threshold{};
+  std::optional<StripePlan> stripes{};
+  std::optional<PaganinPlan> paganin{};
   std::vector<float> polynomial{};
 
   /// The raw rows that these binned rows depend on, halos included.

@@ -1,10 +1,14 @@
 #include "jobs/steps.hpp"
 
+#include <numbers>
+
 #include "core/fail.hpp"
 #include "correct/flat_field.hpp"
 
 namespace raymill {
 namespace {
+
+using std::numbers::pi;
 
 SampleRules rules_for(const Scan& scan, const ReconJob& job) {
   const StepOptions& options = job.steps;
@@ -24,6 +28,67 @@ SampleRules rules_for(const Scan& scan, const ReconJob& job) {
     reject("the flat level, {}, is no brighter than the dark level, {}", flat, dark);
   }
   return rules;
+}
+
+std::vector<double> degrees_of(const Scan& scan) {
+  if (!scan.cone) return scan.angles;
+  std::vector<double> degrees(scan.cone->views.size());
+  std::ranges::transform(scan.cone->views, degrees.begin(),
+                         [](const ConeView& view) { return std::atan2(view.source.x, view.source.z) * 180 / pi; });
+  return degrees;
+}
+
+/// The parallel beam that gives the same Fresnel pattern as the scan's own. Lengths are millimetres.
+struct PlaneWave {
+  double column_pitch = 0;
+  double row_pitch = 0;
+  std::optional<double> distance;
+};
+
+PlaneWave plane_wave_for(const Scan& scan) {
+  if (!scan.cone) {
+    if (!scan.pixel_size) reject("phase retrieval needs the pixel size, which the input lacks; give --pixel-size");
+    return {*scan.pixel_size, *scan.pixel_size, scan.distance};
+  }
+  const ConeView& view = scan.cone->views.front();
+  if (scan.cone->parallel) return {length(view.column_step), length(view.row_step), scan.distance};
+  const Vector3 normal = normalised(cross(view.column_step, view.row_step));
+  const double to_axis = std::abs(dot(view.source, normal));
+  const double to_detector = std::abs(dot(view.first_pixel - view.source, normal));
+  const double magnification = to_detector / to_axis;
+  return {length(view.column_step) / magnification, length(view.row_step) / magnification,
+          scan.distance.value_or(to_detector - to_axis) / magnification};
+}
+
+double paganin_length(const Scan& scan, const StepOptions& options, const PlaneWave& wave) {
+  constexpr double millimetre_kilo_electronvolts = 1.23984198e-6;
+  if (options.paganin_length && options.delta_beta) reject("give --delta-beta or --paganin-length, not both");
+  if (options.paganin_length) return *options.paganin_length;
+  if (!(scan.energy > 0)) reject("--delta-beta needs the beam's energy, which the input lacks; give --energy");
+  if (!(wave.distance > 0)) {
+    reject("--delta-beta needs the distance from the sample to the detector, which the input lacks; give --distance");
+  }
+  return std::sqrt(pi * millimetre_kilo_electronvolts / *scan.energy * *wave.distance * *options.delta_beta);
+}
+
+std::optional<PaganinPlan> plan_paganin(const Scan& scan, const StepOptions& options, Domain domain, Notes& notes) {
+  constexpr double longest = 10'000;  // Pixels. Its kernel reaches across any detector.
+  if (!options.delta_beta && !options.paganin_length) {
+    if (options.unsharp != 0) reject("--unsharp sharpens a retrieved phase, so it needs --delta-beta");
+    return std::nullopt;
+  }
+  const PlaneWave wave = plane_wave_for(scan);
+  const double millimetres = paganin_length(scan, options, wave);
+  const PaganinFilter filter{millimetres / wave.column_pitch, millimetres / wave.row_pitch, options.unsharp,
+                             options.unsharp_sigma};
+  const std::string size = fmt::format("{:.4g} um, or {:.4g} pixels", 1e3 * millimetres, filter.length_in_columns);
+  const char* origin = options.delta_beta ? "--delta-beta, --energy and --distance" : "--paganin-length";
+  if (!(std::max(filter.length_in_columns, filter.length_in_rows) <= longest)) {
+    reject("Paganin's length is {}, and the limit is {} pixels; check --pixel-size and {}", size, longest, origin);
+  }
+  notes.facts.push_back({"Paganin's length", size, origin});
+  const Shape raw = scan.projections->shape();
+  return PaganinPlan(filter, raw[1], raw[2], domain);
 }
 
 std::vector<float> mean_frame(Runner& runner, const Source& source, const Range& frames, const Range& rows) {
@@ -49,16 +114,23 @@ std::vector<float> mean_flats(Runner& runner, const Scan& scan, const Range& row
 
 }  // namespace
 
-Preprocessing plan_steps(const Scan& scan, const ReconJob& job, const Binning& binning, Notes& /*notes*/) {
+Preprocessing plan_steps(const Scan& scan, const ReconJob& job, const Binning& binning, Notes& notes) {
   const Shape raw = scan.projections->shape();
   if (binning.columns > raw[2] || binning.rows > raw[1]) {
     reject("--bin: blocks of {} columns by {} rows do not fit a detector of {} by {}", binning.columns, binning.rows,
            raw[2], raw[1]);
   }
-  return {.raw = raw,
-          .binning = binning,
-          .correction = {.rules = rules_for(scan, job)},
-          .polynomial = {job.steps.polynomial.begin(), job.steps.polynomial.end()}};
+  const StepOptions& options = job.steps;
+  const Domain domain = scan.values == Values::line_integrals ? Domain::line_integrals : Domain::transmission;
+  Preprocessing steps{.raw = raw,
+                      .binning = binning,
+                      .correction = {.rules = rules_for(scan, job)},
+                      .domain = domain,
+                      .zinger_threshold = options.zingers,
+                      .paganin = plan_paganin(scan, options, domain, notes),
+                      .polynomial = {options.polynomial.begin(), options.polynomial.end()}};
+  if (options.stripes != Stripes::none) steps.stripes.emplace(options, degrees_of(scan), domain);
+  return steps;
 }
 
 void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
