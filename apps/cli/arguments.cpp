@@ -7,6 +7,7 @@
 
 #include "raymill/error.hpp"
 #include "reference.hpp"
+#include "rtk_arguments.hpp"
 
 namespace raymill::cli {
 namespace {
@@ -27,6 +28,7 @@ CLI::App* add_subcommand(CLI::App& program, const Command& command) {
 
 Parser add_command(CLI::App& program, const Command& command) {
   Parser parser{&command, add_subcommand(program, command)};
+  if (command.syntax == Syntax::rtk) return parser;  // It is only listed here.
   for (const Option& option : command.options) {
     const std::string help = help_of(option);
     CLI::Option* flag = option.kind == Option::Kind::flag
@@ -78,9 +80,7 @@ void set_options(const Parser& parser) {
                                extras.empty() ? "a command is needed" : "'" + extras[0] + "' is not a command", names));
 }
 
-}  // namespace
-
-const Command* parse_arguments(int argc, const char* const* argv, const std::vector<Command>& commands) {
+const Command* parse_own_arguments(int argc, const char* const* argv, const std::vector<Command>& commands) {
   CLI::App program("raymill: fast CT reconstruction on GPUs and CPUs.", "raymill");
   // Commands inherit these.
   program.allow_extras()->ignore_case()->require_subcommand(0, 1);
@@ -102,11 +102,26 @@ const Command* parse_arguments(int argc, const char* const* argv, const std::vec
 
   for (const Parser& parser : parsers) {
     if (!parser.app->parsed()) continue;
+    if (parser.command->syntax == Syntax::rtk) throw InputError(parser.command->name + " must be the first argument");
     reject_extras(program, *parser.command);
     set_options(parser);
     return parser.command;
   }
   reject_command(program, commands);
+}
+
+}  // namespace
+
+const Command* parse_arguments(int argc, const char* const* argv, const std::vector<Command>& commands) {
+  // One of RTK's programs is named by a link to this one, or by the first argument.
+  const std::span words(argv, argc);
+  for (std::size_t at = 0; at < std::min<std::size_t>(words.size(), 2); ++at) {
+    const std::string name = at == 0 ? std::filesystem::path(words[0]).filename().string() : words[at];
+    const auto command = std::ranges::find(commands, name, &Command::name);
+    if (command == commands.end() || command->syntax != Syntax::rtk) continue;
+    return parse_rtk_arguments(words.subspan(at + 1), *command) ? &*command : nullptr;
+  }
+  return parse_own_arguments(argc, argv, commands);
 }
 
 }  // namespace raymill::cli

@@ -12,11 +12,15 @@
 
 namespace raymill::cli {
 
+/// Whose rules a command line follows.
+enum class Syntax : std::uint8_t { raymill, rtk };
+
 struct Command {
   std::string name;  ///< One word, or a group's name and a word.
   std::string help;
   Options options;  ///< They refer to a job that `run` owns.
   std::function<void(const Engine&, const std::stop_token&)> run;
+  Syntax syntax = Syntax::raymill;
 };
 
 std::vector<Command> make_commands();

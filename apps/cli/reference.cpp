@@ -2,18 +2,21 @@
 
 #include <fmt/core.h>
 
+#include "rtk_arguments.hpp"
+
 namespace raymill::cli {
 namespace {
 
 constexpr std::string_view introduction = R"(# Commands and options
 
-`raymill options > docs/options.md` writes this page from the tables in `src/options/tables.cpp`.
+`raymill options > docs/options.md` writes this page from the tables in `src/options`.
 
 | Kind of value | How it is written |
 |---|---|
 | Words and units | In any letter case |
 | Sizes | `8G`, `8GB` and `1.5g` are powers of 1000; `512MiB` is a power of 1024 |
-| Lengths | With a unit: `nm`, `um` or `µm`, `mm`, `cm`, `m` |
+| Lengths | With a unit: `nm`, `um` or `µm`, `mm`, `cm`, `m`. In cone-beam distances and grids, a bare number is mm |
+| Axes | `X,Y,Z`, or one value for all three; Y is the rotation axis |
 | Ranges | From 0, leaving out the end: `100:200` |
 | Angles | Degrees: `-90:90` |
 | Switches | `--overwrite`, or `--overwrite=false` to undo a config file |
@@ -57,10 +60,12 @@ std::string reference_page(const std::vector<Command>& commands) {
   std::string page(introduction);
   for (const Command& command : commands) {
     page += fmt::format("\n\n## raymill {}\n\n{}", command.name, command.help);
+    if (command.syntax == Syntax::rtk) page += " [rtkfdk.md](rtkfdk.md) has its syntax and what differs.";
     if (!command.options.empty()) page += "\n\n| Option | Value | Meaning |\n|---|---|---|";
     for (const Option& option : command.options) {
       const std::string hint = option.hint.empty() ? "" : "`" + table_cell(option.hint) + "`";
-      page += fmt::format("\n| `{}` | {} | {} |", flags_of(option), hint, table_cell(help_of(option)));
+      const std::string flags = command.syntax == Syntax::rtk ? rtk_flags_of(option) : flags_of(option);
+      page += fmt::format("\n| `{}` | {} | {} |", flags, hint, table_cell(help_of(option)));
     }
   }
   return page;

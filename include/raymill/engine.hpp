@@ -8,6 +8,7 @@
 namespace raymill {
 
 class DevicePool;
+struct RtkFdkJob;
 
 /// Runs jobs. It opens devices when a job first needs them and keeps them warm for the next.
 /// Any number of threads may share one.
@@ -17,6 +18,9 @@ class Engine {
 
   /// From `job.scan.input` to `job.output`.
   [[nodiscard]] ReconReport reconstruct(const ReconJob& job, const Control& control = {}) const;
+
+  /// The same, as RTK's `rtkfdk` would do it.
+  [[nodiscard]] ReconReport reconstruct(const RtkFdkJob& job, const Control& control = {}) const;
 
   /// From memory to memory, on the host or a GPU. The job's input, output and type are not used.
   /// `volume` has the shape that a dry run reports. It is complete when the call returns.

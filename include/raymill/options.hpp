@@ -10,14 +10,15 @@
 
 #include "raymill/demo.hpp"
 #include "raymill/recon.hpp"
+#include "raymill/rtk.hpp"
 #include "raymill/simulate.hpp"
 
 namespace raymill {
 
 /// One member of a job, read and written as text. It refers to the job, which must outlive it.
 struct Option {
-  /// What the printed value is. A `flag` needs no value on a command line.
-  enum class Kind : std::uint8_t { text, number, flag };
+  /// What the printed value is. A `flag` needs no value on a command line. A `list` has commas.
+  enum class Kind : std::uint8_t { text, number, flag, list };
 
   std::string name;  ///< Such as `pixel-size`.
   std::string hint;  ///< The form of the value, such as `A:B`.
@@ -41,13 +42,17 @@ struct Presentation {
   std::filesystem::path config;
   std::filesystem::path report;
   bool quiet = false;
+  bool verbose = false;
 };
 
 Options options_of(ScanOptions& scan);
 Options options_of(ReconJob& job);
 Options options_of(ParallelSimulation& job);
+Options options_of(RtkFdkJob& job);
+Options options_of(ConeSimulation& job);
 Options options_of(DemoJob& job);
 Options options_of(Presentation& presentation);
+Options rtk_options_of(Presentation& presentation);  ///< With RTK's `--verbose`, and its kind of config file.
 
 /// Ignores letter case and takes `_` for `-`. An unknown name is an `InputError` that suggests a near one.
 const Option& find_option(const Options& options, std::string_view name);
@@ -57,11 +62,14 @@ void load_config(const std::filesystem::path& file, const Options& options);
 
 /// Throws an `InputError` for a value that its option would refuse as text. Input and output may be unset.
 void validate(const ReconJob& job);
+void validate(const RtkFdkJob& job);
 void validate(const ParallelSimulation& job);
+void validate(const ConeSimulation& job);
 
 /// A JSON object of the options that are set. Bytes of a file name that are not UTF-8 become U+FFFD.
 std::string to_json(const ReconJob& job);
 std::string to_json(const ParallelSimulation& job);
+std::string to_json(const ConeSimulation& job);
 
 ReconJob with_absolute_paths(ReconJob job);
 
@@ -72,5 +80,8 @@ std::string_view name_of(Padding padding);
 std::string_view name_of(Precision precision);
 std::string_view name_of(Values values);
 std::string_view name_of(Order order);
+std::string_view name_of(Choice choice);
+std::string_view name_of(Densities densities);
+std::string_view name_of(Hardware hardware);
 
 }  // namespace raymill

@@ -7,6 +7,7 @@
 #include "raymill/error.hpp"
 #include "raymill/options.hpp"
 #include "raymill/recon.hpp"
+#include "raymill/rtk.hpp"
 #include "raymill/run.hpp"
 #include "raymill/scan.hpp"
 #include "raymill/simulate.hpp"

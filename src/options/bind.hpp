@@ -20,6 +20,10 @@ template <class T>
 const T* value_in(const std::optional<T>& member) {
   return member ? &*member : nullptr;
 }
+template <class T>
+const std::vector<T>* value_in(const std::vector<T>& member) {
+  return member.empty() ? nullptr : &member;
+}
 inline const std::filesystem::path* value_in(const std::filesystem::path& member) {
   return member.empty() ? nullptr : &member;
 }

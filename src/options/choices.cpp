@@ -21,6 +21,10 @@ constexpr Names<2> padding_names{"edge", "zero"};
 constexpr Names<2> precision_names{"default", "high"};
 constexpr Names<3> values_names{"counts", "transmission", "line-integrals"};
 constexpr Names<2> order_names{"projections", "sinograms"};
+constexpr Names<5> stripes_names{"none", "vo", "sorting", "wavelet", "double-flat"};
+constexpr Names<3> choice_names{"auto", "on", "off"};
+constexpr Names<2> densities_names{"contrast", "rtk"};
+constexpr Names<2> hardware_names{"cpu", "cuda"};
 
 template <class Enum, std::size_t Count>
 std::string_view name_in(const Names<Count>& names, Enum value) {
@@ -62,6 +66,10 @@ std::string_view name_of(Padding padding) { return name_in(padding_names, paddin
 std::string_view name_of(Precision precision) { return name_in(precision_names, precision); }
 std::string_view name_of(Values values) { return name_in(values_names, values); }
 std::string_view name_of(Order order) { return name_in(order_names, order); }
+std::string_view name_of(Stripes stripes) { return name_in(stripes_names, stripes); }
+std::string_view name_of(Choice choice) { return name_in(choice_names, choice); }
+std::string_view name_of(Densities densities) { return name_in(densities_names, densities); }
+std::string_view name_of(Hardware hardware) { return name_in(hardware_names, hardware); }
 
 namespace form {
 
@@ -71,6 +79,10 @@ Form<Padding> padding() { return one_of_first<Padding>(padding_names.size()); }
 Form<Precision> precision() { return one_of_first<Precision>(precision_names.size()); }
 Form<Values> values() { return one_of_first<Values>(values_names.size()); }
 Form<Order> order() { return one_of_first<Order>(order_names.size()); }
+Form<Stripes> stripes() { return one_of_first<Stripes>(stripes_names.size()); }
+Form<Choice> choice() { return one_of_first<Choice>(choice_names.size()); }
+Form<Densities> densities() { return one_of_first<Densities>(densities_names.size()); }
+Form<Hardware> hardware() { return one_of_first<Hardware>(hardware_names.size()); }
 Form<DataType> data_type(const std::vector<DataType>& types) { return one_of(types); }
 
 Form<bool> flag() {

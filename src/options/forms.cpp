@@ -72,7 +72,8 @@ Index parse_bytes(std::string_view text) {
   return static_cast<Index>(bytes);
 }
 
-double parse_millimetres(std::string_view text) {
+/// A bare number is millimetres.
+double parse_position(std::string_view text) {
   // The micro sign and the Greek letter look alike.
   constexpr std::array<std::pair<std::string_view, double>, 9> per_millimetre{{{"nm", 1e6},
                                                                                {"um", 1e3},
@@ -84,15 +85,25 @@ double parse_millimetres(std::string_view text) {
                                                                                {"cm", 0.1},
                                                                                {"m", 0.001}}};
   const auto [number, unit] = parse_quantity(text);
-  if (unit.empty()) reject("'{0}' needs a unit, as in {0}um or {0}mm", trimmed(text));
+  if (unit.empty()) return number;
   for (const auto& [name, count] : per_millimetre) {
-    if (unit != name) continue;
-    const double length = number / count;
-    if (length < 1e-9 || length > 1e6) reject("'{}' is not a length between 0.001nm and 1000m", text);
-    return length;
+    if (unit == name) return number / count;
   }
   reject("'{}' is not a length in nm, um, mm, cm or m", text);
 }
+
+double parse_length(std::string_view text) {
+  const double length = parse_position(text);
+  if (length < 1e-9 || length > 1e6) reject("'{}' is not a length between 0.001nm and 1000m", text);
+  return length;
+}
+
+double parse_millimetres(std::string_view text) {
+  if (parse_quantity(text).unit.empty()) reject("'{0}' needs a unit, as in {0}um or {0}mm", trimmed(text));
+  return parse_length(text);
+}
+
+std::string print_millimetres(double length) { return fmt::format("{}mm", length); }
 
 std::pair<std::string_view, std::string_view> parse_ends(std::string_view text, std::string_view example) {
   const std::vector<std::string_view> ends = split(text, ':');
@@ -183,8 +194,22 @@ Form<Index> bytes() {
   return {"SIZE", parse_bytes, [](Index bytes) { return fmt::format("{}B", bytes); }};
 }
 
-Form<double> millimetres() {
-  return {"LENGTH", parse_millimetres, [](double length) { return fmt::format("{}mm", length); }};
+Form<double> millimetres() { return {"LENGTH", parse_millimetres, print_millimetres}; }
+
+Form<double> length() { return {"MM", parse_length, print_millimetres}; }
+
+Form<double> position() { return {"MM", parse_position, print_millimetres}; }
+
+Form<double> degrees(double least, double most) {
+  const auto parse = [=](std::string_view text) {
+    return parse_within(print_number(parse_degrees(text)), least, most);
+  };
+  return {"DEGREES", parse, print_number<double>, Option::Kind::number};
+}
+
+Form<std::string> text(std::string hint) {
+  return {std::move(hint), [](std::string_view text) { return std::string(text); },
+          [](const std::string& text) { return text; }};
 }
 
 Form<Range> index_range() {

@@ -24,7 +24,11 @@ Form<Index> integer(Index least, Index most);
 Form<double> number(double least, double most);
 Form<double> column();
 Form<Index> bytes();
-Form<double> millimetres();
+Form<double> millimetres();  ///< Needs a unit.
+Form<double> length();       ///< A bare number is millimetres.
+Form<double> position();     ///< Likewise, of either sign.
+Form<double> degrees(double least, double most);
+Form<std::string> text(std::string hint);
 Form<Range> index_range();
 Form<ValueRange> value_range();
 Form<AngleSpan> angle_span();
@@ -37,6 +41,10 @@ Form<Padding> padding();
 Form<Precision> precision();
 Form<Values> values();
 Form<Order> order();
+Form<Stripes> stripes();
+Form<Choice> choice();
+Form<Densities> densities();
+Form<Hardware> hardware();
 Form<DataType> data_type(const std::vector<DataType>& types);
 
 }  // namespace form

@@ -23,7 +23,8 @@ std::string json_of(Job job) {
   for (const Option& option : options_of(job)) {
     const auto text = option.print();
     if (!text) continue;
-    const bool literal = option.kind != Option::Kind::text && Json::accept(*text);
+    const bool literal =
+        (option.kind == Option::Kind::number || option.kind == Option::Kind::flag) && Json::accept(*text);
     object[option.name] = literal ? Json::parse(*text) : Json(*text);
   }
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -44,10 +45,13 @@ const Option& find_option(const Options& options, std::string_view name) {
 }
 
 void validate(const ReconJob& job) { parse_again(job); }
+void validate(const RtkFdkJob& job) { parse_again(job); }
 void validate(const ParallelSimulation& job) { parse_again(job); }
+void validate(const ConeSimulation& job) { parse_again(job); }
 
 std::string to_json(const ReconJob& job) { return json_of(job); }
 std::string to_json(const ParallelSimulation& job) { return json_of(job); }
+std::string to_json(const ConeSimulation& job) { return json_of(job); }
 
 ReconJob with_absolute_paths(ReconJob job) {
   for (const Option& option : options_of(job)) {

@@ -1,16 +1,12 @@
-// Every option of every job. A default is the member's initialiser.
+// The jobs' options. A default is the member's initialiser.
+#include "options/tables.hpp"
+
 #include "options/bind.hpp"
 
 namespace raymill {
 namespace {
 
 constexpr Index largest_side = 1 << 16;
-
-Options joined(std::initializer_list<Options> groups) {
-  Options all;
-  for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());
-  return all;
-}
 
 Option devices_option(std::string& devices) {
   return option("devices", devices, form::device_list(),
@@ -30,6 +26,44 @@ Option center_option(std::optional<double>& center) {
                 "The rotation axis, as a detector column; 0 is the centre of the first pixel. Default: the middle.");
 }
 
+template <class Simulation>
+Options panel_options(Simulation& job) {
+  return {
+      option("columns", job.columns, form::integer(2, largest_side), "The width of the detector."),
+      option("rows", job.rows, form::integer(1, largest_side), "The height of the detector."),
+      option("views", job.views, form::integer(1, 1 << 20), "The number of projections."),
+      option("angles", job.angles, form::angle_span(), "Degrees, in equal steps from A towards B."),
+      endpoint_option(job.endpoint),
+      center_option(job.center),
+  };
+}
+
+template <class Simulation>
+Options count_options(Simulation& job) {
+  return {
+      option("photons", job.photons, form::number(100, 1e12),
+             "The most that a pixel receives without the sample; 100 or more."),
+      option("noise", job.noise, form::on_off(), "Photon noise, in its Gaussian approximation, and read noise."),
+      option("seed", job.seed, form::integer(0, Index{1} << 32), "The same seed gives the same noise."),
+  };
+}
+
+}  // namespace
+
+Options joined(std::initializer_list<Options> groups) {
+  Options all;
+  for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+Option precision_option(Precision& precision) {
+  return option("precision", precision, form::precision(), "high is slower, and has far less numerical error.");
+}
+
+Option dry_run_option(bool& dry_run) {
+  return option("dry-run", dry_run, form::flag(), "Check the input and print the plan, but make no volume.");
+}
+
 Options run_options(RunOptions& run) {
   return {
       devices_option(run.devices),
@@ -43,48 +77,40 @@ Options run_options(RunOptions& run) {
   };
 }
 
-}  // namespace
-
 Options options_of(ReconJob& job) {
   using enum DataType;
   const Options own{
       option("output", job.output, form::path("PATH"),
-             "The volume: .h5, .npy, or without an extension a folder of TIFF slices."),
+             "The volume: .h5, .npy, .mha, .mhd, or without an extension a folder of TIFF slices."),
       center_option(job.center),
       option("rows", job.rows, form::index_range(),
-             "The detector rows to make slices of, such as 100:200, 100:, :10 or 5. Default: all."),
-      option("method", job.method, form::method(),
-             "fourier is the faster; direct suits few angles; auto picks from the width and the angles."),
+             "The slices to make, such as 100:200, 100:, :10 or 5: detector rows, or for a cone beam steps along Y. "
+             "Default: all."),
+      option(
+          "method", job.method, form::method(),
+          "Parallel beam: fourier is the faster; direct suits few angles; auto picks from the width and the angles."),
       option("filter", job.filter, form::filter(), "ramp is the sharpest; the others trade detail for less noise."),
       option("padding", job.padding, form::padding(),
-             "What the filter takes to lie beyond the detector. Default: edge."),
+             "What the filter takes to lie beyond the detector. Default: edge, or for a cone beam zero."),
       option("oversample", job.oversample, form::integer(1, 16),
-             "Resample filtered rows N-fold, from 1 to 16, which sharpens the slices."),
-      option("precision", job.precision, form::precision(),
-             "high is slower, and lowers numerical error from 1e-3 at most to 2e-5."),
+             "Parallel beam: resample filtered rows N-fold, from 1 to 16, which sharpens the slices."),
+      option("mask", job.mask, form::flag(), "Zero the voxels that some view does not see."),
+      precision_option(job.precision),
       option("type", job.type, form::data_type({float32, float16, uint16, uint8}), "The type of the voxels."),
       option("range", job.range, form::value_range(),
              "The attenuation of an integer type's least and greatest codes. Default: from sampled slices."),
-      option("dry-run", job.dry_run, form::flag(), "Check the input and print the plan, but make no volume."),
+      dry_run_option(job.dry_run),
   };
-  return joined({options_of(job.scan), own, run_options(job.run)});
+  return joined({options_of(job.scan), own, options_of(job.steps), parallel_options(job.parallel),
+                 cone_options(job.cone), run_options(job.run)});
 }
 
 Options options_of(ParallelSimulation& job) {
-  return {
-      option("output", job.output, form::path("FILE"), "The scan, a DXchange file that ends in .h5 or .hdf5."),
-      option("columns", job.columns, form::integer(2, largest_side), "The width of the detector."),
-      option("rows", job.rows, form::integer(1, largest_side), "The height of the detector."),
-      option("views", job.views, form::integer(1, 1 << 20), "The number of projections."),
-      option("angles", job.angles, form::angle_span(), "Degrees, in equal steps from A towards B."),
-      endpoint_option(job.endpoint),
-      center_option(job.center),
+  const Option output =
+      option("output", job.output, form::path("FILE"), "The scan, a DXchange file that ends in .h5 or .hdf5.");
+  const Options own{
       option("pixel-size", job.pixel_size, form::millimetres(),
              "The size to record in the file, with its unit. Default: none."),
-      option("photons", job.photons, form::number(100, 1e12),
-             "The most that a pixel receives without the sample; 100 or more."),
-      option("noise", job.noise, form::on_off(), "Photon noise, in its Gaussian approximation, and read noise."),
-      option("seed", job.seed, form::integer(0, Index{1} << 32), "The same seed gives the same noise."),
       option("flat-frames", job.flat_frames, form::integer(1, 1000), "The number of flats."),
       option("dark-frames", job.dark_frames, form::integer(1, 1000), "The number of darks."),
       option("unevenness", job.unevenness, form::number(0, 0.9),
@@ -93,6 +119,30 @@ Options options_of(ParallelSimulation& job) {
       option("gzip", job.gzip, form::flag(), "Compress each frame as one chunk."),
       overwrite_option(job.overwrite),
   };
+  return joined({{output}, panel_options(job), count_options(job), own});
+}
+
+Options options_of(ConeSimulation& job) {
+  const Option output = option("output", job.output, form::path("PATH"),
+                               "The scan: NAME.mha, or a folder NAME of TIFF files. NAME.xml gets its geometry.");
+  const Options own{
+      option("center-row", job.center_row, form::number(-1e6, 1e6),
+             "The detector row in the plane of the source. Default: the middle."),
+      option("source-distance", job.source_distance, form::length(), "From the source to the axis."),
+      option("detector-distance", job.detector_distance, form::length(), "From the source to the detector."),
+      option("roll", job.roll, form::degrees(-180, 180), "The detector's turn about the central ray."),
+      option("tilt", job.tilt, form::degrees(-45, 45), "The detector's lean, later rows towards the source."),
+      option("geometry", job.geometry, form::path("FILE.xml"),
+             "RTK's geometry, in place of the options from --views to --tilt. The image is centred."),
+      option("pixel-size", job.pixel_size, form::length(), "On the detector."),
+      option("scale", job.scale, form::length(),
+             "The phantom reaches 0.92 of this from the origin. Default: the radius of the field of view."),
+      option("densities", job.densities, form::densities(),
+             "contrast shows every feature; rtk is the phantom of RTK's tests, with a skull of 2 and a brain of 1.02."),
+      option("type", job.type, form::data_type({DataType::float32, DataType::uint16}),
+             "float32 holds exact line integrals; uint16 holds counts, to which the next three apply."),
+  };
+  return joined({{output}, panel_options(job), own, count_options(job), {overwrite_option(job.overwrite)}});
 }
 
 Options options_of(DemoJob& job) {

@@ -1,6 +1,7 @@
 raymill_layer(simulate
-  SOURCES detector.cpp exposure.cpp parallel_scene.cpp phantom.cpp recorder.cpp simulate.cpp
+  SOURCES common.cpp cone.cpp cone_scene.cpp detector.cpp exposure.cpp parallel.cpp parallel_scene.cpp phantom.cpp
+          recorder.cpp rtk_xml.cpp
   USES raymill_io raymill_options TBB::tbb hwy::hwy)
 target_compile_definitions(raymill_simulate PRIVATE RAYMILL_VERSION="${PROJECT_VERSION}")
 # -O2 does not vectorise loops of unknown length.
-set_source_files_properties(detector.cpp parallel_scene.cpp phantom.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(cone_scene.cpp detector.cpp parallel_scene.cpp phantom.cpp PROPERTIES COMPILE_OPTIONS -O3)

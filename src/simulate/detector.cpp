@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
+#include "core/fail.hpp"
 #include "core/view.hpp"
 #include "simulate/exposure.hpp"
 
 namespace raymill {
 namespace {
-
-constexpr float dark_level = 100;
 
 /// SplitMix64 (Steele, Lea and Flood, 2014), as a function of its counter.
 std::uint64_t random_bits(std::uint64_t counter) {
@@ -56,6 +56,13 @@ void store_row(const float* counts, const Array& into, Index frame, Index row) {
 
 }  // namespace
 
+double center_on_detector(std::optional<double> center, Index columns) {
+  if (center && (*center < 0 || *center > columns - 1)) {
+    reject("--center: {} is off the detector, whose columns are 0 to {}", *center, columns - 1);
+  }
+  return center.value_or((columns - 1) / 2.0);
+}
+
 Detector::Detector(const DetectorModel& model)
     : model_(model),
       column_gains_(make_profile(model.columns, model.unevenness, 0)),
@@ -64,9 +71,14 @@ Detector::Detector(const DetectorModel& model)
       row_offsets_(make_profile(model.rows, model.unevenness, 3)),
       normal_table_(model.noise ? make_normal_table() : std::vector<float>()) {}
 
-double Detector::greatest_count() const {
+void Detector::check_counts_fit_uint16() const {
+  constexpr int limit = std::numeric_limits<std::uint16_t>::max();
   const double deviate = model_.noise ? std::ranges::max(normal_table_) : 0;
-  return model_.photons + dark_level + deviate * std::sqrt(model_.photons + read_variance);
+  const double greatest = model_.photons + model_.dark_level + deviate * std::sqrt(model_.photons + read_variance);
+  if (greatest > limit) {
+    reject("--photons {} gives counts up to {}, and uint16 ends at {}; lower it, or add --type float32", model_.photons,
+           std::ceil(greatest), limit);
+  }
 }
 
 void Detector::draw_deviates(std::uint64_t stream, std::span<float> deviates) const {
@@ -89,7 +101,7 @@ void Detector::record(Subject subject, const RowProjector& project, const Box& b
       if (subject == Subject::sample) project(frame, row, std::span(sums).first(model_.columns));
       if (model_.noise) draw_deviates(first_stream + frame * model_.rows + row, deviates);
       expose({length, sums.data(), deviates.data(), column_gains_.data(), column_offsets_.data(),
-              photons * row_gains_[row], dark_level * row_offsets_[row]},
+              photons * row_gains_[row], model_.dark_level * row_offsets_[row]},
              counts.data());
       store_row(counts.data(), into, frame - box[0].begin, row - box[1].begin);
     }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,11 @@ struct DetectorModel {
   double unevenness = 0;
   bool noise = false;
   Index seed = 0;
+  float dark_level = 100;
 };
+
+/// The column of the axis: the one given, which must be on the detector, or else the middle.
+double center_on_detector(std::optional<double> center, Index columns);
 
 /// Gives one row's line integrals.
 using RowProjector = std::function<void(Index frame, Index row, std::span<float> sums)>;
@@ -31,8 +36,8 @@ class Detector {
  public:
   explicit Detector(const DetectorModel& model);
 
-  /// No count exceeds this.
-  [[nodiscard]] double greatest_count() const;
+  /// Throws if some count could exceed 65535.
+  void check_counts_fit_uint16() const;
 
   /// Fills `into`, of uint16 or float32, with the whole rows in `box`. Only a sample needs `project`.
   void record(Subject subject, const RowProjector& project, const Box& box, const Array& into) const;

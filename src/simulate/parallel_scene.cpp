@@ -4,34 +4,25 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/fail.hpp"
+#include "simulate/detector.hpp"
 
 namespace raymill {
 namespace {
 
-// Per unit of the phantom's length. The darkest ray then keeps about a sixth of the beam, as in a well-planned scan.
-constexpr double skull = 3;
-
 // Rows are centred on the richest level for as long as the lowest stays above this one, inside the skull.
 constexpr double lowest_y = -0.85;
-
-double center_of(const ParallelSimulation& job) {
-  const double center = job.center.value_or((job.columns - 1) / 2.0);
-  if (center < 0 || center > job.columns - 1) {
-    reject("--center: {} is off the detector, whose columns are 0 to {}", center, job.columns - 1);
-  }
-  return center;
-}
 
 }  // namespace
 
 ParallelScene::ParallelScene(const ParallelSimulation& job)
-    : columns_(job.columns), center_(center_of(job)), pixel_(1 / std::min(center_ + 0.5, columns_ - 0.5 - center_)) {
+    : columns_(job.columns),
+      center_(center_on_detector(job.center, job.columns)),
+      pixel_(1 / std::min(center_ + 0.5, columns_ - 0.5 - center_)) {
   const double half_height = pixel_ * (job.rows - 1) / 2;
   first_y_ = std::clamp(lowest_y + half_height, Phantom::richest_y, 0.0) - half_height;
 }
 
-double ParallelScene::skull_attenuation() const { return skull * pixel_; }
+double ParallelScene::skull_attenuation() const { return Phantom::attenuation * pixel_; }
 
 // A slice's rows run down, against z, so a point lands at column = center + x cos + z sin.
 void ParallelScene::project(double degrees, Index row, std::span<float> sums) const {
@@ -40,7 +31,7 @@ void ParallelScene::project(double degrees, Index row, std::span<float> sums) co
   const Vector3 step{pixel_ * cos, 0, pixel_ * sin};
   const Vector3 first{-center_ * step.x, first_y_ + row * pixel_, -center_ * step.z};
   phantom_.line_integrals({first, {-sin, 0, cos}}, step, sums);
-  for (float& sum : sums) sum *= static_cast<float>(skull);
+  for (float& sum : sums) sum *= static_cast<float>(Phantom::attenuation);
 }
 
 std::vector<float> ParallelScene::slice(Index row) const {

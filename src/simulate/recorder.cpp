@@ -43,7 +43,7 @@ class Tally {
   Clock::time_point next_report_;
 };
 
-void record_frames(const Detector& detector, Subject subject, const RowProjector& project, Sink& sink, Tally& tally) {
+void record_frames(const RowFiller& fill, Sink& sink, Tally& tally) {
   const Shape shape = sink.shape();
   const Index row_bytes = shape[2] * bytes_of(sink.type());
   const Index band_rows = round_up(ceil_div(piece_bytes, row_bytes), sink.unit()[1]);
@@ -53,9 +53,9 @@ void record_frames(const Detector& detector, Subject subject, const RowProjector
     std::vector<std::byte> buffer(bands[0].size() * row_bytes);
     for (Index piece = pieces.begin(); piece < pieces.end() && !tbb::is_current_task_group_canceling(); ++piece) {
       const Box box{Range{piece / count, piece / count + 1}, bands[piece % count], Range{0, shape[2]}};
-      const Array counts{buffer.data(), sink.type(), shape_of(box)};
-      detector.record(subject, project, box, counts);
-      sink.write(box, counts);
+      const Array rows{buffer.data(), sink.type(), shape_of(box)};
+      fill(box, rows);
+      sink.write(box, rows);
       tally.add(static_cast<double>(box[1].size()) / shape[1]);
     }
   });
@@ -65,11 +65,22 @@ void record_frames(const Detector& detector, Subject subject, const RowProjector
 
 void record_scan(const Detector& detector, const RowProjector& project, ScanSinks& sinks, const Control& control) {
   Tally tally(control, sinks.darks().shape()[0] + sinks.flats().shape()[0] + sinks.projections().shape()[0]);
-  record_frames(detector, Subject::darkness, project, sinks.darks(), tally);
-  record_frames(detector, Subject::beam, project, sinks.flats(), tally);
-  record_frames(detector, Subject::sample, project, sinks.projections(), tally);
+  const auto record = [&](Subject subject, Sink& sink) {
+    record_frames([&](const Box& box, const Array& into) { detector.record(subject, project, box, into); }, sink,
+                  tally);
+  };
+  record(Subject::darkness, sinks.darks());
+  record(Subject::beam, sinks.flats());
+  record(Subject::sample, sinks.projections());
   tally.finish();
   sinks.finish();
+}
+
+void record_views(const RowFiller& fill, Sink& sink, const Control& control) {
+  Tally tally(control, sink.shape()[0]);
+  record_frames(fill, sink, tally);
+  tally.finish();
+  sink.finish();
 }
 
 }  // namespace raymill

@@ -47,6 +47,15 @@ TEST(Options, Lengths) {
   }
 }
 
+TEST(Options, OneValueFillsTheAxesAndBareLengthsAreMillimetres) {
+  EXPECT_EQ(with("size", "7").cone.grid.size, (Shape{7, 7, 7}));
+  EXPECT_EQ(with("size", "7, 8,9").cone.grid.size, (Shape{7, 8, 9}));
+  EXPECT_EQ(with("spacing", "0.5,250um,2cm").cone.grid.spacing, (std::array{0.5, 0.25, 20.0}));
+  EXPECT_EQ(with("origin", "-1m").cone.grid.origin, (std::array{-1000.0, -1000.0, -1000.0}));
+  EXPECT_THAT(refusal([] { with("spacing", "0,5"); }), HasSubstr("--spacing"));
+  EXPECT_THAT(refusal([] { with("direction", "1"); }), HasSubstr("9 values"));
+}
+
 TEST(Options, Rows) {
   EXPECT_EQ(with("rows", "3:7").rows, (Range{3, 7}));
   EXPECT_EQ(with("rows", "5").rows, (Range{5, 6}));

@@ -51,6 +51,23 @@ TEST(Phantom, ARowOfRaysEqualsEachRayAlone) {
   }
 }
 
+TEST(Phantom, AFanOfRaysEqualsEachRayAlone) {
+  const Phantom phantom(Densities::rtk);
+  std::mt19937 random(3);
+  std::vector<float> sums(301);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Ray middle = random_ray(random);
+    // From a near source, some rows run so nearly along the rays that the shadow has no end.
+    const Vector3 source = (trial % 2 == 0 ? 1.0 : 20.0) * middle.direction;
+    const Vector3 step = 0.005 * random_ray(random).direction;
+    phantom.fan_integrals(source, along(middle.point, step, -150), step, sums);
+    for (int i = 0; i < 301; ++i) {
+      const Vector3 point = along(middle.point, step, i - 150);
+      ASSERT_NEAR(sums[i], phantom.line_integral({source, normalised(point - source)}), 1e-4) << trial;
+    }
+  }
+}
+
 // A point lands at u = c + x cos - y sin, so the centre of mass does too.
 TEST(ParallelScene, ProjectsItsSliceByTheConvention) {
   constexpr Index side = 256;
