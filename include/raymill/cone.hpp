@@ -28,7 +28,6 @@ struct ConeOptions {
   double pad = 0;     ///< Continues truncated rows by this share of their width.
   double short_gap = 20;                 ///< Degrees. An orbit with one gap this wide is a short scan.
   Choice displaced = Choice::automatic;  ///< Weights for a detector that is off the axis.
-  bool mask = false;                     ///< Zeroes the voxels that some view does not see.
 
   /// Takes RTK's choices where raymill has its own: pixels are never averaged, only `short_gap` makes a short scan,
   /// a detector counts as displaced sooner, and a count at or below the dark is one count.

@@ -8,6 +8,7 @@
 
 #include "raymill/array.hpp"
 #include "raymill/cone.hpp"
+#include "raymill/parallel.hpp"
 #include "raymill/run.hpp"
 #include "raymill/scan.hpp"
 #include "raymill/steps.hpp"
@@ -35,7 +36,10 @@ struct ReconJob {
   Filter filter = Filter::ramp;
   std::optional<Padding> padding;  ///< Unset: edge for parallel beam, zero for cone beam.
   int oversample = 1;
+  ParallelOptions parallel;
   ConeOptions cone;
+  bool mask = false;            ///< Zeroes the voxels that some view does not see.
+  bool per_centimetre = false;  ///< No option sets it. PyHST's unit, for parallel beam with a known pixel size.
   Precision precision = Precision::standard;
   DataType type = DataType::float32;  ///< Of the output: float32, float16, uint16 or uint8.
   std::optional<ValueRange> range;    ///< For integer output. Unset: taken from sampled slices.

@@ -79,7 +79,7 @@ double Detector::axis_column() const {
 
 void Detector::move_axis_to(double column) {
   const double shift = column - axis_column();
-  for (DetectorFrame& frame : frames) frame.x -= shift * frame.x_per_column;
+  for (DetectorFrame& frame : frames) frame.shift_content(shift, 0);
 }
 
 Detector Detector::binned(Index across, Index down) const {

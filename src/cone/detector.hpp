@@ -19,6 +19,12 @@ struct DetectorFrame {
 
   [[nodiscard]] Vector3 pixel(double column, double row) const;
 
+  /// Accounts for an image whose content lies this many pixels beyond where the geometry put it.
+  void shift_content(double columns, double rows) {
+    x -= columns * x_per_column + rows * x_per_row;
+    y -= rows * y_per_row;
+  }
+
   /// Where the source is on its orbit, in radians.
   [[nodiscard]] double angle() const { return std::atan2(source.x, source.z); }
 

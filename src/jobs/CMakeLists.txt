@@ -1,5 +1,5 @@
 raymill_layer(jobs
-  SOURCES cone_beam.cpp cone_pass.cpp inspect.cpp narrowed_pass.cpp parallel_beam.cpp parallel_pass.cpp recon.cpp
+  SOURCES cone_beam.cpp cone_pass.cpp inspect.cpp narrowed_pass.cpp parallel_axis.cpp parallel_beam.cpp parallel_pass.cpp recon.cpp
     reconstruction.cpp report.cpp steps.cpp value_range.cpp
   USES raymill_cone raymill_correct raymill_engine raymill_io raymill_narrow raymill_options raymill_parallel raymill_simulate)
 target_link_libraries(raymill_jobs PRIVATE nlohmann_json::nlohmann_json)

@@ -15,6 +15,9 @@ Detector detector_of(const Scan& scan, const ConeGeometry& geometry, const Recon
   if (shape[2] < 2) reject("a cone-beam detector needs at least 2 columns, and this one has {}", shape[2]);
   Detector detector(geometry, shape[2], shape[1]);
   if (job.center) detector.move_axis_to(*job.center);
+  for (std::size_t view = 0; view < scan.shifts.size(); ++view) {
+    detector.frames[view].shift_content(scan.shifts[view].columns, scan.shifts[view].rows);
+  }
   notes.facts.push_back(
       {"center", fmt::format("{:.2f}", detector.axis_column()), job.center ? "--center" : "the geometry"});
   return detector;
@@ -69,6 +72,11 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
   if (job.method == Method::fourier || job.oversample != 1) {
     reject("--method fourier and --oversample are for parallel beam, and this scan has a cone-beam geometry");
   }
+  if (job.parallel.region || job.parallel.center_slope || job.parallel.half_acquisition == Choice::on) {
+    reject(
+        "--roi, --center-slope and --half-acquisition are for parallel beam; a cone beam has --size, --spacing and "
+        "--origin, --roll, and --displaced");
+  }
   Reconstruction result{.method = "fdk"};
   Notes& notes = result.notes;
   const Detector whole = detector_of(scan, scan.cone.value_or(ConeGeometry{}), job, notes);
@@ -91,8 +99,7 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
 
   const ConeWork work{.fdk = plan_fdk(detector, orbit, grid, job),
                       .slices = chosen_rows(job, grid.size[1], "grid", "slices"),
-                      .mask = job.cone.mask ? std::optional(orbit.field) : std::nullopt,
-                      .place = place_of(grid)};
+                      .mask = job.mask ? std::optional(Mask{orbit.field, place_of(grid)}) : std::nullopt};
   result.volume = volume_of(grid, work.slices);
   notes.facts.push_back({"grid", grid_text(grid), asked.like.empty() ? "the options and the field of view" : "--like"});
   result.steps = plan_steps(scan, job, binning, notes);

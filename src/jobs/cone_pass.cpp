@@ -75,7 +75,7 @@ class ConeProgram final : public Program {
  public:
   ConeProgram(const ConePass& pass, const Device& device, Index depth, const PartLimits& limits, Layout& layout)
       : pass_(pass),
-        mask_(RM_FOR_BACKEND(device, mask)),
+        device_(device),
         backprojector_(
             RM_FOR_BACKEND(device, make_cone_backprojector)(pass.work.fdk, {depth, limits.part_rows}, device, layout)),
         views_per_take_(std::min(backprojector_->views_per_add(), limits.part_views)),
@@ -98,7 +98,7 @@ class ConeProgram final : public Program {
   }
 
   void finish(const Batch& /*batch*/, const Array& /*output*/, Workspace& workspace) override {
-    if (pass_.work.mask) mask_(*pass_.work.mask, pass_.work.place, current_.slab, workspace.queue());
+    if (pass_.work.mask) pass_.work.mask->apply(device_, current_.slab.slices, current_.slab.voxels, workspace.queue());
   }
 
   void close(const Workspace& workspace) override { pass_.tally.add(preprocessor_.counts(workspace)); }
@@ -111,7 +111,7 @@ class ConeProgram final : public Program {
   };
 
   const ConePass& pass_;
-  decltype(&cpu::mask) mask_;
+  const Device& device_;
   std::unique_ptr<ConeBackprojector> backprojector_;
   Index views_per_take_;
   Preprocessor preprocessor_;

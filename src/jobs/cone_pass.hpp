@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cone/kernels.hpp"
+#include "jobs/mask.hpp"
 #include "jobs/reconstruction.hpp"
 
 namespace raymill {
@@ -10,8 +11,7 @@ namespace raymill {
 struct ConeWork {
   Fdk fdk;
   Range slices;  ///< Those of `fdk.volume` to make.
-  std::optional<FieldOfView> mask;
-  VoxelPlace place{};
+  std::optional<Mask> mask;
 };
 
 std::unique_ptr<Pass> cone_pass(ConeWork work, const Preprocessing& steps, Tally& tally);

@@ -1,16 +1,15 @@
 #include "jobs/parallel_beam.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 #include "core/fail.hpp"
-#include "filter/gap_weights.hpp"
+#include "jobs/parallel_axis.hpp"
 #include "jobs/parallel_pass.hpp"
 #include "raymill/options.hpp"
 
 namespace raymill {
 namespace {
-
-using std::numbers::pi;
 
 void refuse_cone_options(const ConeOptions& cone) {
   const GridOptions& grid = cone.grid;
@@ -22,71 +21,103 @@ void refuse_cone_options(const ConeOptions& cone) {
   }
 }
 
-double chosen_center(const ReconJob& job, Index columns, Notes& notes) {
-  const auto last = double(columns - 1);
-  const double center = job.center.value_or(last / 2);
-  if (center < -0.5 || center > last + 0.5) {
-    reject("--center {} lies outside the detector, whose columns are 0 to {}", center, columns - 1);
-  }
-  notes.facts.push_back({"center", fmt::format("{}", center), job.center ? "--center" : "the detector's middle"});
-  if (!job.center) {
-    notes.warnings.push_back(
-        fmt::format("the axis is taken to be the middle column, {}; a real scan needs --center", center));
-  }
-  if (const double radius = std::min(center, last - center) + 0.5; 4 * radius < double(columns)) {
-    notes.warnings.push_back(fmt::format(
-        "the axis is near the detector's edge, so only pixels within {:.0f} of it are seen from every angle", radius));
-  }
-  return center;
+/// The bins that hold any of `pixels`, of the `count` whole ones that there are.
+Range binned(const Range& pixels, Index bin, Index count) {
+  return {std::min(pixels.begin / bin, count - 1), std::min(ceil_div(pixels.end, bin), count)};
 }
 
-/// They add up to pi even round a missing wedge, which keeps each slice's sum.
-std::vector<double> view_weights(const std::vector<double>& angles, double pixel_size, Notes& notes) {
-  GapWeights gaps = gap_weights(angles, pi);
-  for (double& weight : gaps.weights) weight *= pi / (pi - gaps.missing) / pixel_size;
-  if (gaps.missing > 0) {
-    notes.warnings.push_back(
-        fmt::format("the views leave {:.1f} of 180 degrees uncovered, so edges along that wedge are lost",
-                    gaps.missing * 180 / pi));
+/// The part of a slice to make, in binned pixels.
+struct Window {
+  Index whole;  ///< The side of the whole slice.
+  double axis;  ///< Its row and column there.
+  Region region;
+
+  [[nodiscard]] Index side() const { return std::max(region.x.size(), region.y.size()); }
+  [[nodiscard]] double middle_of(const Range& range) const {
+    return double(range.begin) + double(side() - 1) / 2 - axis;
   }
-  return std::move(gaps.weights);
+};
+
+Window window_of(const ReconJob& job, const ParallelAxis& axis, Index columns, Index bin) {
+  const Index whole = axis.half_acquisition ? std::max(columns, 2 * Index(std::ceil(axis.radius))) : columns;
+  const bool in_middle = job.parallel.axis_in_middle || axis.half_acquisition;
+  Window window{whole, in_middle ? double(whole - 1) / 2 : axis.center, {{0, whole}, {0, whole}}};
+  if (!job.parallel.region) return window;
+  const auto within = [&](const Range& range) {
+    const bool to_the_end = range.end == std::numeric_limits<Index>::max();
+    if (range.begin >= whole * bin || (range.end >= (whole + 1) * bin && !to_the_end)) {
+      reject("--roi {}:{} lies beyond the slice, which is {} pixels wide", range.begin, range.end, whole * bin);
+    }
+    return binned({range.begin, std::min(range.end, whole * bin)}, bin, whole);
+  };
+  window.region = {within(job.parallel.region->x), within(job.parallel.region->y)};
+  return window;
+}
+
+/// Moving a slice off the axis only moves where each view's centre falls. The rows are padded as for the whole slice,
+/// so that a region has the same values.
+ParallelPlan plan_of(const ReconJob& job, const ParallelAxis& axis, const Window& window, Index columns, double pixel) {
+  ParallelSetup setup{.columns = columns,
+                      .size = window.side(),
+                      .center = axis.center,
+                      .angles = axis.angles,
+                      .weights = axis.weights,
+                      .method = job.method,
+                      .filter = job.filter,
+                      .padding = job.padding.value_or(Padding::edge),
+                      .oversample = job.oversample,
+                      .precision = job.precision};
+  double wander = 0;
+  for (std::size_t view = 0; view < axis.angles.size(); ++view) {
+    const double shift = axis.alignment.axes[view] - axis.center;
+    wander = std::max(wander, std::abs(shift));
+    setup.shifts.push_back(shift + window.middle_of(window.region.x) * std::cos(axis.angles[view]) -
+                           window.middle_of(window.region.y) * std::sin(axis.angles[view]));
+    setup.weights[view] /= pixel;
+  }
+  setup.reach = wander + std::numbers::sqrt2 * (std::max(window.axis, double(window.whole - 1) - window.axis) + 0.5);
+  return ParallelPlan(std::move(setup));
+}
+
+Mask mask_of(const ParallelAxis& axis, const Window& window) {
+  const auto corner = [&](const Range& range) { return float(double(range.begin) - window.axis); };
+  return {.field = {.radius = float(axis.radius), .top = 1, .top_slope = 0, .bottom = -1, .bottom_slope = 0},
+          .place = {{{0, 0, 1, corner(window.region.x)}, {}, {0, 1, 0, corner(window.region.y)}}}};
 }
 
 }  // namespace
 
 Reconstruction plan_parallel_beam(const Scan& scan, const ReconJob& job) {
   refuse_cone_options(job.cone);
-  const auto [views, detector_rows, columns] = scan.projections->shape();
+  const auto [views, detector_rows, detector_columns] = scan.projections->shape();
   const Binning binning{job.steps.bin, std::min<Index>(job.steps.bin, detector_rows)};
-  const Range rows = chosen_rows(job, detector_rows, "detector", "rows");
-  const Index binned_rows = detector_rows / binning.rows;
-  Reconstruction result{.rows = {std::min(rows.begin / binning.rows, binned_rows - 1),
-                                 std::min(ceil_div(rows.end, binning.rows), binned_rows)}};
+  const Index columns = detector_columns / binning.columns;
+  const Range rows =
+      binned(chosen_rows(job, detector_rows, "detector", "rows"), binning.rows, detector_rows / binning.rows);
+
+  Reconstruction result;
   result.steps = plan_steps(scan, job, binning, result.notes);
+  const ParallelAxis axis = place_axis(scan, job, binning, result.notes);
+  const Window window = window_of(job, axis, columns, binning.columns);
+  const double pixel = scan.pixel_size.value_or(1) * double(binning.columns);
+  const ParallelWork work{.plan = plan_of(job, axis, window, columns, job.per_centimetre ? pixel / 10 : pixel),
+                          .alignment = axis.alignment,
+                          .rows = rows,
+                          .height = window.region.y.size(),
+                          .width = window.region.x.size(),
+                          .mask = job.mask ? std::optional(mask_of(axis, window)) : std::nullopt};
 
-  std::vector<double> angles = scan.angles;
-  for (double& angle : angles) angle *= pi / 180;
-  const double pixel = scan.pixel_size.value_or(1);
-  const auto bin = double(binning.columns);
-  const ParallelPlan plan({.columns = columns / binning.columns,
-                           .size = columns / binning.columns,
-                           .center = (chosen_center(job, columns, result.notes) + 0.5) / bin - 0.5,
-                           .angles = angles,
-                           .weights = view_weights(angles, pixel * bin, result.notes),
-                           .method = job.method,
-                           .filter = job.filter,
-                           .padding = job.padding.value_or(Padding::edge),
-                           .oversample = job.oversample,
-                           .precision = job.precision});
-
-  result.method = name_of(plan.method);
+  result.rows = axis.alignment.rows_for(rows);
+  result.method = name_of(work.plan.method);
   result.notes.facts.push_back(
-      {"method", result.method, job.method == plan.method ? "--method" : "the width and view count"});
-  result.volume = {.shape = {result.rows.size(), plan.size, plan.size},
-                   .first_slice = result.rows.begin,
-                   .unit = scan.pixel_size ? "1/mm" : "1/pixel"};
-  if (scan.pixel_size) result.volume.voxel_size = {pixel * double(binning.rows), pixel * bin, pixel * bin};
-  result.pass = std::bind_front(parallel_pass, plan, result.rows);
+      {"method", result.method, job.method == work.plan.method ? "--method" : "the width and view count"});
+  result.volume = {.shape = {rows.size(), work.height, work.width},
+                   .first_slice = rows.begin,
+                   .unit = job.per_centimetre ? "1/cm"
+                           : scan.pixel_size  ? "1/mm"
+                                              : "1/pixel"};
+  if (scan.pixel_size) result.volume.voxel_size = {*scan.pixel_size * double(binning.rows), pixel, pixel};
+  result.pass = std::bind_front(parallel_pass, work);
   return result;
 }
 

@@ -65,7 +65,7 @@ FourierPlan::FourierPlan(const ParallelPlan& plan)
     direction.push_back(fraction_of(-plan.angles[view] / pi));
     ++first_in_bucket[std::min(int(direction.back() * gridding.buckets), gridding.buckets - 1) + 1];
 
-    const double turn = fraction_of((plan.center + half_pixel * (cos - sin)) / plan.row.padded);
+    const double turn = fraction_of((plan.center_of(view) + half_pixel * (cos - sin)) / plan.row.padded);
     factors.push_back({std::uint64_t(std::ldexp(turn, 63)) << 1U, float(plan.weights[view])});
   }
   std::ranges::stable_sort(rays, {}, [&](const Ray& ray) { return direction[ray.view]; });

@@ -20,7 +20,7 @@ Method quicker_method(Index columns, Index views) {
 /// Twice the width, so that the filter does not wrap; more if the slice's corners would reach the seam of the margins.
 Index padded_length(const ParallelSetup& setup) {
   const double off_centre = std::abs(setup.center - double(setup.columns - 1) / 2);
-  const double reach = off_centre + double(setup.size) / std::numbers::sqrt2;
+  const double reach = off_centre + std::max(setup.reach, double(setup.size) / std::numbers::sqrt2);
   return fast_fft_length(std::max(2 * setup.columns, Index(2 * reach) + 16), 32);
 }
 

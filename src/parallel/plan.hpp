@@ -1,8 +1,8 @@
 // Everything about a parallel-beam reconstruction that does not depend on the device.
 //
-// A slice is `size` pixels square, centred on the axis, with y running down. The point (x, y) lands on detector column
-// u = center + x cos(angle) - y sin(angle), and its value is the sum over views of weight * q(u). Here q is the
-// filtered row, margins included, with period `row.padded`.
+// A slice is `size` pixels square, centred on x = y = 0, with y running down. The point (x, y) lands on detector column
+// u = center_of(view) + x cos(angle) - y sin(angle), and its value is the sum over views of weight * q(u). Here q is
+// the filtered row, margins included, with period `row.padded`.
 #pragma once
 
 #include <vector>
@@ -23,6 +23,10 @@ struct ParallelSetup {
   Padding padding = Padding::edge;
   int oversample = 1;
   Precision precision = Precision::standard;
+  std::vector<double> shifts{};  ///< Added to `center` for each view; empty for none.
+  double reach = 0;              ///< How far from `center` any wanted pixel lands, if beyond the slice's corners.
+
+  [[nodiscard]] double center_of(std::size_t view) const { return shifts.empty() ? center : center + shifts[view]; }
 };
 
 /// `direct` resamples q `oversample`-fold by padding its spectrum with zeros, the Nyquist term shared between its two

@@ -128,6 +128,14 @@ TEST_P(Backprojection, TakesSlabsShallowerThanItsDepth) {
   }
 }
 
+TEST_P(Backprojection, TakesACentreForEachView) {
+  ParallelSetup setup = setup_of(61, 13);
+  setup.size = 20;
+  setup.oversample = 2;
+  for (int view = 0; view < 13; ++view) setup.shifts.push_back(35 * std::sin(view * view));
+  check(setup);
+}
+
 TEST_P(Backprojection, MakesSlicesOfAnySize) {
   for (const auto& [columns, size] : {std::pair{131, 6}, {131, 64}, {300, 33}, {33, 34}, {33, 101}, {7, 128}}) {
     ParallelSetup setup = setup_of(columns, 11);

@@ -117,7 +117,7 @@ std::vector<double> oracle_pixels(const ParallelSetup& setup, Index padded, View
     std::vector<double> us;
     us.reserve(pixels.size());
     for (const auto& [y, x] : pixels)
-      us.push_back(setup.center + (double(x) - middle) * cos - (double(y) - middle) * sin);
+      us.push_back(setup.center_of(view) + (double(x) - middle) * cos - (double(y) - middle) * sin);
     const std::vector<Complex> q = filtered_at(setup, padded, terms, us);
     for (std::size_t i = 0; i < pixels.size(); ++i) values[i] += setup.weights[view] * q[i].real();
   }

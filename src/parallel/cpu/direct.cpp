@@ -21,21 +21,27 @@ VectorShape shape_for(int depth, int oversample) {
   return {.slices = int(std::bit_ceil(unsigned(depth))), .pixels = 1};
 }
 
-/// The bins of a filtered row that any block can read, counted from detector column 0.
-Range bins_in_reach(const ParallelPlan& plan) {
-  const double reach = std::numbers::sqrt2 * (double(plan.size) / 2 + largest_block);
-  return {Index(std::floor((plan.center - reach) * plan.oversample)),
-          Index(std::ceil((plan.center + reach) * plan.oversample)) + most_lanes + 1};
+/// The bins of a filtered row that any block can read, on each side of the slice's middle.
+Index bins_in_reach(const ParallelPlan& plan) {
+  return Index(std::numbers::sqrt2 * (double(plan.size) / 2 + largest_block) * plan.oversample) + 2;
 }
 
-std::vector<ViewLine> lines_of(const ParallelPlan& plan, Index first_bin) {
+/// Where each view's stored row starts, counted from detector column 0.
+std::vector<Index> first_bins_of(const ParallelPlan& plan) {
+  std::vector<Index> first_bins(plan.views(), -bins_in_reach(plan));
+  for (Index view = 0; view < plan.views(); ++view)
+    first_bins[view] += Index(std::floor(plan.center_of(view) * plan.oversample));
+  return first_bins;
+}
+
+std::vector<ViewLine> lines_of(const ParallelPlan& plan, const std::vector<Index>& first_bins) {
   const double middle = double(plan.size - 1) / 2;
   const auto fixed = [](double bins) { return Index(std::ldexp(bins, ViewLine::fraction_bits)); };
   std::vector<ViewLine> lines;
-  for (const double angle : plan.angles) {
-    const double per_x = plan.oversample * std::cos(angle);
-    const double per_y = -plan.oversample * std::sin(angle);
-    const double origin = plan.oversample * plan.center - double(first_bin) - middle * (per_x + per_y);
+  for (Index view = 0; view < plan.views(); ++view) {
+    const double per_x = plan.oversample * std::cos(plan.angles[view]);
+    const double per_y = -plan.oversample * std::sin(plan.angles[view]);
+    const double origin = plan.oversample * plan.center_of(view) - double(first_bins[view]) - middle * (per_x + per_y);
     lines.push_back({fixed(origin), fixed(per_x), fixed(per_y)});
   }
   return lines;
@@ -49,11 +55,12 @@ class Direct final : public Backprojector {
         shape_(shape_for(depth, plan.oversample)),
         // Enough to repay a sweep through the images.
         views_per_add_(std::min<Index>(plan.views(), std::max(32, 128 / plan.oversample))),
-        bins_(bins_in_reach(plan)),
-        row_stride_(stride_for(bins_.size() * shape_.slices)),
+        bins_(2 * bins_in_reach(plan) + most_lanes + 2),
+        first_bins_(first_bins_of(plan)),
+        row_stride_(stride_for(bins_ * shape_.slices)),
         image_stride_(stride_for((size_ + largest_block) * shape_.slices)),
         filter_(plan.row, plan.response, plan.oversample, int(std::bit_ceil(unsigned(depth))), views_per_add_, layout),
-        lines_(layout.table(lines_of(plan, bins_.begin))),
+        lines_(layout.table(lines_of(plan, first_bins_))),
         weights_(layout.table(std::vector<float>(plan.weights.begin(), plan.weights.end()))),
         rows_(layout.scratch<float>(images_for(depth) * views_per_add_ * row_stride_)),
         images_(layout.scratch<float>(images_for(depth) * image_floats())) {}
@@ -65,7 +72,8 @@ class Direct final : public Backprojector {
     filter_.apply(line_integrals, workspace, [&](Range views, const float* bins) {
       for (Index view = views.begin; view < views.end; ++view, bins += filter_.batches().depth()) {
         const float weight = workspace[weights_][first_view + view];
-        for (Index image = 0; image < images; ++image) store_row(bins + image, weight, row_at(workspace, image, view));
+        for (Index image = 0; image < images; ++image)
+          store_row(bins + image, first_bins_[first_view + view], weight, row_at(workspace, image, view));
       }
     });
 
@@ -111,10 +119,10 @@ class Direct final : public Backprojector {
   }
 
   /// Unrolls the periodic row, so that the inner loops need neither wrap nor clip.
-  void store_row(const float* filtered, float weight, float* row) const {
+  void store_row(const float* filtered, Index first_bin, float weight, float* row) const {
     const Index period = filter_.period();
-    Index bin = (bins_.begin % period + period) % period;
-    for (Index i = 0; i < bins_.size(); ++i) {
+    Index bin = (first_bin % period + period) % period;
+    for (Index i = 0; i < bins_; ++i) {
       const float* from = filtered + bin * filter_.batches().lanes();
       row = std::transform(from, from + shape_.slices, row, [weight](float value) { return weight * value; });
       if (++bin == period) bin = 0;
@@ -124,7 +132,8 @@ class Direct final : public Backprojector {
   Index size_;
   VectorShape shape_;
   Index views_per_add_;
-  Range bins_;
+  Index bins_;
+  std::vector<Index> first_bins_;
   Index row_stride_;
   Index image_stride_;
   RowFilter filter_;

@@ -19,21 +19,22 @@ constexpr Index least_tensor_slices = 8;
 // On a narrower detector the views all but cancel, which would magnify float16's rounding.
 constexpr Index least_half_columns = 16;
 
-/// Keeps the weighted rows from oversampled bin `first_bin` on, and each slice's peak.
-void keep_rows(const PairedRows& rows, int first_bin, const float* weights, View3<float> filtered, unsigned* peaks,
-               Queue& queue) {
+/// Keeps the bins of the weighted rows that the slice can reach, and each slice's peak.
+void keep_rows(const PairedRows& rows, const DirectView* views, View3<float> filtered, unsigned* peaks, Queue& queue) {
   transform(
       queue, {ceil_div(filtered.rows, 2), filtered.frames, filtered.columns},
       [=] __device__(int pair, int slice, int bin) -> float2 {
-        // The overhang of a narrow detector spans several periods.
-        const int wrapped = first_bin + bin;
-        return rows.periodic(pair, slice, wrapped < 2 * rows.length ? wrapped : wrapped % rows.length);
+        const auto of_view = [&](int view) {
+          // The overhang of a narrow detector spans several periods.
+          const int wrapped = views[view].first_bin + bin;
+          const float2 both = rows.periodic(pair, slice, wrapped < 2 * rows.length ? wrapped : wrapped % rows.length);
+          return views[view].weight * (view % 2 == 0 ? both.x : both.y);
+        };
+        return {of_view(2 * pair), 2 * pair + 1 < filtered.rows ? of_view(2 * pair + 1) : 0};
       },
       [=] __device__(int pair, int slice, int bin, float2 value) {
-        const bool has_odd = 2 * pair + 1 < filtered.rows;
-        value = {value.x * weights[2 * pair], has_odd ? value.y * weights[2 * pair + 1] : 0};
         filtered(slice, 2 * pair, bin) = value.x;
-        if (has_odd) filtered(slice, 2 * pair + 1, bin) = value.y;
+        if (2 * pair + 1 < filtered.rows) filtered(slice, 2 * pair + 1, bin) = value.y;
         note_peak(peaks + slice, value);
       });
 }
@@ -55,11 +56,16 @@ void to_half(View3<const float> filtered, int oversample, const unsigned* peaks,
       [=] __device__(int ray, int group, int bin, uint4 value) { samples(ray, group, bin) = value; });
 }
 
-std::vector<double2> directions_of(const std::vector<double>& angles) {
-  std::vector<double2> directions;
-  directions.reserve(angles.size());
-  for (const double angle : angles) directions.push_back({std::cos(angle), -std::sin(angle)});
-  return directions;
+std::vector<DirectView> views_of(const ParallelPlan& plan, Index bins) {
+  std::vector<DirectView> views;
+  for (Index view = 0; view < plan.views(); ++view) {
+    const Index first_bin = Index(std::floor(plan.center_of(view))) - bins / 2;
+    views.push_back({{std::cos(plan.angles[view]), -std::sin(plan.angles[view])},
+                     plan.center_of(view) - double(first_bin),
+                     int(first_bin % plan.row.padded) * plan.oversample,
+                     float(plan.weights[view])});
+  }
+  return views;
 }
 
 class Direct final : public Backprojector {
@@ -70,13 +76,10 @@ class Direct final : public Backprojector {
         capability_(capability),
         use_half_(plan.precision == Precision::standard && plan.columns >= least_half_columns),
         bins_(round_up(Index(double(plan.size) * std::numbers::sqrt2) + 2 * Index{overhang_bins}, 32)),
-        axis_(plan.center - std::floor(plan.center) + double(bins_) / 2),
-        first_bin_(int(Index(std::floor(plan.center)) - bins_ / 2) % plan.row.padded),
         views_per_add_(views_per_step(depth, Index{oversample_} * plan.row.padded, views_)),
         rows_(plan.row, views_per_add_ / 2 * depth, layout),
         filter_(plan.response, oversample_, views_per_add_ / 2 * depth, layout),
-        directions_(layout.table(directions_of(plan.angles))),
-        weights_(layout.table(std::vector<float>(plan.weights.begin(), plan.weights.end()))),
+        table_(layout.table(views_of(plan, bins_))),
         peaks_(layout.scratch<unsigned>(direct_depth)),
         filtered_(layout.scratch<float>(depth * views_ * bins_ * oversample_)),
         samples_(layout.scratch<uint4>(
@@ -92,12 +95,11 @@ class Direct final : public Backprojector {
     View3<float> kept = filtered(line_integrals.rows, workspace);
     kept.data = kept.row(0, first_view);
     kept.rows = line_integrals.frames;
-    keep_rows(rows, first_bin_ * oversample_, workspace[weights_] + first_view, kept, workspace[peaks_],
-              workspace.queue());
+    keep_rows(rows, workspace[table_] + first_view, kept, workspace[peaks_], workspace.queue());
   }
 
   void finish(View3<float> slices, Workspace& workspace) const override {
-    const DirectGeometry geometry{workspace[directions_], axis_, oversample_, slices, workspace[peaks_]};
+    const DirectGeometry geometry{workspace[table_], oversample_, slices, workspace[peaks_]};
     const View3<const float> rows = filtered(slices.frames, workspace);
     const View3<uint4> samples{workspace[samples_], views_ * oversample_, ceil_div(slices.frames, slices_per_group),
                                bins_};
@@ -124,13 +126,10 @@ class Direct final : public Backprojector {
   int capability_;
   bool use_half_;
   Index bins_;  ///< Kept of each filtered row, before oversampling.
-  double axis_;
-  int first_bin_;
   Index views_per_add_;
   RowTransform rows_;
   RowFilter filter_;
-  Slot<const double2> directions_;
-  Slot<const float> weights_;
+  Slot<const DirectView> table_;
   Slot<unsigned> peaks_;
   Slot<float> filtered_;
   Slot<uint4> samples_;

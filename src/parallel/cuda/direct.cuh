@@ -15,17 +15,23 @@ inline constexpr int slices_per_group = 8;
 /// Bins kept on each side beyond those that the slice's own pixels reach, for blocks that overhang its edge.
 inline constexpr int overhang_bins = 64;
 
+struct DirectView {
+  double2 direction;  ///< (cos, -sin).
+  double middle;      ///< Where the slice's middle lands in the stored bins, before oversampling.
+  int first_bin;      ///< The oversampled bin of the periodic row at which those start.
+  float weight;
+};
+
 struct DirectGeometry {
-  const double2* directions;  ///< (cos, -sin) of each view.
-  double axis;                ///< In stored bins, before oversampling.
+  const DirectView* views;
   int oversample;
   View3<float> slices;
   const unsigned* peaks;  ///< The exponent bits of each slice's largest filtered value.
 
   /// Where pixel (x, y) lands. Float32 would be off by 1e-3 of a bin on a wide detector.
-  [[nodiscard]] __device__ double position(double2 direction, float x, float y) const {
+  [[nodiscard]] __device__ double position(const DirectView& view, float x, float y) const {
     const float middle = 0.5F * float(slices.columns - 1);
-    return fma(double(x - middle), direction.x, fma(double(y - middle), direction.y, axis));
+    return fma(double(x - middle), view.direction.x, fma(double(y - middle), view.direction.y, view.middle));
   }
 };
 
