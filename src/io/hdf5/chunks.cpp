@@ -1,12 +1,46 @@
 #include "io/hdf5/chunks.hpp"
 
 #include <atomic>
+#include <bit>
 
 #include "core/fail.hpp"
 #include "core/view.hpp"
+#include "io/cells.hpp"
 
 namespace raymill::hdf5 {
 namespace {
+
+/// Bytes that keep their memory from one chunk to the next, and are never cleared.
+class Buffer {
+ public:
+  /// Shrinking keeps the contents; growing may not.
+  std::span<std::byte> resize(std::size_t size) {
+    if (size > capacity_) {
+      data_.reset();
+      data_ = std::make_unique_for_overwrite<std::byte[]>(size);
+      capacity_ = size;
+    }
+    size_ = size;
+    return bytes();
+  }
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return {data_.get(), size_}; }
+
+ private:
+  std::unique_ptr<std::byte[]> data_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+struct Buffers {
+  Buffer data;
+  Buffer spare;
+};
+
+bool is_dense(const Array& array) {
+  const auto [frames, rows, columns] = array.shape;
+  return (rows == 1 || array.strides[1] == columns) && (frames == 1 || array.strides[0] == rows * columns);
+}
 
 Shape grid_of(const DataSet& set) {
   Shape grid{};
@@ -41,17 +75,20 @@ class ChunkSource final : public Source {
   [[nodiscard]] Shape unit() const override { return reads_in_part() ? Shape{1, 1, 1} : unit_of(set_); }
 
   void read(const Box& box, const Array& into) const override {
-    Decoding decoding{static_cast<std::size_t>(chunk_bytes(set_)), static_cast<std::size_t>(bytes_of(type()))};
+    Buffers buffers;
     for (const Box& part : tiles_of(box, set_.chunk)) {
-      const Box chunk = chunk_around(part);
+      const Box chunk = cell_around(part, set_.chunk);  // Chunks at the edges are stored at full size too.
       const Array target = crop(into, relative_to(part, box));
       if (reads_in_part()) {
         const RawLayout layout{set_.chunk, type(), place_of(chunk).offset, set_.values.big_endian};
         read_raw(set_.file, layout, relative_to(part, chunk), target);
         continue;
       }
-      decode(chunk, decoding);
-      copy_array(crop(ConstArray{decoding.data.bytes().data(), type(), set_.chunk}, relative_to(part, chunk)), target);
+      const bool fits = part == chunk && is_dense(target);
+      const Room place = fits ? Room(address_of(target, 0, 0), chunk_bytes(set_)) : Room();
+      if (const std::byte* values = decode(chunk, buffers, place); values != place.data()) {
+        copy_array(crop(ConstArray{values, type(), set_.chunk}, relative_to(part, chunk)), target);
+      }
       if (set_.values.big_endian) swap_bytes(target);
     }
   }
@@ -65,15 +102,6 @@ class ChunkSource final : public Source {
   };
 
   [[nodiscard]] bool reads_in_part() const { return filters_.empty() && !places_.empty(); }
-
-  /// Chunks at the edges are stored at full size too.
-  [[nodiscard]] Box chunk_around(Box box) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      const Index begin = box[axis].begin / set_.chunk[axis] * set_.chunk[axis];
-      box[axis] = {begin, begin + set_.chunk[axis]};
-    }
-    return box;
-  }
 
   const Place& place_of(const Box& chunk) const {
     const Shape grid = grid_of(set_);
@@ -117,12 +145,22 @@ class ChunkSource final : public Source {
     return skipped;
   }
 
-  void decode(const Box& chunk, Decoding& decoding) const {
-    const unsigned skipped = fetch(chunk, decoding.data);
+  /// Returns where the values are. The last filter leaves them in `place` if it can, unless that is empty.
+  const std::byte* decode(const Box& chunk, Buffers& buffers, Room place) const {
+    const unsigned skipped = fetch(chunk, buffers.data);
+    const std::size_t room = chunk_bytes(set_) + chunk_bytes(set_) / 8 + 1024;  // Filters may have made it grow.
+    Stored bytes = buffers.data.bytes();
     for (std::size_t index = filters_.size(); index-- > 0;) {
-      if ((skipped >> index & 1U) == 0 && !filters_[index].undo(decoding)) reject_damaged(chunk);
+      if ((skipped >> index & 1U) != 0) continue;
+      const bool is_last = std::cmp_equal(std::countr_one(skipped), index);
+      const Decoded decoded =
+          filters_[index].undo(bytes, is_last && !place.empty() ? place : buffers.spare.resize(room));
+      if (!decoded) reject_damaged(chunk);
+      bytes = *decoded;
+      if (bytes.data() == buffers.spare.bytes().data()) std::swap(buffers.data, buffers.spare);
     }
-    if (decoding.data.bytes().size() != decoding.chunk_bytes) reject_damaged(chunk);
+    if (std::ssize(bytes) != chunk_bytes(set_)) reject_damaged(chunk);
+    return bytes.data();
   }
 
   [[noreturn]] void reject_damaged(const Box& chunk) const {
