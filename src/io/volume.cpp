@@ -10,13 +10,19 @@ namespace {
 
 const VolumeFormat& format_of(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension());
+  if (lower_case((path / "").parent_path().extension()) == ".zarr") return zarr_volume;
   if (is_one_of(extension, {".h5", ".hdf5"})) return hdf5_volume;
   if (extension == ".npy") return npy_volume;
   if (is_one_of(extension, {".mha", ".mhd"})) return metaimage_volume;
+  if (is_one_of(extension, {".tif", ".tiff"})) return tiff_stack;
+  if (extension == ".edf") return path.stem().string().ends_with('#') ? edf_slices : edf_stack;
+  if (extension == ".vol") return vol_volume;
   std::error_code absent;
   if (extension.empty() || std::filesystem::is_directory(path, absent)) return tiff_slices;
-  reject("cannot write {} files; name the output .h5, .hdf5, .mha, .mhd or .npy, or \"{}/\" for a folder of TIFF slices",
-         path.extension().string(), path.string());
+  reject(
+      "cannot write {} files; name the output .h5, .npy, .tif, .zarr, .mha, .mhd, .edf or .vol, or \"{}/\" for a "
+      "folder of TIFF slices",
+      path.extension().string(), path.string());
 }
 
 Destination destination_of(const std::filesystem::path& path, const VolumeInfo& info) {
@@ -38,6 +44,10 @@ VolumeInfo with_voxel_size(VolumeInfo info) {
 
 }  // namespace
 
+void reject_type(std::string_view format, DataType type) {
+  reject("{} cannot hold {}; give --type float32, or write .h5, .npy, .tif or .zarr", format, name_of(type));
+}
+
 void check_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite,
                   std::span<const std::filesystem::path> inputs) {
   check_destination(destination_of(path, info), overwrite, inputs);
@@ -48,8 +58,10 @@ std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const Vol
   return format_of(path).create(destination_of(path, sized), sized, overwrite);
 }
 
-Index room_for(const std::filesystem::path& output) {
-  return room_at(destination_of(output, {.shape = {1, 1, 1}}));
+bool keeps_rtk_axes(const std::filesystem::path& output) {
+  return is_one_of(lower_case(output.extension()), {".mha", ".mhd"});
 }
+
+Index room_for(const std::filesystem::path& output) { return room_at(destination_of(output, {.shape = {1, 1, 1}})); }
 
 }  // namespace raymill

@@ -30,12 +30,16 @@ struct VolumeInfo {
 void check_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite,
                   std::span<const std::filesystem::path> inputs);
 
-/// Writes to `PATH.partial`, under a lock, until `finish`.
+/// `NAME####.edf` asks for numbered EDF slices, with a digit for each `#`. Writes to `PATH.partial`, under a lock,
+/// until `finish`.
 std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite);
 
 /// The bytes free on the disk where `output` would go, with what an interrupted job left there. The greatest `Index`
 /// if the disk does not say.
 Index room_for(const std::filesystem::path& output);
+
+/// Whether the format stores a grid's axes as RTK does, rather than slice by slice.
+bool keeps_rtk_axes(const std::filesystem::path& output);
 
 struct StackInfo {
   Shape shape{};  ///< (view, row, column).

@@ -150,7 +150,7 @@ TEST_F(Output, UnusableNamesAndTypesAreRefused) {
   save(folder / "file", "precious");
   save(folder / "rec.npy.json", "precious");
   fs::create_directory(folder / "folder.h5");
-  EXPECT_THAT(refused(folder / "rec.tif"), says(".tif", "rec.tif/"));
+  EXPECT_THAT(refused(folder / "rec.png"), says(".png", "rec.png/"));
   EXPECT_THAT(refused(folder / "file", true), says("not a folder"));
   EXPECT_THAT(refused(folder / "file/rec.h5", true), says("not a folder"));
   EXPECT_THAT(refused(folder / "folder.h5", true), says("not a plain file"));

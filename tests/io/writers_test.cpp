@@ -46,6 +46,7 @@ class EveryVolumeType : public testing::TestWithParam<DataType> {
                           GetParam(),
                           99,
                           std::array{0.004, 0.002, 0.00125},
+                          std::nullopt,
                           "1/mm",
                           ValueRange{-1, 2.5},
                           R"({"input": "caf\u00e9 \"1\".h5"})"};

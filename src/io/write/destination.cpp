@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <limits>
 #include <set>
 
@@ -46,7 +47,7 @@ bool is_mount_point(const fs::path& folder) {
 std::vector<fs::path> existing_files(const Destination& destination) {
   std::vector<fs::path> found;
   if (!is_folder(destination.folder())) return found;
-  if (!destination.is_folder) {
+  if (!destination.is_leftover) {
     for (const std::string& name : destination.files) {
       if (is_present(destination.folder() / name)) found.push_back(destination.folder() / name);
     }
@@ -54,20 +55,15 @@ std::vector<fs::path> existing_files(const Destination& destination) {
   }
   const std::set<std::string> names(destination.files.begin(), destination.files.end());
   std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(destination.path, error)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(destination.folder(), error)) {
     if (names.contains(entry.path().filename()) || destination.is_leftover(entry.path())) found.push_back(entry.path());
   }
-  if (error) reject("cannot list {}: {}", destination.path.string(), error.message());
+  if (error) reject("cannot list {}: {}", destination.folder().string(), error.message());
   return found;
 }
 
 /// What an interrupted job left, and the next one removes.
-std::vector<fs::path> partial_files(const Destination& destination) {
-  const fs::path partial = partial_path(destination);
-  std::error_code absent;
-  if (!fs::is_directory(fs::symlink_status(partial, absent))) return {partial};
-  return {fs::recursive_directory_iterator(partial, absent), fs::recursive_directory_iterator()};
-}
+std::vector<fs::path> partial_files(const Destination& destination) { return paths_under(partial_path(destination)); }
 
 void spare_inputs(const std::vector<fs::path>& doomed, std::span<const fs::path> inputs) {
   std::set<std::pair<dev_t, ino_t>> identities;
@@ -104,6 +100,12 @@ Destination folder_destination(const fs::path& path, Index bytes) {
   return {.path = folder, .is_folder = true, .bytes = bytes};
 }
 
+std::vector<fs::path> paths_under(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::is_directory(fs::symlink_status(path, absent))) return {path};
+  return {fs::recursive_directory_iterator(path, absent), fs::recursive_directory_iterator()};
+}
+
 fs::path partial_path(const Destination& destination) {
   const fs::path& path = destination.path;
   const bool must_be_inside = destination.is_folder && is_folder(path) &&
@@ -116,7 +118,8 @@ std::vector<fs::path> files_to_replace(const Destination& destination, bool over
   for (const fs::path& file : files) {
     std::error_code dangling;
     const fs::file_status status = fs::status(file, dangling);
-    if (fs::exists(status) && !fs::is_regular_file(status)) {
+    const bool is_our_folder = fs::is_directory(status) && destination.is_leftover && destination.is_leftover(file);
+    if (fs::exists(status) && !fs::is_regular_file(status) && !is_our_folder) {
       reject("{} exists and is not a plain file; choose another output", file.string());
     }
   }
@@ -142,7 +145,10 @@ Index room_at(const Destination& destination) {
 void check_destination(const Destination& destination, bool overwrite, std::span<const fs::path> inputs) {
   if (!inputs.empty()) {
     spare_inputs({destination.path}, inputs);
-    spare_inputs(existing_files(destination), inputs);
+    std::vector<fs::path> doomed;
+    for (const fs::path& path : existing_files(destination))
+      std::ranges::move(paths_under(path), std::back_inserter(doomed));
+    spare_inputs(doomed, inputs);
     spare_inputs(partial_files(destination), inputs);
   }
   const fs::path nearest = nearest_present(destination);

@@ -13,11 +13,11 @@ namespace raymill {
 
 struct Destination {
   std::filesystem::path path;      ///< The output: a file, or a folder of files.
-  bool is_folder = false;          ///< If not, `files` lie beside `path` and include it.
+  bool is_folder = false;          ///< If not, `files` lie beside `path`.
   std::vector<std::string> files;  ///< The names of all that is written.
   Index bytes = 0;
 
-  /// For a folder: whether a file with another name is part of an earlier output, and so must go with it.
+  /// Whether a file with another name, or a folder, is part of an earlier output, and so must go with it.
   std::function<bool(const std::filesystem::path&)> is_leftover;
 
   [[nodiscard]] std::filesystem::path folder() const { return is_folder ? path : path.parent_path(); }
@@ -27,6 +27,9 @@ Destination file_destination(const std::filesystem::path& path, Index bytes);
 
 /// Follows links, so that the files are written on the disk where they will stay. The caller names the files.
 Destination folder_destination(const std::filesystem::path& path, Index bytes);
+
+/// All that a folder holds, at any depth. Anything else stands for itself.
+std::vector<std::filesystem::path> paths_under(const std::filesystem::path& path);
 
 /// The folder that holds the files until they are whole.
 std::filesystem::path partial_path(const Destination& destination);

@@ -37,4 +37,10 @@ std::string metadata_json(const VolumeInfo& info, std::span<const Index> shape) 
   return ascii_of(metadata);
 }
 
+std::string metadata_value(const VolumeInfo& info) {
+  std::string text = metadata_json(info, info.shape);
+  for (std::size_t at = 0; (at = text.find('=', at)) != std::string::npos;) text.replace(at, 1, "\\u003d");
+  return text;
+}
+
 }  // namespace raymill

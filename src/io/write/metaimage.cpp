@@ -12,7 +12,7 @@ namespace {
 std::string_view element_type(DataType type) {
   if (type == DataType::uint8) return "MET_UCHAR";
   if (type == DataType::uint16) return "MET_USHORT";
-  if (type != DataType::float32) reject("MetaImage has no {}; use float32 or uint16, or write .h5", name_of(type));
+  if (type != DataType::float32) reject_type("MetaImage", type);
   return "MET_FLOAT";
 }
 

@@ -8,7 +8,8 @@ SingleFileSink::SingleFileSink(Destination destination, const VolumeInfo& info, 
     : CountingSink(info.shape, info.type),
       staging_(std::move(destination), overwrite),
       layout_(lay_out(staging_, info)),
-      file_(File::create(staging_.file(layout_.file))) {}
+      file_(staging_.file(layout_.file),
+            layout_.offset + count_of(info.shape) * bytes_of(info.type) + (info.shape[0] - 1) * layout_.gap) {}
 
 Shape SingleFileSink::unit() const {
   // There, one row of neighbouring slices is one stretch of the file.
@@ -24,9 +25,12 @@ void SingleFileSink::finish() {
 void SingleFileSink::store(const Box& box, const ConstArray& from) {
   const auto [slices, rows, columns] = shape();
   if (layout_.rows_first) {
-    write_raw(file_, {{rows, slices, columns}, type(), layout_.offset}, {box[1], box[0], box[2]}, swap_axes(from));
-  } else {
-    write_raw(file_, {shape(), type(), layout_.offset}, box, from);
+    file_.write({{rows, slices, columns}, type(), layout_.offset}, {box[1], box[0], box[2]}, swap_axes(from));
+    return;
+  }
+  for (const Box& part : tiles_of(box, {layout_.gap > 0 ? 1 : slices, rows, columns})) {
+    file_.write({shape(), type(), layout_.offset + part[0].begin * layout_.gap}, part,
+                crop(from, relative_to(part, box)));
   }
 }
 

@@ -4,12 +4,14 @@
 #include "io/raw_array.hpp"
 #include "io/volume.hpp"
 #include "io/write/counting_sink.hpp"
+#include "io/write/shared_file.hpp"
 #include "io/write/staging.hpp"
 
 namespace raymill {
 
 struct FileLayout {
   Index offset = 0;         ///< Of the first value, in bytes.
+  Index gap = 0;            ///< Bytes between one frame and the next.
   Index file = 0;           ///< Which of the destination's files holds the values.
   bool rows_first = false;  ///< The file's axes are (row, slice, column).
 };
@@ -24,12 +26,14 @@ class SingleFileSink : public CountingSink {
   [[nodiscard]] Shape unit() const final;
   void finish() override;
 
- private:
+ protected:
   void store(const Box& box, const ConstArray& from) override;
+  [[nodiscard]] const Staging& staging() const { return staging_; }
 
+ private:
   Staging staging_;
   FileLayout layout_;
-  File file_;
+  SharedFile file_;
 };
 
 template <LayOut lay_out>

@@ -22,14 +22,6 @@ constexpr const char* lock_name = "raymill.lock";
 constexpr const char* new_name = "new";
 constexpr const char* old_name = "replaced";
 
-/// Whether it was absent.
-bool make_folder(const fs::path& path) {
-  std::error_code error;
-  const bool made = fs::create_directories(path, error);
-  if (error) fail("cannot create {}: {}", path.string(), error.message());
-  return made;
-}
-
 /// Never replaces `to`, where the file system can promise that.
 bool rename_to_new(const fs::path& from, const fs::path& to) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
@@ -67,7 +59,7 @@ void unlink_in_parallel(const fs::path& folder) {
   constexpr std::size_t files_per_thread = 16;
   std::error_code absent;
   if (fs::is_symlink(folder, absent)) return;
-  const std::vector<fs::path> files(fs::directory_iterator(folder, absent), {});
+  const std::vector<fs::path> files(fs::recursive_directory_iterator(folder, absent), {});
   std::vector<std::future<void>> workers(std::min(most_threads, files.size() / files_per_thread));
   for (std::size_t first = 0; first < workers.size(); ++first) {
     workers[first] = std::async([&files, first, step = workers.size()] {
@@ -84,6 +76,13 @@ void remove_all_but_lock(const fs::path& partial, std::error_code& error) {
 }
 
 }  // namespace
+
+bool make_folder(const fs::path& path) {
+  std::error_code error;
+  const bool made = fs::create_directories(path, error);
+  if (error) fail("cannot create {}: {}", path.string(), error.message());
+  return made;
+}
 
 Staging::Staging(Destination destination, bool overwrite)
     : destination_(std::move(destination)), overwrite_(overwrite), partial_(partial_path(destination_)) {
@@ -127,12 +126,14 @@ void Staging::publish() {
   const std::vector<fs::path> old_files = files_to_replace(destination_, overwrite_);
   if (!old_files.empty()) {
     // Otherwise a power cut could take both the old output and the new.
-    for (Index index = 0; index < std::ssize(destination_.files); ++index) File::open(file(index)).sync();
+    for (const fs::path& path : paths_under(partial_ / new_name)) {
+      if (!fs::is_directory(path)) File::open(path).sync();
+    }
   }
   std::error_code absent;
   if (destination_.is_folder && !fs::exists(destination_.path, absent)) {
     if (!rename_to_new(partial_ / new_name, destination_.path)) fail_to_rename(partial_, destination_.path);
-  } else if (!destination_.is_folder && destination_.files.size() == 1 && !old_files.empty()) {
+  } else if (destination_.files.size() == 1 && old_files == std::vector{destination_.path}) {
     if (std::rename(file().c_str(), destination_.path.c_str()) != 0) fail_to_rename(file(), destination_.path);
   } else {
     exchange_files(old_files);

@@ -9,6 +9,9 @@
 
 namespace raymill {
 
+/// With any missing parents. Returns whether it was absent.
+bool make_folder(const std::filesystem::path& path);
+
 /// The locked folder `OUTPUT.partial`, in which an output's files are written. It is removed with this object.
 class Staging {
  public:

@@ -1,4 +1,4 @@
-// The header of a TIFF file of one grey image in one uncompressed strip.
+// The headers of TIFF files of grey images, each in one uncompressed strip.
 #pragma once
 
 #include <optional>
@@ -19,6 +19,13 @@ struct TiffImage {
 
 /// The pixels follow at once. BigTIFF where the file would pass 4 GB.
 std::string tiff_header(const TiffImage& image);
+
+/// BigTIFF. The pixels of all pages follow at once. Only the first page has the description, and the resolution is
+/// in pixels a micrometre with no unit tag, as ImageJ writes it.
+std::string tiff_stack_header(const TiffImage& image, Index pages);
+
+/// The most that a page adds to a header, besides its description.
+inline constexpr Index tiff_page_bytes = 512;
 
 /// Whether a file that begins so has a header from `tiff_header`. 64 bytes are enough.
 bool is_our_tiff(std::string_view start);

@@ -17,6 +17,13 @@ extern const VolumeFormat tiff_slices;
 extern const VolumeFormat hdf5_volume;
 extern const VolumeFormat npy_volume;
 extern const VolumeFormat metaimage_volume;
+extern const VolumeFormat tiff_stack;
+extern const VolumeFormat edf_stack;
+extern const VolumeFormat edf_slices;
+extern const VolumeFormat vol_volume;
+extern const VolumeFormat zarr_volume;
+
+[[noreturn]] void reject_type(std::string_view format, DataType type);
 
 std::array<double, 3> origin_of(const Grid& grid);
 
@@ -28,5 +35,8 @@ std::string provenance_json(const VolumeInfo& info);
 
 /// The voxel size, unit, scale and provenance as an ASCII JSON object, for a file that holds an array of `shape`.
 std::string metadata_json(const VolumeInfo& info, std::span<const Index> shape);
+
+/// The same for the whole volume, without any `=`, for a header of `key = value` lines.
+std::string metadata_value(const VolumeInfo& info);
 
 }  // namespace raymill

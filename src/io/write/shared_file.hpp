@@ -1,0 +1,30 @@
+// One file that many threads fill at once.
+#pragma once
+
+#include <mutex>
+#include <span>
+
+#include "io/raw_array.hpp"
+
+namespace raymill {
+
+/// Linux lets one thread at a time write to a file, but any number fault in its pages. On a RAM disk, where the copy
+/// is all the work, a thread that would have to wait therefore copies into a mapping, at about half the speed.
+class SharedFile {
+ public:
+  /// Keeps what the file holds, and lengthens it to `bytes`.
+  SharedFile(const std::filesystem::path& path, Index bytes);
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile();
+
+  void write(const RawLayout& layout, const Box& box, const ConstArray& from) const;
+  void close() { file_.close(); }
+
+ private:
+  File file_;
+  std::span<std::byte> mapping_;  ///< Empty where plain writes are better.
+  mutable std::mutex plain_turn_;
+};
+
+}  // namespace raymill

@@ -1,0 +1,66 @@
+#include "io/write/zarr_array.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/view.hpp"
+#include "io/cells.hpp"
+#include "io/write/staging.hpp"
+
+namespace raymill {
+
+ZarrArray::ZarrArray(std::filesystem::path folder, const Shape& shape, DataType type)
+    : folder_(std::move(folder)), shape_(shape), chunk_{chunk_for(shape), type} {
+  make_folder(folder_);
+  write_file(folder_ / ".zarray",
+             fmt::format(R"({{"zarr_format":2,"shape":[{}],"chunks":[{}],"dtype":"{}{}{}","compressor":null,)"
+                         R"("filters":null,"fill_value":0,"order":"C","dimension_separator":"/"}})",
+                         fmt::join(shape_, ","), fmt::join(chunk_.shape, ","), bytes_of(type) == 1 ? '|' : '<',
+                         is_integer(type) ? 'u' : 'f', bytes_of(type)));
+}
+
+/// Thin, so that few threads write to one chunk at a time and a viewer reads little to show a slice.
+Shape ZarrArray::chunk_for(const Shape& shape) { return shape_of(intersect(whole(shape), whole({8, 256, 256}))); }
+
+void ZarrArray::write(const Box& box, const ConstArray& from) const {
+  // Threads with neighbouring slices start at different chunks, and so do not queue for the same files.
+  std::vector<Box> parts = tiles_of(box, chunk_.shape);
+  const Index start = box[0].begin % chunk_.shape[0] * std::ssize(parts) / chunk_.shape[0];
+  std::ranges::rotate(parts, parts.begin() + start);
+  for (const Box& part : parts) write_part(part, crop(from, relative_to(part, box)));
+}
+
+void ZarrArray::read(const Box& box, const Array& into) const {
+  for (const Box& part : tiles_of(box, chunk_.shape)) {
+    const Box chunk = cell_around(part, chunk_.shape);
+    read_raw(File::open(file_of(chunk)), chunk_, relative_to(part, chunk), crop(into, relative_to(part, box)));
+  }
+}
+
+std::filesystem::path ZarrArray::file_of(const Box& chunk) const {
+  const auto [slices, rows, columns] = chunk_.shape;
+  return folder_ / fmt::format("{}/{}/{}", chunk[0].begin / slices, chunk[1].begin / rows, chunk[2].begin / columns);
+}
+
+void ZarrArray::write_part(const Box& part, ConstArray from) const {
+  const Box chunk = cell_around(part, chunk_.shape);
+  Box inside = relative_to(part, chunk);
+  std::vector<std::byte> padded;
+  if (part[2].end == shape_[2] && chunk[2].end > shape_[2]) {
+    // Short rows would take a system call each.
+    inside[2].end = chunk_.shape[2];
+    padded.resize(count_of(inside) * bytes_of(from.type));
+    const Array wide{padded.data(), from.type, shape_of(inside)};
+    copy_array(from, crop(wide, whole(from.shape)));
+    from = wide;
+  }
+  const std::filesystem::path path = file_of(chunk);
+  make_folder(path.parent_path());
+  File file = File::create(path);
+  const bool is_first = inside[0].begin == 0 && inside[1].begin == 0 && inside[2].begin == 0;
+  if (is_first) file.resize(count_of(chunk) * bytes_of(from.type));  // Chunks at the edges have the full size too.
+  write_raw(file, chunk_, inside, from);
+  file.close();
+}
+
+}  // namespace raymill

@@ -1,0 +1,31 @@
+// One array of a Zarr store, version 2.
+#pragma once
+
+#include <filesystem>
+
+#include "io/raw_array.hpp"
+
+namespace raymill {
+
+/// Chunks are uncompressed, so any box can be written or read at once, from any thread, and nothing is held back.
+class ZarrArray {
+ public:
+  /// Creates the folder and its `.zarray`.
+  ZarrArray(std::filesystem::path folder, const Shape& shape, DataType type);
+
+  static Shape chunk_for(const Shape& shape);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  void write(const Box& box, const ConstArray& from) const;
+  void read(const Box& box, const Array& into) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path file_of(const Box& chunk) const;
+  void write_part(const Box& part, ConstArray from) const;
+
+  std::filesystem::path folder_;
+  Shape shape_;
+  RawLayout chunk_;
+};
+
+}  // namespace raymill
