@@ -4,6 +4,6 @@ raymill_layer(cone
   USES raymill_filter)
 target_sources(raymill_cone PRIVATE cpu/backprojector.cpp cpu/mask.cpp cpu/rows.cpp cpu/shadow.cpp cpu/tile.cpp cpu/views.cpp)
 # The compiler makes vectors of the shared formulas, and lifts their constant parts out of loops.
-set_source_files_properties(cpu/rows.cpp PROPERTIES COMPILE_OPTIONS "-fopenmp-simd;-O3")
+set_source_files_properties(cpu/rows.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math")
 # Spares each reciprocal its check for subnormal numbers.
 set_source_files_properties(cuda/general.cu cuda/staged.cu PROPERTIES COMPILE_OPTIONS -ftz=true)

@@ -225,6 +225,21 @@ TEST_P(Cone, GivesTheSameVolumeInAnySlabs) {
                        {9, 33});
 }
 
+TEST_P(Cone, TakesFewerViewsAtATimeThanItCould) {
+  for (const Scene& scene : {Scene{.views = 11}, leaning({.views = 11}, 1)}) {
+    Fdk plan = plan_of(scene);
+    const Volume noise = noise_for(plan, 5);
+    for (const Precision precision : {Precision::standard, Precision::high}) {
+      plan.precision = precision;
+      ConeRunner runner(device(), plan, {0, plan.volume[0]}, plan.volume[0]);
+      for (const Index views : {1, 3}) {
+        EXPECT_LT(difference(runner.reconstruct(noise, views), runner.reconstruct(noise)), tolerance_of(precision))
+            << "roll " << scene.roll << ", precision " << int(precision) << ", " << views << " views";
+      }
+    }
+  }
+}
+
 TEST_P(Cone, GivesTheSameBitsWhateverItsWorkspaceHeldBefore) {
   const Scene plain{.columns = 24, .rows = 30, .views = 131, .volume = {37, 9, 33}};
   for (const Scene& scene : {plain, leaning(plain, 1)}) {

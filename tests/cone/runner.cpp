@@ -13,7 +13,6 @@
 namespace raymill::test {
 namespace {
 
-double tolerance_of(Precision precision) { return precision == Precision::high ? 2e-5 : 2e-3; }
 const char* name_of(Precision precision) { return precision == Precision::high ? "high" : "standard"; }
 
 SlabLimits limits_of(const Fdk& plan, Range slices, Index depth) {
@@ -55,16 +54,18 @@ ConeRunner::ConeRunner(Device& device, const Fdk& plan, Range slices, Index dept
           RM_FOR_BACKEND(device, make_cone_backprojector)(plan, limits_of(plan, slices, depth), device, layout_)),
       workspace_(device, layout_) {}
 
-Volume ConeRunner::reconstruct(const Volume& line_integrals) {
+Volume ConeRunner::reconstruct(const Volume& line_integrals, Index most_views) {
   const Framed<float> output(*device_, {slices_.size(), plan_->volume[1], plan_->volume[2]});
   for (const Range& slices : runs_of(slices_, depth_)) {
-    make_slab(line_integrals, {slices, plan_->rows_sampled(slices), plan_->rows_needed(slices),
-                               frames_of(output.view(), {slices.begin - slices_.begin, slices.end - slices_.begin})});
+    make_slab(line_integrals,
+              {slices, plan_->rows_sampled(slices), plan_->rows_needed(slices),
+               frames_of(output.view(), {slices.begin - slices_.begin, slices.end - slices_.begin})},
+              std::min(most_views, backprojector_->views_per_add()));
   }
   return {output.array().shape, output.download()};
 }
 
-void ConeRunner::make_slab(const Volume& line_integrals, const Slab& slab) {
+void ConeRunner::make_slab(const Volume& line_integrals, const Slab& slab, Index views_per_add) {
   std::vector<float> rows;
   for (Index view = 0; view < plan_->views(); ++view) {
     const View3<const float> all = line_integrals.view();
@@ -72,7 +73,7 @@ void ConeRunner::make_slab(const Volume& line_integrals, const Slab& slab) {
   }
   const Framed<float> input(*device_, {plan_->views(), slab.rows_needed.size(), plan_->columns}, rows);
   workspace_.queue().submit([&] {
-    for (const Range& views : runs_of({0, plan_->views()}, backprojector_->views_per_add())) {
+    for (const Range& views : runs_of({0, plan_->views()}, views_per_add)) {
       backprojector_->add(frames_of(input.view(), views), views.begin, slab, workspace_);
     }
   });

@@ -10,6 +10,9 @@
 
 namespace raymill::test {
 
+/// The greatest relative RMS error allowed.
+constexpr double tolerance_of(Precision precision) { return precision == Precision::high ? 2e-5 : 2e-3; }
+
 /// Line integrals (view, row, column) from -1 to 1, with view v times `scales[v % scales.size()]`.
 Volume noise_for(const Fdk& plan, unsigned seed, const std::vector<float>& scales = {1});
 
@@ -19,10 +22,11 @@ class ConeRunner {
   /// Makes `slices` in slabs of `depth`. The plan must outlive it.
   ConeRunner(Device& device, const Fdk& plan, Range slices, Index depth);
 
-  Volume reconstruct(const Volume& line_integrals);
+  /// Each `add` brings as many views as it may, up to `most_views`.
+  Volume reconstruct(const Volume& line_integrals, Index most_views = 1 << 20);
 
  private:
-  void make_slab(const Volume& line_integrals, const Slab& slab);
+  void make_slab(const Volume& line_integrals, const Slab& slab, Index views_per_add);
 
   Device* device_;
   const Fdk* plan_;

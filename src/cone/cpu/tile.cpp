@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <cmath>
 
 #include "cone/cpu/shadow.hpp"
 #include "device/cpu/lanes.hpp"
@@ -64,6 +64,7 @@ class Tile {
                                                    : 4,
                                      [&](auto vectors) {
                                        if (shadow.upright && lines > 1) return add_upright<vectors>(shadow, view);
+                                       // Fan beams and slight leans get loops of a fixed length.
                                        if (lines == 1)
                                          return add_leaning<vectors>(shadow, view, std::integral_constant<int, 1>());
                                        if (lines == 3)
@@ -120,11 +121,12 @@ class Tile {
   template <bool Upright>
   HWY_INLINE void place_runs(const Shadow shadow, int lines) {
     const View3<float> view = work_.views.values;
+    const auto iota = hn::Iota(precise, 0);
     for_each_strip([&](int layer, int lane, int first) HWY_ATTR {
       RM_UNROLL
       for (int run = 0; run < strip_runs; run += precise_width) {
         const auto middle = [&](const Affine& value) HWY_ATTR {
-          return hn::MulAdd(hn::Iota(precise, run), all(value.per_run), all(value.at(layer, 0, lane + half_run)));
+          return hn::MulAdd(iota + all(run), all(value.per_run), all(value.at(layer, 0, lane + half_run)));
         };
         const auto keep = [&](Precise value, auto& each)
                               HWY_ATTR { hn::Store(hn::DemoteTo(narrow, value), narrow, &each[first + run]); };
@@ -153,7 +155,7 @@ class Tile {
 
   /// All of a run's voxels blend the same two lines alike, so the windows are blended first.
   template <int Vectors>
-  HWY_NOINLINE void add_upright(const Shadow& shadow, const float* view) {
+  HWY_NOINLINE HWY_FLATTEN void add_upright(const Shadow& shadow, const float* view) {
     place_runs<true>(shadow, 2);
     const float* next_lines = view + work_.views.values.row_stride;
     const auto lanes = hn::Iota(wide, -half_run);
@@ -173,7 +175,7 @@ class Tile {
   }
 
   template <int Vectors, class Count>
-  HWY_NOINLINE void add_leaning(const Shadow& shadow, const float* view, Count line_count) {
+  HWY_NOINLINE HWY_FLATTEN void add_leaning(const Shadow& shadow, const float* view, Count line_count) {
     const int lines = line_count;
     place_runs<false>(shadow, lines);
     const Index stride = work_.views.values.row_stride;
@@ -197,14 +199,15 @@ class Tile {
     }
   }
 
-  HWY_NOINLINE void gather(const Shadow shadow, const float* view) {
+  HWY_NOINLINE HWY_FLATTEN void gather(const Shadow shadow, const float* view) {
     const Gatherer gatherer(view, work_.views.values);
+    const auto iota = hn::Iota(precise, 0);
     for_each_strip([&](int layer, int first_lane, int first) HWY_ATTR {
       for (int run = 0; run < strip_runs; ++run) {
         RM_UNROLL
         for (int lane = 0; lane < width; lane += precise_width) {
           const auto of = [&](const Affine& value) HWY_ATTR {
-            return hn::MulAdd(hn::Iota(precise, lane), all(value.per_lane), all(value.at(layer, run, first_lane)));
+            return hn::MulAdd(iota + all(lane), all(value.per_lane), all(value.at(layer, run, first_lane)));
           };
           float* sum = &sums_[(first + run) * width + lane];
           hn::Store(hn::Load(narrow, sum) + gatherer.share(of(shadow.along), of(shadow.across), of(shadow.w)), narrow,
@@ -223,11 +226,12 @@ class Tile {
   Runs runs_;
 };
 
+/// Fetches the next view's shadow meanwhile, unless it is so large that it would evict the sums.
 HWY_INLINE void prefetch(const Shadow& shadow, const View3<float>& views, Index view) {
   if (shadow.lines.size() * shadow.places.size() > tile_voxels) return;
   for (Index line = shadow.lines.begin; line < shadow.lines.end; ++line) {
     const float* values = views.row(view, line);
-    for (Index place = shadow.places.begin & -16; place < shadow.places.end + 16; place += 16) {
+    for (Index place = shadow.places.begin & -most_lanes; place < shadow.places.end + most_lanes; place += most_lanes) {
       __builtin_prefetch(values + place);
     }
   }

@@ -170,7 +170,7 @@ class Pass {
 };
 
 template <class Arrangement>
-void add_views(const TileWork& work, Arrangement arrangement, Range ys, Range xs) {
+void add_views(const TileWork& work, Arrangement&& arrangement, Range ys, Range xs) {
   for (Index first = 0; first < std::ssize(work.views); first += views_per_pass) {
     TileWork part = work;
     part.views = work.views.subspan(first, std::min(views_per_pass, std::ssize(work.views) - first));
