@@ -47,11 +47,11 @@ struct ConeSimulation {
   Index views = 360;
   AngleSpan angles{0, 360};
   bool endpoint = false;
-  double source_distance = 600;     ///< To the axis.
-  double detector_distance = 1200;  ///< From the source.
-  std::optional<double> center;     ///< The column and row that the central ray meets. Unset: the middle.
-  std::optional<double> center_row;
-  double roll = 0;  ///< Degrees.
+  double source_distance = 600;      ///< To the axis.
+  double detector_distance = 1200;   ///< From the source.
+  std::optional<double> center;      ///< The axis, as a column of the middle row. Unset: a centred detector.
+  std::optional<double> center_row;  ///< The row that the central ray meets.
+  double roll = 0;                   ///< Degrees.
   double tilt = 0;
   std::optional<double> scale;  ///< Millimetres; the head reaches 0.92 of it. Unset: the field of view's radius.
   Densities densities = Densities::contrast;

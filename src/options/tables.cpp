@@ -130,7 +130,7 @@ Options options_of(ConeSimulation& job) {
              "The detector row in the plane of the source. Default: the middle."),
       option("source-distance", job.source_distance, form::length(), "From the source to the axis."),
       option("detector-distance", job.detector_distance, form::length(), "From the source to the detector."),
-      option("roll", job.roll, form::degrees(-180, 180), "The detector's turn about the central ray."),
+      option("roll", job.roll, form::degrees(-45, 45), "The detector's turn about the central ray."),
       option("tilt", job.tilt, form::degrees(-45, 45), "The detector's lean, later rows towards the source."),
       option("geometry", job.geometry, form::path("FILE.xml"),
              "RTK's geometry, in place of the options from --views to --tilt. The image is centred."),

@@ -20,6 +20,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return costs.back();
 }
 
+/// Exchanging two letters is one slip, though it takes two edits.
+std::size_t slips_between(std::string_view a, std::string_view b) {
+  const std::size_t edits = edit_distance(a, b);
+  return edits == 2 && std::ranges::is_permutation(a, b) ? 1 : edits;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -52,7 +58,7 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
   std::size_t least = 3;
   for (const std::string_view candidate : candidates) {
     const bool shortened = word.size() >= 3 && candidate.starts_with(word);
-    const std::size_t distance = shortened ? 1 : edit_distance(word, candidate);
+    const std::size_t distance = shortened ? 1 : slips_between(word, candidate);
     if (distance < least && distance < word.size()) {
       best = candidate;
       least = distance;

@@ -1,6 +1,8 @@
 // `raymill simulate cone`.
 #include <chrono>
+#include <cmath>
 #include <functional>
+#include <numbers>
 
 #include "core/fail.hpp"
 #include "core/view.hpp"
@@ -46,16 +48,23 @@ struct Trajectory {
 };
 
 Trajectory circle_of(const ConeSimulation& job) {
-  const Circle circle{.source_distance = job.source_distance,
-                      .detector_distance = job.detector_distance,
-                      .column_pitch = job.pixel_size,
-                      .row_pitch = job.pixel_size,
-                      .center = center_on_detector(job.center, job.columns),
-                      .center_row = job.center_row.value_or((job.rows - 1) / 2.0),
-                      .roll = job.roll,
-                      .tilt = job.tilt};
+  const double middle_row = (job.rows - 1) / 2.0;
+  const double center = center_on_detector(job.center, job.columns);
+  Circle circle{.source_distance = job.source_distance,
+                .detector_distance = job.detector_distance,
+                .column_pitch = job.pixel_size,
+                .row_pitch = job.pixel_size,
+                .center = center,
+                .center_row = job.center_row.value_or(middle_row),
+                .roll = job.roll,
+                .tilt = job.tilt};
+  // As in a reconstruction, a given centre is where the axis crosses the middle row.
+  const double drift = (middle_row - circle.center_row) * std::tan(job.roll * std::numbers::pi / 180);
+  if (job.center) circle.center -= drift;
   const std::vector<double> degrees = spread(job.angles, job.endpoint, job.views);
-  return {{views_of(circle, degrees)}, rtk_xml(circle, degrees, job.columns, job.rows), circle.center};
+  return {{views_of(circle, degrees)},
+          rtk_xml(circle, degrees, job.columns, job.rows),
+          job.center.value_or(center + drift)};
 }
 
 Trajectory read_trajectory(const ConeSimulation& job) {

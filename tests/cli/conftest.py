@@ -33,3 +33,17 @@ def real_data():
     if DATA is None:
         pytest.skip("set RAYMILL_TEST_DATA to a folder with parallel/tooth.h5")
     return DATA / "parallel"
+
+
+@pytest.fixture(scope="session")
+def cone_data(real_data):
+    return real_data.with_name("cone")
+
+
+@pytest.fixture(scope="session")
+def head(tmp_path_factory):
+    """Line integrals of RTK's phantom at a scale of 100 mm, 60 x 40 x 64, that no test may change. Has no extension."""
+    stem = tmp_path_factory.mktemp("head") / "head"
+    options = "--views 60 --rows 40 --columns 64 --pixel-size 8 --densities rtk --scale 100"
+    raymill("simulate cone", options, "-o", stem.with_suffix(".mha"))
+    return stem
