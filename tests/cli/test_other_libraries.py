@@ -127,3 +127,20 @@ def test_a_missing_plugin_is_named(scan):
     compress(scan, (1, 5, 64), **hdf5plugin.BZip2())
     without = {**os.environ, "HDF5_PLUGIN_PATH": str(Path.cwd())}
     refused("recon packed.h5 -o rec.npy", saying=["packed.h5", "307", "bzip2", "HDF5_PLUGIN_PATH"], env=without)
+
+
+def test_every_format_puts_a_cone_beam_volume_in_one_place():
+    raymill("simulate cone --columns 40 --rows 24 --views 36 -o scan.mha")
+    assert SimpleITK.ReadImage("scan.mha").GetSize() == (40, 24, 36)
+    for name in ("rec.mha", "rec.h5", "rec.zarr"):
+        raymill("recon scan.mha --geometry scan.xml -o", name)
+    image = SimpleITK.ReadImage("rec.mha")
+    origin, spacing = np.array(image.GetOrigin()), np.array(image.GetSpacing())
+    with h5py.File("rec.h5") as file:
+        data = file["exchange/data"]
+        np.testing.assert_array_equal(SimpleITK.GetArrayFromImage(image).swapaxes(0, 1), data[()])
+        assert data.attrs["origin_mm"] == pytest.approx(origin)
+        assert data.attrs["direction"] == pytest.approx(image.GetDirection())
+        assert data.attrs["voxel_size_mm"] == pytest.approx(spacing[[1, 2, 0]])
+    level = zarr.open_group("rec.zarr", mode="r").attrs["multiscales"][0]["datasets"][0]
+    assert level["coordinateTransformations"][1]["translation"] == pytest.approx(origin[[1, 2, 0]])
