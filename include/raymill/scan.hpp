@@ -18,7 +18,7 @@ enum class Order : std::uint8_t { projections, sinograms };
 enum class AngleUnit : std::uint8_t { degrees, radians };
 enum class ByteOrder : std::uint8_t { little, big };
 
-/// How the sample turns as the angles grow, in the slices as they are shown. `counterclockwise` negates the angles.
+/// How the source goes round the sample, in the slices as they are shown. `clockwise` negates the angles.
 enum class Rotation : std::uint8_t { clockwise, counterclockwise };
 
 /// Equal steps from `first` towards `last`, in degrees.

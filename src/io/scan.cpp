@@ -69,16 +69,19 @@ void settle_angles(FoundScan& found, const ScanOptions& options) {
     found.warnings.emplace_back("no angles are given, so equal steps round one turn are assumed; see --angles");
   }
   if (options.rotation) found.rotation = {*options.rotation, "--rotation"};
-  if (!found.angles || value_of(found.rotation) != Rotation::counterclockwise) return;
+  if (!found.angles || value_of(found.rotation) != Rotation::clockwise) return;
   for (double& angle : found.angles->value) angle = -angle;
 }
 
-void follow_rtk(FoundScan& found) {
+void follow_rtk(FoundScan& found, const ScanOptions& options) {
   const DataType type = found.projections.source->type();
   if (!found.values) {
     const bool are_counts = is_integer(type);
     found.values = {are_counts ? Values::counts : Values::line_integrals,
                     fmt::format("as RTK takes {}", are_counts ? "integers" : "floats")};
+    if (!are_counts && !found.follows_rtk && !options.image.as_rtk) {
+      found.warnings.emplace_back("the floats are taken to be line integrals; if they are not, give --values");
+    }
   }
   if (found.values->value != Values::counts || found.flats.frames || found.flats.level || !is_integer(type)) return;
   const double level =
@@ -96,7 +99,7 @@ void settle_values(FoundScan& found, const ScanOptions& options) {
     found.values = {Values::counts, "implied by the darks"};
   // In HDF5 and in a scanner's own files, flats that are absent were lost.
   const bool is_bare = !found.circle && !contains(found.format.value, "HDF5");
-  if (found.follows_rtk || (is_bare && asks_for_cone_beam(options))) follow_rtk(found);
+  if (found.follows_rtk || (is_bare && asks_for_cone_beam(options))) follow_rtk(found, options);
   const std::optional<Found<double>>& flat = found.flats.level;
   const double dark = value_of(found.darks.level).value_or(0);
   if (flat && flat->value <= dark) {

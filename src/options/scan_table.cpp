@@ -120,7 +120,7 @@ Options common_options(ScanOptions& scan) {
       option("angle-unit", scan.angle_unit, either<AngleUnit>({"degrees", "radians"}),
              "The unit of angles in a file. Default: the file's, else degrees."),
       option("rotation", scan.rotation, either<Rotation>({"cw", "ccw"}),
-             "How the sample turns in the slices; ccw negates the angles. Default: the scanner's, else cw."),
+             "How the source circles the slices; cw negates the angles. Default: the scanner's, else ccw."),
       option("flats", scan.flats, form::path("PATH"), "Frames of the beam without the sample. Default: the input's."),
       option("darks", scan.darks, form::path("PATH"), "Frames without the beam. Default: the input's."),
       option("flat-level", scan.flat_level, any_number("COUNTS"), "The open beam in every pixel, in place of flats."),

@@ -34,7 +34,9 @@ void refuse_detector_pose(const CircleOptions& circle, std::string_view reason) 
 /// Whether the pitch is known. Sets its fact.
 bool settle_pitch(FoundScan& found, const ScanOptions& options, const Grid& image) {
   if (options.image.spacing) found.pixel_size = {0, "--image-spacing"};
-  if (!found.pixel_size && options.image.as_rtk) found.pixel_size = {0, "as RTK reads the image"};
+  if (!found.pixel_size && (options.image.as_rtk || (found.projections.grid && !options.geometry.empty()))) {
+    found.pixel_size = {0, "as RTK reads the image"};
+  }
   if (!found.pixel_size) {
     found.missing.emplace_back("the detector's pitch is unknown: give --pixel-size, such as 0.2mm");
     return false;

@@ -32,10 +32,11 @@ void require_channel(const ImageFile& file, const ImageFile& first, const fs::pa
     reject("{} does not store its {} channels as the first file does its {}", path.string(), file.channels,
            first.channels);
   }
-  if (file.channels > 1 && !wanted) {
+  if (file.channels == 1) return;  // Grey flats may go with colour projections.
+  if (!wanted) {
     reject("{} has {} values a pixel; choose one with --channel, from 0", path.string(), file.channels);
   }
-  if (wanted && (*wanted < 0 || *wanted >= file.channels)) {
+  if (*wanted < 0 || *wanted >= file.channels) {
     reject("--channel is {}, but {} has channels 0 to {}", *wanted, path.string(), file.channels - 1);
   }
 }

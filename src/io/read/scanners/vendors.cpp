@@ -56,18 +56,17 @@ ScannerScan read_nikon(const Settings& settings) {
   std::string subfolder = settings.text("[XTekCT] InputFolderName");
   std::ranges::replace(subfolder, '\\', '/');
   const std::string_view name = settings.first_of({"[XTekCT] InputName", "[XTekCT] Name"});
-  ScannerScan nikon{
-      .scan = {.format = {"Nikon .xtekct"},
-               .flats = {.level = settings.found("[XTekCT] WhiteLevel")},
-               .pixel_size = required(settings, "[XTekCT] DetectorPixelSizeX"),
-               .rotation = Found<Rotation>{Rotation::counterclockwise, "as CIL and TIGRE read Nikon's scans"}},
-      .shape = {settings.count("[XTekCT] Projections"), settings.count("[XTekCT] DetectorPixelsY"),
-                settings.count("[XTekCT] DetectorPixelsX")},
-      .step = required(settings, "[XTekCT] AngularStep"),
-      .first_angle = settings.number_or("[XTekCT] InitialAngle", 0),
-      .row_pitch = settings.number("[XTekCT] DetectorPixelSizeY"),
-      .folders = {folder_of(settings) / subfolder, folder_of(settings)},
-      .prefix = settings.text(name) + settings.text("[XTekCT] InputSeparator")};
+  ScannerScan nikon{.scan = {.format = {"Nikon .xtekct"},
+                             .flats = {.level = settings.found("[XTekCT] WhiteLevel")},
+                             .pixel_size = required(settings, "[XTekCT] DetectorPixelSizeX"),
+                             .rotation = Found<Rotation>{Rotation::clockwise, "as CIL and TIGRE read Nikon's scans"}},
+                    .shape = {settings.count("[XTekCT] Projections"), settings.count("[XTekCT] DetectorPixelsY"),
+                              settings.count("[XTekCT] DetectorPixelsX")},
+                    .step = required(settings, "[XTekCT] AngularStep"),
+                    .first_angle = settings.number_or("[XTekCT] InitialAngle", 0),
+                    .row_pitch = settings.number("[XTekCT] DetectorPixelSizeY"),
+                    .folders = {folder_of(settings) / subfolder, folder_of(settings)},
+                    .prefix = settings.text(name) + settings.text("[XTekCT] InputSeparator")};
   FoundCircle& circle = nikon.scan.circle.emplace(
       FoundCircle{required(settings, "[XTekCT] SrcToObject"), required(settings, "[XTekCT] SrcToDetector"),
                   settings.found("[XTekCT] DetectorOffsetX", -1 / nikon.scan.pixel_size->value),
@@ -100,7 +99,7 @@ ScannerScan read_skyscan(const Settings& settings) {
                .flats = {.level = unless_zero(settings.found("[Acquisition] Reference Intensity"))},
                .pixel_size = Found<double>{pitch.value, pitch.origin + ", magnified"},
                .rotation =
-                   Found<Rotation>{settings.word(direction) == "cw" ? Rotation::counterclockwise : Rotation::clockwise,
+                   Found<Rotation>{settings.word(direction) == "cw" ? Rotation::clockwise : Rotation::counterclockwise,
                                    settings.origin(direction)}},
       .shape = {settings.count("[Acquisition] Number of Files"), settings.count("[Acquisition] Number of Rows"),
                 settings.count("[Acquisition] Number of Columns")},
@@ -140,7 +139,7 @@ ScannerScan read_waygate(const Settings& settings) {
       .scan = {.format = {"Waygate .pca"},
                .flats = {.level = unless_zero(settings.found("[Image] FreeRay"))},
                .pixel_size = Found<double>{pitch.value, pitch.origin + ", magnified"},
-               .rotation = Found<Rotation>{Rotation::clockwise, "as Tomviz reads Waygate's scans"}},
+               .rotation = Found<Rotation>{Rotation::counterclockwise, "as Tomviz reads Waygate's scans"}},
       .shape = {views, settings.count("[Image] DimY"), settings.count("[Image] DimX")},
       .step = required(settings, "[CT] RotationSector", 1 / static_cast<double>(views)),
       .row_pitch =
