@@ -52,7 +52,7 @@ Form<double> kilo_electronvolts() {
 
 /// At least `least` numbers; `rest` stands for any that are left out.
 template <std::size_t Count>
-Form<std::array<double, Count>> numbers(std::string hint, std::size_t least, double rest = 0) {
+Form<std::array<double, Count>> numbers(const std::string& hint, std::size_t least, double rest = 0) {
   const auto parse = [=](std::string_view text) {
     const std::vector<std::string_view> parts = split(text, ',');
     if (parts.size() < least || parts.size() > Count) reject("'{}' is not of the form {}", text, hint);

@@ -91,6 +91,14 @@ def test_astra_vectors(name):
     refused("info s.npy --pixel-size 1mm --geometry", name, saying=["--pixel-size", "cone_vec"])
 
 
+def test_astra_vectors_that_cannot_be_read():
+    np.save("s.npy", np.zeros((1, 2, 2), "f4"))
+    Path("g.csv").write_text("0,-60,0,0,90,0,1,0,0,0,nan,1")
+    refused("info s.npy --geometry g.csv", saying=["line 1", "12 numbers"])
+    Path("g.csv").write_text("dx,dy,dz,sx,sy,sz,ux,uy,uz,vx,vy,vz\n0,90,0,0,-60,0,1,0,0,0,0,1")
+    refused("info s.npy --geometry g.csv", saying=["line 1", "in that order"])
+
+
 def rtk_xml(version=3, extra=""):
     """The distances are given once, in the first view, and must hold for the rest."""
     views = []
@@ -182,7 +190,11 @@ def skyscan(views, direction="CC", trajectory="ROUND"):
     scans.tiff_folder("t/a~01{:08}.tif", counts(views))
     scans.tiff_folder("t/a~02{:08}.tif", counts(views[:3]))
     keys = {"Filename Prefix": "a~01", "Number Of Files": VIEWS, "Number of Rows": ROWS, "Number Of Columns": COLUMNS}
-    keys |= {"Object to Source (mm)": SOURCE, "Camera to Source (mm)": DETECTOR, "Optical Axis (line)": "  35"}
+    keys |= {
+        "Object to Source (mm)": SOURCE,
+        "Camera to Source (mm)": DETECTOR,
+        "Optical Axis (line)": "  35 ; checked",
+    }
     keys |= {"Image Pixel Size (um)": "400,0", "Rotation Step (deg)": "4,000", "Rotation Direction": direction}
     scans.ini("t/a~01.log", {"Acquisition": keys | {"Reference Intensity": WHITE, "Scanning Trajectory": trajectory}})
 

@@ -37,7 +37,8 @@ void Settings::add(std::string_view line) {
   if (line.starts_with('[')) heading_ = line.substr(0, line.find(']') + 1);
   const std::size_t sign = line.find('=');
   if (sign == std::string_view::npos) return;
-  const std::string_view value = without_blanks(line.substr(sign + 1));
+  std::string_view value = without_blanks(line.substr(sign + 1));
+  if (value.size() > 1 && value.starts_with('"') && value.ends_with('"')) value = value.substr(1, value.size() - 2);
   values_.emplace(key_of(heading_ + std::string(line.substr(0, sign))), value);
   for (const std::string& word : contains(value, ",") ? split(value, " \t") : std::vector<std::string>()) {
     has_decimal_commas_ |= contains(word, ",") && number_in(word, ',') && !may_be_thousands(word);
@@ -60,7 +61,10 @@ std::string Settings::text(std::string_view key) const {
   return first->second;
 }
 
-std::string Settings::word(std::string_view key) const { return lower_case(text(key)); }
+std::string Settings::word(std::string_view key) const {
+  const std::string value = lower_case(text(key));
+  return std::string(without_blanks(std::string_view(value).substr(0, value.find_first_of("#;"))));
+}
 
 std::string_view Settings::first_of(std::initializer_list<std::string_view> keys) const {
   const auto* const present = std::ranges::find_if(keys, [&](std::string_view key) { return has(key); });
@@ -70,7 +74,7 @@ std::string_view Settings::first_of(std::initializer_list<std::string_view> keys
 std::vector<double> Settings::numbers(std::string_view key, Index count) const {
   const std::string expected = count == 1 ? "a number" : fmt::format("{} numbers", count);
   std::vector<double> numbers;
-  for (const std::string& word : split(text(key), " \t")) {
+  for (const std::string& word : split(this->word(key), " \t")) {
     if (may_be_thousands(word) && !has_decimal_commas_) reject_value(key, "a number with a decimal point or none");
     const std::optional<double> number = number_in(word, contains(word, ",") ? ',' : '.');
     if (!number) reject_value(key, expected);

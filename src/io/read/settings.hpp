@@ -29,7 +29,7 @@ class Settings {
   [[nodiscard]] bool has(std::string_view key) const { return !text(key).empty(); }
   [[nodiscard]] bool has_heading(std::string_view part) const;  ///< Of any entry; `part` is in lower case.
   [[nodiscard]] std::string text(std::string_view key) const;
-  [[nodiscard]] std::string word(std::string_view key) const;  ///< In lower case.
+  [[nodiscard]] std::string word(std::string_view key) const;  ///< In lower case, and without a comment after it.
 
   /// The first of several spellings that is present, else the first.
   [[nodiscard]] std::string_view first_of(std::initializer_list<std::string_view> keys) const;

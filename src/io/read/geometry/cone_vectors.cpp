@@ -1,9 +1,12 @@
 // ASTRA's cone_vec: for each view the source, the detector's centre, and the steps of one column and one row.
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/npy.hpp"
 #include "io/read/geometry/geometry.hpp"
 #include "io/read/text.hpp"
+#include "io/words.hpp"
 
 namespace raymill {
 namespace {
@@ -26,6 +29,20 @@ bool numbers_the_columns(const std::vector<double>& row) {
   return row == std::vector<double>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
 }
 
+/// A heading may name the columns, but not in another order, since they are read by place.
+bool is_heading(const Line& line, const std::string& name) {
+  const std::vector<std::string> fields = fields_of(lower_case(std::string(line.text)), '.');
+  std::string axes;
+  for (const std::string& field : fields) axes += field.back();
+  const bool names_axes = std::ssize(axes) == per_view && axes.find_first_not_of("xyz") == std::string::npos;
+  if (names_axes && (axes != "xyzxyzxyzxyz" || !fields[0].starts_with('s'))) {
+    reject("{}, line {}: the columns must be x, y and z of the source, the detector, u and v, in that order", name,
+           line.number);
+  }
+  return std::ranges::count_if(fields, [](const std::string& field) { return number_in(field).has_value(); }) <
+         per_view * 2 / 3;
+}
+
 std::vector<double> numbers_in_text(std::string text, const std::string& name) {
   require_text(text, name);
   text = plain(std::move(text));
@@ -33,7 +50,7 @@ std::vector<double> numbers_in_text(std::string text, const std::string& name) {
   for (const Line& line : lines_of(text)) {
     std::vector<double> row = row_of(line.text, ',');
     if (std::ssize(row) < per_view) row = row_of(line.text, '.');
-    if (numbers.empty() && (row.empty() || numbers_the_columns(row))) continue;
+    if (numbers.empty() && (is_heading(line, name) || numbers_the_columns(row))) continue;
     const double index = row.empty() ? -1 : row[0] - static_cast<double>(std::ssize(numbers) / per_view);
     if (std::ssize(row) == per_view + 1 && (index == 0 || index == 1)) row.erase(row.begin());
     if (std::ssize(row) != per_view) {

@@ -81,7 +81,7 @@ void require_upright(const Grid& image, const std::string& origin) {
   }
 }
 
-std::optional<ConeGeometry> from_file(FoundScan& found, const ScanOptions& options, const ImageStack& stack) {
+void refuse_circle_options(const ScanOptions& options) {
   constexpr std::string_view reason = "does not go with --geometry, which places every view itself";
   refuse_any({{"angles", !std::holds_alternative<std::monostate>(options.angles)},
               {"rotation", options.rotation.has_value()},
@@ -89,10 +89,16 @@ std::optional<ConeGeometry> from_file(FoundScan& found, const ScanOptions& optio
               {"detector-distance", options.circle.detector_distance.has_value()}},
              reason);
   refuse_detector_pose(options.circle, reason);
+}
+
+std::optional<ConeGeometry> from_file(FoundScan& found, const ScanOptions& options, const ImageStack& stack) {
+  refuse_circle_options(options);
   const std::string name = options.geometry.string();
   const Shape shape = stack.source->shape();
   std::string contents = contents_of(options.geometry, "the geometry", 256'000'000);
   const bool is_rtk = is_xml(contents);
+  ConeGeometry geometry = is_rtk ? parse_rtk_geometry(contents, name, stack.grid)
+                                 : parse_cone_vectors(std::move(contents), options.geometry, shape);
   if (is_rtk) {
     require_upright(stack.grid, found.projections.origin);
   } else {
@@ -100,8 +106,6 @@ std::optional<ConeGeometry> from_file(FoundScan& found, const ScanOptions& optio
     refuse_any({{"pixel-size", options.pixel_size.has_value()}, {"image-spacing", options.image.spacing.has_value()}},
                "does not go with cone_vec rows, which hold the pitch");
   }
-  ConeGeometry geometry = is_rtk ? parse_rtk_geometry(contents, name, stack.grid)
-                                 : parse_cone_vectors(std::move(contents), options.geometry, shape);
   if (std::ssize(geometry.views) != shape[0]) {
     reject("{} has {} views, but {} has {} projections", name, geometry.views.size(), found.projections.origin,
            shape[0]);
