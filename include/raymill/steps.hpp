@@ -27,8 +27,8 @@ struct StepOptions {
   int large_stripe_window = 61;  ///< Columns of the median with which `vo` finds dead and large stripes. Odd.
   double stripe_snr = 3;         ///< How far those must stand out.
   int wavelet_order = 5;         ///< Of the Daubechies wavelet.
-  int wavelet_levels = 5;        ///< Stripes up to about 2^levels columns wide are removed.
-  double wavelet_sigma = 2;      ///< The width of the damping, in cycles a scan.
+  int wavelet_levels = 4;        ///< Stripes up to about 2^levels columns wide are removed.
+  double wavelet_sigma = 1;      ///< The width of the damping, in cycles a scan.
 
   std::optional<double> delta_beta;  ///< Turns on Paganin's phase retrieval.
   /// The same from L = sqrt(pi wavelength distance delta / beta), in millimetres at the sample.

@@ -30,21 +30,47 @@ void convert(const Raw* __restrict from, int count, float* __restrict to) {
   for (int i = 0; i < count; ++i) to[i] = static_cast<float>(from[i]);
 }
 
-/// `RawRow::corrected` in place for `count` columns from `first`, with NaN for every fault. Says whether there was
-/// none.
-bool correct_values(const RawRow<float> row, bool as_transmission, int first, int count, float* values) {
-  const SampleRules& rules = row.rules;
-  bool all_good = true;
+template <class Tag>
+HWY_INLINE auto load_samples(Tag d, const float* from) {
+  return hn::LoadU(d, from);
+}
+
+template <class Tag>
+HWY_INLINE auto load_samples(Tag d, const std::uint16_t* from) {
+  return hn::ConvertTo(
+      d, hn::PromoteTo(hn::Rebind<std::int32_t, Tag>(), hn::LoadU(hn::Rebind<std::uint16_t, Tag>(), from)));
+}
+
+/// `RawRow::transmission` for `count` columns from `first`. The rarer types are converted first.
+template <class Raw>
+void normalise(const RawRow<Raw> row, int first, int count, float* values) {
+  const auto* samples = [&]() HWY_ATTR {
+    if constexpr (std::is_same_v<Raw, float> || std::is_same_v<Raw, std::uint16_t>) {
+      return row.samples + first;
+    } else {
+      convert(row.samples + first, count, values);
+      return values;
+    }
+  }();
   for_each_vector(count, [&](auto d, Index i) HWY_ATTR {
     const auto table = [&](const float* from, float level)
                            HWY_ATTR { return from != nullptr ? hn::LoadU(d, from + first + i) : hn::Set(d, level); };
-    auto value = hn::LoadU(d, values + i) - table(row.dark, rules.dark_level);
-    auto full = table(row.response, rules.response_level);
+    const auto signal = load_samples(d, samples + i) - table(row.dark, row.rules.dark_level);
+    auto full = table(row.response, row.rules.response_level);
     if (row.later_response != nullptr) {
       full = hn::MulAdd(hn::Set(d, row.later_share), table(row.later_response, 0) - full, full);
     }
-    const auto least = hn::Set(d, rules.least_signal);
-    value = hn::IfThenElse(value < least, least, value) / full;
+    const auto least = hn::Set(d, row.rules.least_signal);
+    hn::StoreU(hn::IfThenElse(signal < least, least, signal) / full, d, values + i);
+  });
+}
+
+/// The rest of `RawRow::corrected`, with NaN for every fault. Says whether there was none. It is a loop of its own
+/// because one chain of a division and a logarithm is too long for the processor to overlap with the next.
+bool correct_values(const SampleRules rules, bool as_transmission, int count, float* values) {
+  bool all_good = true;
+  for_each_vector(count, [&](auto d, Index i) HWY_ATTR {
+    auto value = hn::LoadU(d, values + i);
     auto good = hn::Abs(value) < hn::Set(d, largest_sample);
     if (rules.take_logarithm) {
       value = hn::Min(hn::Max(value, hn::Set(d, rules.clip_low)), hn::Set(d, rules.clip_high));
@@ -77,10 +103,8 @@ struct Share {
 
   template <class Raw>
   void correct_as(const RawRow<Raw>& row, bool counted, int first, int count, float* values) {
-    convert(row.samples + first, count, values);
-    const RawRow<float> converted{nullptr,         row.dark,    row.response, row.later_response,
-                                  row.later_share, row.columns, row.rules};
-    if (correct_values(converted, tables.as_transmission, first, count, values)) return;
+    normalise(row, first, count, values);
+    if (correct_values(row.rules, tables.as_transmission, count, values)) return;
     for (int i = 0; i < count; ++i) {
       if (is_good(values[i])) continue;
       const Repair repaired = repair(row, first + i);

@@ -48,6 +48,13 @@ __global__ __launch_bounds__(bin_threads) void correct_and_bin(View3<const Raw> 
   binned(view, row, column) = total / float(height * width);
 }
 
+/// Line integrals need only be checked, which is twice as quick as the general formula.
+bool keeps_samples(const CorrectionTables& tables) {
+  const SampleRules& rules = tables.rules;
+  return tables.dark == nullptr && tables.response == nullptr && !rules.take_logarithm && rules.dark_level == 0 &&
+         rules.response_level == 1 && rules.least_signal == -INFINITY;
+}
+
 template <class Raw>
 void correct_as(View3<const Raw> raw, const CorrectionTables& tables, View3<float> corrected, Queue& queue) {
   const Shape shape{corrected.frames, corrected.rows, corrected.columns};
@@ -57,14 +64,18 @@ void correct_as(View3<const Raw> raw, const CorrectionTables& tables, View3<floa
            raw, tables, corrected);
     return;
   }
+  const auto store = [=] __device__(int view, int row, int column, float value) {
+    corrected(view, row, column) = finished(value, raw, tables, view, row, column);
+  };
+  if constexpr (std::is_same_v<Raw, float>) {
+    if (keeps_samples(tables)) return transform(queue, shape, raw, store);
+  }
   transform(
       queue, shape,
       [=] __device__(int view, int row, int column) -> float {
         return tables.row_of(raw, view, row).corrected(column, tables.as_transmission);
       },
-      [=] __device__(int view, int row, int column, float value) {
-        corrected(view, row, column) = finished(value, raw, tables, view, row, column);
-      });
+      store);
 }
 
 }  // namespace

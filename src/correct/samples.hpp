@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/view.hpp"
+#include "correct/formulas.hpp"
 #include "device/device.hpp"
 
 namespace raymill {

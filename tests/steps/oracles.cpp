@@ -298,6 +298,12 @@ Stack binned(const Stack& stack, const Binning& binning) {
 }
 
 Stack without_stripes(const Stack& stack, const StepOptions& options, Domain domain) {
+  if (options.stripes == Stripes::wavelet && domain == Domain::transmission) {
+    const Stack line_integrals = stack.mapped([](double value) { return -std::log(value); });
+    return without_stripes(line_integrals, options, Domain::line_integrals).mapped([](double p) {
+      return std::exp(-p);
+    });
+  }
   std::vector<Sinogram> sinograms(stack.shape[1]);
   for (Index row = 0; row < stack.shape[1]; ++row) sinograms[row] = cleaned(sinogram_of(stack, row), options, domain);
   return {stack.shape, [&](Index view, Index row, Index column) { return sinograms[row][column][view]; }};
@@ -305,9 +311,12 @@ Stack without_stripes(const Stack& stack, const StepOptions& options, Domain dom
 
 double stripe_level(const Stack& stack, Index row) {
   Line means = each(sinogram_of(stack, row), [](const Line& line) { return mean(line); });
-  std::ranges::transform(means, running_median(means, 11), means.begin(),
-                         [](double a, double b) { return (a - b) * (a - b); });
-  return std::sqrt(mean(means));
+  means.insert(means.begin(), 5, means.front());
+  means.insert(means.end(), 5, means.back());
+  const Line medians = running_median(means, 11);
+  Line squares;
+  for (std::size_t i = 5; i + 5 < means.size(); ++i) squares.push_back(std::pow(means[i] - medians[i], 2));
+  return std::sqrt(mean(squares));
 }
 
 Stack retrieved(const Stack& transmission, const PaganinFilter& filter, Index side) {

@@ -11,7 +11,7 @@ Stack binned(const Stack& stack, const Binning& binning);
 /// Any method of `options`. The views are in angular order.
 Stack without_stripes(const Stack& stack, const StepOptions& options, Domain domain = Domain::transmission);
 
-/// The RMS of one row's column means less their running median of 11.
+/// The RMS of one row's column means less their running median of 11, with the ends repeated.
 double stripe_level(const Stack& stack, Index row);
 
 /// A two-dimensional transform of each view, padded with its edges to a square of `side`, a power of two.

@@ -26,11 +26,14 @@ struct ModeRemover final : StripeRemover {
   }
 
   void apply(View3<float> projections, Workspace& workspace) const override {
+    const bool by_wavelet = plan.options.stripes == Stripes::wavelet;
     for (Index first = 0; first < projections.rows; first += step) {
       const View3<float> some = rows_within(projections, {first, std::min(first + step, projections.rows)});
-      const Modes modes{workspace[basis], {workspace[amounts], some.rows, plan.modes, some.columns}};
+      const Modes modes{workspace[basis],
+                        {workspace[amounts], some.rows, plan.modes, some.columns},
+                        by_wavelet && plan.domain == Domain::transmission};
       ops.measure(some, modes, workspace.queue());
-      if (plan.options.stripes == Stripes::wavelet) {
+      if (by_wavelet) {
         negate_details(modes.amounts, workspace);
         ops.add(modes, some, workspace.queue());
       } else {

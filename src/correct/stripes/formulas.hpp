@@ -54,7 +54,7 @@ RM_FN float median_around(const float* profile, int columns, int column, int win
 
 /// Always positive, and small enough to scale any sample by.
 RM_FN float ratio_of(float value, float background) {
-  return value > 0 && background > 0 ? fminf(fmaxf(value / background, 1e-6F), 1e6F) : 1;
+  return value >= 0 && background > 0 ? fminf(fmaxf(value / background, 1e-6F), 1e6F) : 1;
 }
 
 /// Which columns of a profile Vo's detector takes for stripes.

@@ -38,6 +38,8 @@ struct Mix {
 struct Modes {
   const float* basis;    ///< By view, then mode.
   View3<float> amounts;  ///< (row, mode, column), dense.
+  /// They are modes of the samples' line integrals. A failing gain is a stripe of even depth only there.
+  bool of_logarithms = false;
 };
 
 class LineSorter {

@@ -35,6 +35,10 @@ HWY_FLATTEN void measure_columns(View3<const float> projections, const Modes mod
       RM_UNROLL
       for (Index v = 0; v < decltype(group)::value; ++v)
         samples[v] = hn::LoadU(d, &projections(view + v, row, columns.begin + i));
+      if (modes.of_logarithms) {
+        RM_UNROLL
+        for (auto& sample : samples) sample = hn::Neg(hn::Log(d, hn::Max(sample, hn::Set(d, least_transmission))));
+      }
       for (Index mode = 0; mode < count; ++mode) {
         auto sum = hn::Zero(d);
         RM_UNROLL
@@ -51,21 +55,26 @@ HWY_FLATTEN void measure_columns(View3<const float> projections, const Modes mod
 HWY_FLATTEN void add_to_columns(const Modes modes, View3<float> projections, Index row, Range columns) {
   const Index count = modes.amounts.rows;
   for_each_group(projections.frames, [&](auto group, Index view) HWY_ATTR {
+    constexpr Index views = decltype(group)::value;
     for_each_vector(columns.size(), [&](auto d, Index i) HWY_ATTR {
-      std::array<hn::Vec<decltype(d)>, decltype(group)::value> samples;
+      std::array<hn::Vec<decltype(d)>, views> sums;
       RM_UNROLL
-      for (Index v = 0; v < decltype(group)::value; ++v)
-        samples[v] = hn::LoadU(d, &projections(view + v, row, columns.begin + i));
+      for (Index v = 0; v < views; ++v) sums[v] = hn::Zero(d);
       for (Index mode = 0; mode < count; ++mode) {
         const auto amount = hn::LoadU(d, &modes.amounts(row, mode, columns.begin + i));
         RM_UNROLL
-        for (Index v = 0; v < decltype(group)::value; ++v) {
-          samples[v] = hn::MulAdd(hn::Set(d, modes.basis[(view + v) * count + mode]), amount, samples[v]);
+        for (Index v = 0; v < views; ++v) {
+          sums[v] = hn::MulAdd(hn::Set(d, modes.basis[(view + v) * count + mode]), amount, sums[v]);
         }
       }
       RM_UNROLL
-      for (Index v = 0; v < decltype(group)::value; ++v)
-        hn::StoreU(samples[v], d, &projections(view + v, row, columns.begin + i));
+      for (Index v = 0; v < views; ++v) {
+        float* place = &projections(view + v, row, columns.begin + i);
+        const auto sample = hn::LoadU(d, place);
+        hn::StoreU(
+            modes.of_logarithms ? sample * transmission_of(d, sums[v], Domain::line_integrals) : sample + sums[v], d,
+            place);
+      }
     });
   });
 }

@@ -4,8 +4,8 @@
 namespace raymill::cuda {
 namespace {
 
-constexpr int modes_at_once = 20;  // All that the wavelet method has by default.
-constexpr int views_at_once = 32;
+constexpr int modes_at_once = 10;  // All that the wavelet method has by default.
+constexpr int views_at_once = 16;
 
 /// A thread's pixel, and its share of the modes or views.
 struct Task {
@@ -33,7 +33,8 @@ struct Measure {
       float sums[modes_at_once] = {};  // Summing in two stages keeps the rounding small.
 #pragma unroll 4
       for (int view = group; view < min(group + views_at_once, views); ++view) {
-        const float sample = projections(view, task.row, task.column);
+        float sample = projections(view, task.row, task.column);
+        if (modes.of_logarithms) sample = -logf(fmaxf(sample, least_transmission));
         const float* basis = modes.basis + view * count + first;
 #pragma unroll
         for (int i = 0; i < modes_at_once; ++i) sums[i] += first + i < count ? basis[i] * sample : 0;
@@ -60,15 +61,18 @@ struct Add {
     float samples[views_at_once];
 #pragma unroll
     for (int i = 0; i < views_at_once; ++i) samples[i] = projections(min(first + i, last), task.row, task.column);
+    float sums[views_at_once] = {};
 #pragma unroll 1
     for (int mode = 0; mode < count; ++mode) {
       const float amount = modes.amounts(task.row, mode, task.column);
 #pragma unroll
-      for (int i = 0; i < views_at_once; ++i) samples[i] += modes.basis[min(first + i, last) * count + mode] * amount;
+      for (int i = 0; i < views_at_once; ++i) sums[i] += modes.basis[min(first + i, last) * count + mode] * amount;
     }
 #pragma unroll
     for (int i = 0; i < views_at_once; ++i) {
-      if (first + i <= last) projections(first + i, task.row, task.column) = samples[i];
+      if (first + i > last) continue;
+      projections(first + i, task.row, task.column) =
+          modes.of_logarithms ? samples[i] * transmission_of(sums[i], Domain::line_integrals) : samples[i] + sums[i];
     }
   }
 };
