@@ -180,7 +180,8 @@ struct Wavelet {
 Line damped(const Line& line, double sigma) {
   const auto count = double(line.size());
   Line result = line;
-  for (double k = 0; 2 * k < count && k < 7 * sigma; k += 0.5) {
+  for (int halves = 0; halves < count && halves < 14 * sigma; ++halves) {
+    const double k = halves / 2.0;
     const auto wave = [&](std::size_t i) { return std::cos(2 * pi * k * (double(i) + 0.5) / count); };
     double amount = 0;
     for (std::size_t i = 0; i < line.size(); ++i) amount += (k == 0 ? 1 : 2) / count * line[i] * wave(i);

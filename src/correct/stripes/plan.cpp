@@ -31,7 +31,7 @@ std::vector<Complex> roots_of(const std::vector<long double>& polynomial) {
   for (int round = 0; round < 200; ++round) {
     for (Complex& root : roots) {
       Complex value = 0;
-      for (auto term = polynomial.rbegin(); term != polynomial.rend(); ++term) value = value * root + *term;
+      for (Index power = std::ssize(polynomial) - 1; power >= 0; --power) value = value * root + polynomial[power];
       Complex slope = polynomial.back();
       for (const Complex& other : roots) slope *= &other == &root ? 1 : root - other;
       root -= value / slope;
