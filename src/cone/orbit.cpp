@@ -26,8 +26,8 @@ void find_fan(const Detector& detector, Orbit& orbit) {
   if (orbit.low_fan >= 0 || orbit.high_fan <= 0) {
     reject(
         "the rotation axis misses the detector in some views: it falls near column {:.1f}, and the columns are 0 to "
-        "{}; check the geometry's offsets, the image's origin and --center",
-        detector.axis_column(), detector.columns - 1);
+        "{}; check the geometry's offsets and the image's origin",
+        std::round(detector.axis_column() * 10) / 10 + 0.0, detector.columns - 1);
   }
 }
 

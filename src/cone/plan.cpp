@@ -35,13 +35,13 @@ ViewMatrix matrix_of(const DetectorFrame& frame, const Grid& grid) {
   return {column.on(grid), row.on(grid), w.on(grid)};
 }
 
-ViewWeights weights_of(const DetectorFrame& frame, double arc, const Orbit& orbit, double middle_row) {
+ViewWeights weights_of(const DetectorFrame& frame, double arc, const Orbit& orbit, double middle_row, bool as_rtk) {
   const double distance = frame.source_distance;
   const double panel = frame.detector_distance;
   const double source_y = dot(frame.up, frame.source);
   // RTK counts the source's height into its distance. That is kept, for its values, only while it is harmless.
-  const double radius =
-      std::hypot(distance, dot(frame.across, frame.source), std::min(std::abs(source_y), 0.05 * distance));
+  const double height = as_rtk ? source_y : std::min(std::abs(source_y), 0.05 * distance);
+  const double radius = std::hypot(distance, dot(frame.across, frame.source), height);
   const double skew = frame.angle() - std::atan2(frame.normal.x, frame.normal.z);
   const double turns = (frame.angle() - orbit.first_angle) / (2 * pi) + 1e-12;
   return {.gain = float(arc * panel * radius / (2 * distance * distance * std::abs(frame.x_per_column))),
@@ -77,7 +77,7 @@ Fdk plan_fdk(const Detector& detector, const Orbit& orbit, const Grid& grid, con
           .kept = kept_columns(detector, orbit)};
   for (std::size_t view = 0; view < detector.frames.size(); ++view) {
     const DetectorFrame& frame = detector.frames[view];
-    fdk.weights.push_back(weights_of(frame, orbit.arcs[view], orbit, detector.middle_row()));
+    fdk.weights.push_back(weights_of(frame, orbit.arcs[view], orbit, detector.middle_row(), job.cone.as_rtk));
     fdk.matrices.push_back(matrix_of(frame, grid));
     // A fan beam's one slice is its one row, even where the two are stated a hair apart.
     if (detector.rows == 1 && fdk.volume[0] == 1) fdk.matrices.back().row = {};

@@ -97,14 +97,18 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
        fmt::format("radius {:.4g} mm, y from {:.4g} to {:.4g} mm", orbit.field.radius, orbit.bottom, orbit.top),
        "the geometry"});
 
-  const ConeWork work{.fdk = plan_fdk(detector, orbit, grid, job),
-                      .slices = chosen_rows(job, grid.size[1], "grid", "slices"),
-                      .mask = job.mask ? std::optional(Mask{orbit.field, place_of(grid)}) : std::nullopt};
+  ConeWork work{.fdk = plan_fdk(detector, orbit, grid, job),
+                .slices = chosen_rows(job, grid.size[1], "grid", "slices"),
+                .mask = job.mask ? std::optional(Mask{orbit.field, place_of(grid)}) : std::nullopt};
   result.volume = volume_of(grid, work.slices);
   notes.facts.push_back({"grid", grid_text(grid), asked.like.empty() ? "the options and the field of view" : "--like"});
   result.steps = plan_steps(scan, job, binning, notes);
   result.rows = work.fdk.rows_needed(work.slices);
   result.pass = std::bind_front(cone_pass, work);
+  // A lone slice reads and filters nearly as many rows as a slab, and the float32 kernel suits it best.
+  work.fdk.precision = Precision::high;
+  result.sampling_pass = std::bind_front(cone_pass, work);
+  result.sampled_slices = 9;
   return result;
 }
 

@@ -117,7 +117,8 @@ Reconstruction plan_parallel_beam(const Scan& scan, const ReconJob& job) {
                            : scan.pixel_size  ? "1/mm"
                                               : "1/pixel"};
   if (scan.pixel_size) result.volume.voxel_size = {*scan.pixel_size * double(binning.rows), pixel, pixel};
-  result.pass = std::bind_front(parallel_pass, work);
+  result.pass = result.sampling_pass = std::bind_front(parallel_pass, work);
+  result.sampled_slices = 32;
   return result;
 }
 

@@ -32,7 +32,10 @@ struct Reconstruction {
   Notes notes;
 
   /// Makes a pass whose items are slices, and whose output is float32. Its arguments must outlive it.
-  std::function<std::unique_ptr<Pass>(const Preprocessing&, Tally&)> pass;
+  using PassMaker = std::function<std::unique_ptr<Pass>(const Preprocessing&, Tally&)>;
+  PassMaker pass;
+  PassMaker sampling_pass;  ///< The same slices, quickly one at a time.
+  Index sampled_slices = 0;
 };
 
 /// What `--rows` picks of `count` rows or slices; `owner` and `unit` name them in an error.

@@ -9,14 +9,13 @@
 namespace raymill {
 namespace {
 
-constexpr Index sampled_slices = 16;
 constexpr double headroom = 0.1;
 
 class SampledPass final : public Pass {
  public:
-  explicit SampledPass(const Pass& whole) : whole_(whole) {}
+  SampledPass(const Pass& whole, Index slices) : whole_(whole), slices_(slices) {}
 
-  [[nodiscard]] Index items() const override { return std::min(whole_.items(), sampled_slices); }
+  [[nodiscard]] Index items() const override { return std::min(whole_.items(), slices_); }
 
   [[nodiscard]] Batch batch(const Range& samples) const override {
     const Index slice = (2 * samples.begin + 1) * whole_.items() / (2 * items());
@@ -31,6 +30,7 @@ class SampledPass final : public Pass {
 
  private:
   const Pass& whole_;
+  Index slices_;
 };
 
 class Extremes final : public Sink {
@@ -62,10 +62,10 @@ class Extremes final : public Sink {
 
 }  // namespace
 
-ValueRange sample_range(Runner& runner, const Pass& pass, const Source& source, const Shape& shape,
+ValueRange sample_range(Runner& runner, const Pass& pass, Index slices, const Source& source, const Shape& shape,
                         const Devices& devices) {
   Extremes extremes(shape);
-  runner.run(SampledPass(pass), source, extremes, devices, "sampling", "slices");
+  runner.run(SampledPass(pass, slices), source, extremes, devices, "sampling", "slices");
   const auto [low, high] = extremes.range();
   const double margin = high > low ? headroom * (high - low) : 1;
   return {low - margin, high + margin};

@@ -5,9 +5,9 @@
 
 namespace raymill {
 
-/// The scale of an integer volume: the values in a few evenly spaced slices of `pass`, with room on both sides for
+/// The scale of an integer volume: the values in some evenly spaced `slices` of `pass`, with room on both sides for
 /// the slices between them. `shape` is the whole volume's.
-ValueRange sample_range(Runner& runner, const Pass& pass, const Source& source, const Shape& shape,
+ValueRange sample_range(Runner& runner, const Pass& pass, Index slices, const Source& source, const Shape& shape,
                         const Devices& devices);
 
 }  // namespace raymill

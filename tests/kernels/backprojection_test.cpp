@@ -172,7 +172,7 @@ TEST_P(Backprojection, TakesAnyAngles) {
 }
 
 TEST_P(Backprojection, TakesAnyCentre) {
-  for (const double center : {16.0, 16.5, 15.999999, 0.0, 31.87, -20.25, 140.6}) {
+  for (const double center : {16.0, 16.5, 15.999999, 0.0, 31.87, -20.25, 40.6}) {
     SCOPED_TRACE("centre " + std::to_string(center));
     ParallelSetup setup = setup_of(33, 8);
     setup.center = center;

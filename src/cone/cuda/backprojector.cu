@@ -88,7 +88,7 @@ void make_patches(View3<const float> store, const unsigned* peak, View3<Patch> p
 Index views_per_launch(const Fdk& plan, const SlabLimits& limits, Index view_bytes) {
   const Index slab_bytes = limits.slices * plan.volume[1] * plan.volume[2] * Index{sizeof(float)};
   const Index views = std::clamp<Index>(std::max(slab_bytes, Index{64} << 20) / view_bytes, 8, most_views_per_launch);
-  return std::min(Index(std::bit_floor(std::uint64_t(views))), plan.views());
+  return std::min(views / 8 * 8, plan.views());
 }
 
 class GpuFdk final : public ConeBackprojector {

@@ -31,7 +31,8 @@ __global__ __launch_bounds__(side* side) void backproject(ConeLaunch launch, Vie
   const int thread = int(threadIdx.x);
   const int3 corner{int(blockIdx.x) * side, int(blockIdx.y) * side, launch.block_slice(Depth)};
   if (thread < launch.views) {
-    views[thread] = local_view<Real>(launch, thread, corner.z + middle_slice, corner.y + middle, corner.x + middle);
+    views[thread] =
+        local_view<Real>(launch, thread, corner.z + double(middle_slice), corner.y + middle, corner.x + middle);
   }
   __syncthreads();
 

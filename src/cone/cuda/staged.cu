@@ -5,8 +5,8 @@
 //
 // Positions are floats from 128 to 256: the third byte is then the whole part, which a dot product turns into an
 // address, and the top 11 bits below it, read as a float16, are the fraction times 2^-13.
+#include <bit>
 #include <cmath>
-#include <cstdlib>
 
 #include "cone/cuda/launches.cuh"
 #include "cone/cuda/windows.hpp"
@@ -15,13 +15,11 @@
 namespace raymill::cuda {
 namespace {
 
-#ifndef RM_WIDTH
-#define RM_WIDTH 32
-#endif
 constexpr int depth = 32;
-constexpr int width = RM_WIDTH;
+constexpr int width = 16;
 constexpr int height = 16;
 constexpr int threads = width * height;
+constexpr int blocks_per_processor = 2;  // One works while the other waits: 3 to 7% quicker than one of twice the size.
 constexpr int views_per_flush = 8;
 constexpr int slices_per_run = 8;  // What a thin slab's block can leave out.
 constexpr int widest_window = 128;
@@ -32,17 +30,24 @@ constexpr float position_bias = 128 + 0x1p-12F;  // With half the fraction's las
 /// A view's matrix with positions counted from the corner of the block's window, and where that is in the store.
 struct Window {
   LocalRow<float> column, row, w;
-  int2 origin;
-  short pairs;  ///< Of patches in a row; none if the block casts no shadow on the detector.
-  short rows;
+  int2 origin;   ///< In pairs of patches, and rows.
+  short pairs;   ///< In a row.
+  short count;   ///< In all; none if the block casts no shadow on the detector.
   int per_pair;  ///< 2^20 / `pairs`, rounded up.
 };
 
+/// With every product that the inner loop would otherwise work out again.
 struct Job {
   ConeLaunch launch;
-  Staging staging;
-  View3<const Patch> patches;
+  const uint4* patches;
   const unsigned* peak;
+  int stored_pairs;
+  int stored_rows;
+  int stage_mask;   ///< Views in a stage, less one.
+  int slot_mask;    ///< The same for both stages.
+  int copier_bits;  ///< 2 to this power of threads copy each view.
+  int slot_bytes;
+  int row_bytes;
 };
 
 __device__ LocalRow<float> minus(const LocalRow<float>& row, int times, const LocalRow<float>& w) {
@@ -53,7 +58,8 @@ __device__ LocalRow<float> minus(const LocalRow<float>& row, int times, const Lo
 
 __device__ Window window_of(const Job& job, int number, int3 corner) {
   constexpr float3 half{0.5F * (width - 1), 0.5F * (height - 1), 0.5F * (depth - 1)};
-  const auto view = local_view<float>(job.launch, number, corner.z + half.z, corner.y + half.y, corner.x + half.x);
+  const auto view =
+      local_view<float>(job.launch, number, corner.z + double(half.z), corner.y + half.y, corner.x + half.x);
   float2 low{INFINITY, INFINITY};
   float2 high{-INFINITY, -INFINITY};
 #pragma unroll 1
@@ -69,40 +75,39 @@ __device__ Window window_of(const Job& job, int number, int3 corner) {
   const int2 first{(view.origin.x + __float2int_rd(low.x - margin)) & ~1,
                    view.origin.y + __float2int_rd(low.y - margin)};
   const int2 last{view.origin.x + __float2int_rd(high.x + margin), view.origin.y + __float2int_rd(high.y + margin)};
-  const bool seen = last.x >= border - 1 && first.x < job.patches.columns - border && last.y >= border - 1 &&
-                    first.y < job.patches.rows - border;
+  const bool seen = last.x >= border - 1 && first.x < 2 * job.stored_pairs - border && last.y >= border - 1 &&
+                    first.y < job.stored_rows - border;
   const int pairs = (last.x - first.x) / 2 + 1;
   return {minus(view.column, first.x - view.origin.x, view.w),
           minus(view.row, first.y - view.origin.y, view.w),
           view.w,
-          first,
-          short(seen ? pairs : 0),
-          short(last.y - first.y + 1),
+          {first.x >> 1, first.y},
+          short(pairs),
+          short(seen ? pairs * (last.y - first.y + 1) : 0),
           (1 << 20) / pairs + 1};
 }
 
 /// The block's warps share out a stage's views.
 template <Generation G>
-__device__ void stage_views(const Job& job, const Window* windows, int first_view, Patch* stage) {
-  const int copiers = threads >> (__ffs(job.staging.views_per_stage) - 1);
-  const int slot = int(threadIdx.x) >> (__ffs(copiers) - 1);
-  if (first_view + slot < job.launch.views) {
-    const Window& window = windows[first_view + slot];
-    const auto* from = reinterpret_cast<const uint4*>(job.patches.row(first_view + slot, 0));
-    auto* to = reinterpret_cast<uint4*>(stage + slot * job.staging.rows * job.staging.pitch);
-    const int stored_pairs = int(job.patches.columns) / 2;
-    const int2 origin{window.origin.x >> 1, window.origin.y};
+__device__ void stage_views(const Job& job, const Window* windows, int first_view, std::byte* slots) {
+  const int view = first_view + (int(threadIdx.x) >> job.copier_bits);
+  if (view < job.launch.views) {
+    const Window& window = windows[view];
+    const uint4* from = job.patches + Index{view} * (job.stored_rows * job.stored_pairs);
+    std::byte* to = slots + (view & job.slot_mask) * job.slot_bytes;
+    const int2 origin = window.origin;
     const int pairs = window.pairs;
     const int per_pair = window.per_pair;
-    const int count = pairs * window.rows;
+    const int count = window.count;
+    const int copiers = 1 << job.copier_bits;
 #pragma unroll 1
     for (int i = int(threadIdx.x) & (copiers - 1); i < count; i += copiers) {
       const int row = (i * per_pair) >> 20;
       const int pair = i - row * pairs;
       // Unsigned, so that what lies before the store lands on the zeros at its end too.
-      const unsigned stored = min(unsigned(origin.y + row), unsigned(job.patches.rows) - 1) * stored_pairs +
-                              min(unsigned(origin.x + pair), unsigned(stored_pairs) - 1);
-      stage_copy<G>(to + row * (job.staging.pitch >> 1) + pair, from + stored);
+      const unsigned stored = min(unsigned(origin.y + row), unsigned(job.stored_rows) - 1) * job.stored_pairs +
+                              min(unsigned(origin.x + pair), unsigned(job.stored_pairs) - 1);
+      stage_copy<G>(reinterpret_cast<uint4*>(to + row * job.row_bytes) + pair, from + stored);
     }
   }
   commit_copies<G>();
@@ -208,31 +213,31 @@ __device__ int2 place_in_block() {
 }
 
 template <Generation G, bool Upright, bool Thin>
-__device__ void backproject_block(const Job& job, Window* windows, Patch* stages) {
+__device__ void backproject_block(const Job& job, Window* windows, std::byte* slots) {
   const int3 corner{int(blockIdx.x) * width, int(blockIdx.y) * height, job.launch.block_slice(depth)};
   const int views = job.launch.views;
   if (int(threadIdx.x) < views) windows[threadIdx.x] = window_of(job, int(threadIdx.x), corner);
   __syncthreads();
 
   const float2 place{float(place_in_block().x) - 0.5F * (width - 1), float(place_in_block().y) - 0.5F * (height - 1)};
-  const int per_stage = job.staging.views_per_stage;
-  const int view_patches = job.staging.rows * job.staging.pitch;
-  const auto slot_of = [&](int view) { return stages + (view & (2 * per_stage - 1)) * view_patches; };
   const int wanted_from = job.launch.first_slice - corner.z;
   const int wanted_to = wanted_from + int(job.launch.voxels.frames);
 
-  stage_views<G>(job, windows, 0, stages);
+  stage_views<G>(job, windows, 0, slots);
   float sums[depth] = {};
   for (int first = 0; first < views; first += views_per_flush) {
     __half2 partial[depth] = {};
 #pragma unroll 1
     for (int view = first; view < min(first + views_per_flush, views); ++view) {
-      if ((view & (per_stage - 1)) == 0) {
+      // Before the barrier, so that the wait hides this arithmetic's latency.
+      const Line<Upright> line(windows[view], place, shared_address(slots) + (view & job.slot_mask) * job.slot_bytes,
+                               job.row_bytes);
+      const bool seen = windows[view].count > 0;
+      if ((view & job.stage_mask) == 0) {
         await_copies<G, 0>();
-        stage_views<G>(job, windows, view + per_stage, slot_of(view + per_stage));
+        stage_views<G>(job, windows, view + job.stage_mask + 1, slots);
       }
-      if (windows[view].pairs == 0) continue;
-      const Line<Upright> line(windows[view], place, shared_address(slot_of(view)), job.staging.pitch * sizeof(Patch));
+      if (!seen) continue;
 #pragma unroll
       for (int run = 0; run < depth; run += slices_per_run) {
         if (Thin && (run >= wanted_to || run + slices_per_run <= wanted_from)) continue;
@@ -255,11 +260,11 @@ __device__ void backproject_block(const Job& job, Window* windows, Patch* stages
 }
 
 template <Generation G, bool Upright, bool Thin>
-__global__ __launch_bounds__(threads, 512 / threads) void backproject(const __grid_constant__ Job job) {
+__global__ __launch_bounds__(threads, blocks_per_processor) void backproject(const __grid_constant__ Job job) {
   __shared__ Window windows[most_views_per_launch];
   extern __shared__ uint4 stages[];
   if constexpr (compiled_for(G)) {
-    backproject_block<G, Upright, Thin>(job, windows, reinterpret_cast<Patch*>(stages));
+    backproject_block<G, Upright, Thin>(job, windows, reinterpret_cast<std::byte*>(stages));
   } else {
     __trap();
   }
@@ -288,10 +293,11 @@ std::optional<Staging> staging_for(const Fdk& plan, int capability) {
                   int(bounds.rows + 4 * margin) + 2, views_per_flush};
   // Neighbouring rows of a window then start at least six of the 16 banks apart.
   while (std::abs(staging.pitch % 16 - 8) > 2) staging.pitch += 2;
-  const int room = shared_bytes_of(staging.generation) / (512 / threads) - most_views_per_launch * int(sizeof(Window)) -
-                   (threads < 512 ? 1024 : 0);
-  while (stage_bytes(staging) > room) staging.views_per_stage /= 2;
-  return staging.views_per_stage > 0 ? std::optional(staging) : std::nullopt;
+  // A block also has its table of windows, and 1 KB that the driver keeps. A large window gets a processor to itself.
+  const int overhead = most_views_per_launch * int(sizeof(Window)) + 1024;
+  const int room = shared_bytes_of(staging.generation) / blocks_per_processor - overhead;
+  while (staging.views_per_stage > 1 && stage_bytes(staging) > room) staging.views_per_stage /= 2;
+  return stage_bytes(staging) + overhead <= shared_bytes_of(staging.generation) ? std::optional(staging) : std::nullopt;
 }
 
 void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<const Patch> patches, const unsigned* peak,
@@ -299,8 +305,18 @@ void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<con
   const bool thin = job.voxels.frames < depth;
   const auto kernel = staging.generation == Generation::turing ? kernel_for<Generation::turing>(staging.upright, thin)
                                                                : kernel_for<Generation::ampere>(staging.upright, thin);
+  const int row_bytes = staging.pitch * int(sizeof(Patch));
   launch(queue, {job.blocks({depth, height, width}), threads, stage_bytes(staging)}, kernel,
-         Job{job, staging, patches, peak});
+         Job{.launch = job,
+             .patches = reinterpret_cast<const uint4*>(patches.data),
+             .peak = peak,
+             .stored_pairs = int(patches.columns / 2),
+             .stored_rows = int(patches.rows),
+             .stage_mask = staging.views_per_stage - 1,
+             .slot_mask = 2 * staging.views_per_stage - 1,
+             .copier_bits = std::countr_zero(unsigned(threads / staging.views_per_stage)),
+             .slot_bytes = staging.rows * row_bytes,
+             .row_bytes = row_bytes});
 }
 
 }  // namespace raymill::cuda

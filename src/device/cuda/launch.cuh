@@ -2,7 +2,7 @@
 
 #include <cuda_runtime.h>
 
-#include <algorithm>
+#include <type_traits>
 
 #include "core/box.hpp"
 #include "device/cuda/queue.hpp"
@@ -39,7 +39,7 @@ __global__ __launch_bounds__(transform_threads) void transform_rows(int rows, in
   const int frame = int(blockIdx.x / unsigned(rows));
   const int row = int(blockIdx.x) - frame * rows;
   const int first = int(blockIdx.y * blockDim.x * loads_in_flight + threadIdx.x);
-  decltype(load(0, 0, 0)) values[loads_in_flight];
+  std::decay_t<decltype(load(0, 0, 0))> values[loads_in_flight];
 #pragma unroll
   for (int i = 0; i < loads_in_flight; ++i) values[i] = load(frame, row, min(first + i * int(blockDim.x), columns - 1));
 #pragma unroll

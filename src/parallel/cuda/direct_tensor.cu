@@ -18,7 +18,7 @@ constexpr int strip_width = 384;   // Blocks that run together form a square, an
 
 /// A lane holds `Across` sets of sums, each for one pair of a tile's rows. On Hopper four warps share a row of tiles,
 /// two pixel rows of each to a warp. Before it, a warp has one tile to itself, and `Across` is 4.
-template <Generation G, int Across, int Down, int Stages, int RaysPerStage, int Run, int Pending>
+template <Generation G, int Across, int Down, int Stages, int RaysPerStage, int Run>
 struct Tiling {
   static constexpr Generation generation = G;
   static constexpr bool hopper = G == Generation::hopper;
@@ -30,7 +30,6 @@ struct Tiling {
   static constexpr int stages = Stages;
   static constexpr int rays_per_stage = RaysPerStage;
   static constexpr int run = Run;
-  [[maybe_unused]] static constexpr int pending = Pending;
 
   __device__ static int tile_of(int warp, int set) { return hopper ? warp / 4 * Across + set : warp; }
   __device__ static int upper_row_of(int warp, int set) { return 2 * (hopper ? warp % 4 : set); }
@@ -131,7 +130,7 @@ __device__ void add_ray(const StagedRay<T>& ray, int warp, float bin, Sums<T>& s
       for (int i = 0; i < T::run; ++i)
         group_multiply_add<window>(sums[first + i], weights[i], tiles[first + i].address);
       end_products();
-      await_products<T::pending>();
+      await_products<0>();
     } else {
 #pragma unroll
       for (int group = 0; group < groups; group += 2) {
@@ -185,19 +184,22 @@ __device__ void backproject_block(const Job& job, StagedRay<T>* ring) {
   const int rays = job.end_ray - job.first_ray;
   for (int step = 1 - T::stages; step * T::rays_per_stage < rays; ++step) {
     await_copies<T::generation, T::stages - 2>();
-    const int ahead = step + T::stages - 1;
+    const int count = step < 0 ? 0 : min(T::rays_per_stage, rays - step * T::rays_per_stage);
+    const StagedRay<T>* staged = ring + (step + T::stages) % T::stages * T::rays_per_stage;
+    // Groups of warps stage at different moments, so that the others keep the tensor cores busy meanwhile.
+    const int staging_turn = min(T::hopper ? warp / 4 * 4 : 0, count);
 #pragma unroll 1
-    for (int i = warp; i < min(T::rays_per_stage, rays - ahead * T::rays_per_stage); i += T::warps) {
-      stage_ray<T>(job, job.first_ray + ahead * T::rays_per_stage + i, ring[ahead % T::stages * T::rays_per_stage + i]);
+    for (int i = 0; i <= count; ++i) {
+      if (i == staging_turn) {
+        const int ahead = step + T::stages - 1;
+        const int ray = ahead * T::rays_per_stage + warp;
+        if (warp < T::rays_per_stage && ray < rays) {
+          stage_ray<T>(job, job.first_ray + ray, ring[ahead % T::stages * T::rays_per_stage + warp]);
+        }
+        commit_copies<T::generation>();
+      }
+      if (i < count) add_ray<T>(staged[i], warp, float(job.geometry.oversample), sums);
     }
-    commit_copies<T::generation>();
-    if (step < 0) continue;
-
-    const int count = min(T::rays_per_stage, rays - step * T::rays_per_stage);
-    const StagedRay<T>* staged = ring + step % T::stages * T::rays_per_stage;
-#pragma unroll 1
-    for (int i = 0; i < count; ++i) add_ray<T>(staged[i], warp, float(job.geometry.oversample), sums);
-    if constexpr (T::hopper) await_products<0>();
   }
 #pragma unroll
   for (auto& set : sums) pin(set);
@@ -231,11 +233,11 @@ void backproject_tensor(const DirectGeometry& geometry, View3<const uint4> sampl
   // The rings fill each generation's smallest shared memory: 64, 100 and 228 KB.
   switch (generation_of(capability)) {
     case turing:
-      return launch_with<Tiling<turing, 4, 3, 2, 5, 4, 0>>(job, queue);
+      return launch_with<Tiling<turing, 4, 3, 2, 5, 4>>(job, queue);
     case ampere:
-      return launch_with<Tiling<ampere, 4, 3, 2, 8, 4, 0>>(job, queue);
+      return launch_with<Tiling<ampere, 4, 3, 2, 8, 4>>(job, queue);
     case hopper:
-      return launch_with<Tiling<hopper, 4, 3, 3, 12, 2, 0>>(job, queue);
+      return launch_with<Tiling<hopper, 4, 3, 3, 12, 2>>(job, queue);
   }
 }
 

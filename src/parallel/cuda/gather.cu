@@ -116,12 +116,17 @@ __device__ void add_rays(const Gather& job, float x, float y, int share, int sha
       const int holder = lane_holding(number, total);
       const int k = number + __shfl_sync(all_lanes, span.last + 1 - total, holder);
       const Ray ray = job.rays[__shfl_sync(all_lanes, ray_number, holder)];
+      const unsigned sample = unsigned(ray.view) * unsigned(gridding.samples) + unsigned(abs(k));
+      // The samples then travel while their weights are worked out.
+#pragma unroll
+      for (int line = 0; line < Lanes; line += 16) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(job.polar + std::size_t(sample) * Lanes + line));
+      }
       const float4 along_x = spread_over_tile(gridding, offset_of(float(k), ray.x, ray.x_rest, x));
       __syncwarp();
       samples.along_x[lane] = first + lane < count ? along_x : float4{};
       samples.along_y[lane] = spread_over_tile(gridding, offset_of(float(k), ray.y, ray.y_rest, y));
-      samples.place[lane] = {unsigned(ray.view) * unsigned(gridding.samples) + unsigned(abs(k)),
-                             unsigned(k) & 0x80000000U};
+      samples.place[lane] = {sample, unsigned(k) & 0x80000000U};
       __syncwarp();
       add_samples<Lanes>(samples, min(count - first, 32), job.polar, sums);
     }
