@@ -6,20 +6,29 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <memory>
+
 #include "core/view.hpp"
 
 namespace raymill {
 namespace {
 
 constexpr Index least_mapped_bytes = Index{32} << 10;  // Below it, one system call beats two and a page fault.
-constexpr Index step_bytes = Index{256} << 10;         // Pages that the kernel has just cleared are still in the cache.
+
+constexpr Index huge_page_bytes = Index{2} << 20;
+constexpr int collapse_advice = 25;  // MADV_COLLAPSE, from Linux 6.1 on.
 
 std::span<std::byte> map_on_ram_disk(const File& file, Index bytes) {
   struct statfs disk{};
   if (fstatfs(file.descriptor(), &disk) != 0 || disk.f_type != TMPFS_MAGIC) return {};
   const int readable = open(file.path().c_str(), O_RDWR | O_CLOEXEC);
   if (readable < 0) return {};
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, readable, 0);
+  // Huge pages need an aligned address, so a larger range is found first. Whoever takes it meanwhile only costs speed.
+  std::size_t room = bytes + huge_page_bytes;
+  void* found = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (found != MAP_FAILED) munmap(found, room);
+  void* hint = found != MAP_FAILED ? std::align(huge_page_bytes, bytes, found, room) : nullptr;
+  void* start = mmap(hint, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, readable, 0);
   close(readable);
   if (start == MAP_FAILED) return {};
   return {static_cast<std::byte*>(start), static_cast<std::size_t>(bytes)};
@@ -34,12 +43,8 @@ bool advise(const Array& frame, int advice) {
 
 /// Asks for the pages before it touches them, since a fault on a full disk would be a SIGBUS.
 bool copy_frame(const ConstArray& from, const Array& to) {
-  const Index rows = ceil_div(step_bytes, to.strides[1] * bytes_of(to.type));
-  const bool is_copied = std::ranges::all_of(tiles_of(whole(to.shape), {1, rows, to.shape[2]}), [&](const Box& part) {
-    if (!advise(crop(to, part), MADV_POPULATE_WRITE)) return false;
-    copy_array(crop(from, part), crop(to, part));
-    return true;
-  });
+  const bool is_copied = advise(to, MADV_POPULATE_WRITE);
+  if (is_copied) copy_array(from, to);
   advise(to, MADV_DONTNEED);  // The file keeps the pages, and the process's resident memory stays small.
   return is_copied;
 }
@@ -49,13 +54,29 @@ bool copy_frame(const ConstArray& from, const Array& to) {
 SharedFile::SharedFile(const std::filesystem::path& path, Index bytes) : file_(File::create(path)) {
   if (file_.size() < bytes) file_.resize(bytes);
   mapping_ = map_on_ram_disk(file_, bytes);
+  collapsed_ = std::vector<std::once_flag>(mapping_.size() / huge_page_bytes);
 }
 
 SharedFile::~SharedFile() {
   if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
 }
 
+void SharedFile::use_huge_pages(const RawLayout& layout, const Box& box) const {
+  const Index row_bytes = layout.shape[2] * bytes_of(layout.type);
+  for (Index frame = box[0].begin; frame < box[0].end; ++frame) {
+    const auto offset_of = [&](Index row) { return layout.offset + (frame * layout.shape[1] + row) * row_bytes; };
+    const Index end = std::min(ceil_div(offset_of(box[1].end), huge_page_bytes), std::ssize(collapsed_));
+    for (Index page = offset_of(box[1].begin) / huge_page_bytes; page < end; ++page) {
+      std::call_once(collapsed_[page], [start = &mapping_[page * huge_page_bytes]] {
+        // The kernel collapses only a range that has a page. If it declines, small pages serve.
+        if (madvise(start, 1, MADV_POPULATE_WRITE) == 0) madvise(start, huge_page_bytes, collapse_advice);
+      });
+    }
+  }
+}
+
 void SharedFile::write(const RawLayout& layout, const Box& box, const ConstArray& from) const {
+  use_huge_pages(layout, box);
   const std::unique_lock turn(plain_turn_, std::try_to_lock);
   if (turn || mapping_.empty() || box[1].size() * box[2].size() * bytes_of(layout.type) < least_mapped_bytes) {
     write_raw(file_, layout, box, from);

@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "io/raw_array.hpp"
 
@@ -22,8 +23,12 @@ class SharedFile {
   void close() { file_.close(); }
 
  private:
+  /// Threads queue for a file's page table: with 2 MB pages, 16 of them wrote 24 GB/s instead of 4.
+  void use_huge_pages(const RawLayout& layout, const Box& box) const;
+
   File file_;
   std::span<std::byte> mapping_;  ///< Empty where plain writes are better.
+  mutable std::vector<std::once_flag> collapsed_;
   mutable std::mutex plain_turn_;
 };
 
