@@ -2,9 +2,12 @@
 #pragma once
 
 #include "raymill/array.hpp"
+#include "raymill/center.hpp"
 #include "raymill/demo.hpp"
+#include "raymill/devices.hpp"
 #include "raymill/engine.hpp"
 #include "raymill/error.hpp"
+#include "raymill/many.hpp"
 #include "raymill/options.hpp"
 #include "raymill/recon.hpp"
 #include "raymill/rtk.hpp"

@@ -3,10 +3,12 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "raymill/array.hpp"
+#include "raymill/choices.hpp"
 #include "raymill/cone.hpp"
 #include "raymill/parallel.hpp"
 #include "raymill/run.hpp"
@@ -14,11 +16,6 @@
 #include "raymill/steps.hpp"
 
 namespace raymill {
-
-enum class Method : std::uint8_t { automatic, fourier, direct };
-enum class Filter : std::uint8_t { ramp, shepp_logan, cosine, hann, hamming, parzen };
-enum class Padding : std::uint8_t { edge, zero };
-enum class Precision : std::uint8_t { standard, high };
 
 /// The attenuation that an integer volume's least and greatest codes stand for.
 struct ValueRange {
@@ -29,7 +26,8 @@ struct ValueRange {
 struct ReconJob {
   ScanOptions scan;
   std::filesystem::path output;  ///< The extension picks the format; without one, a folder of TIFF slices.
-  std::optional<double> center;  ///< The axis, as a detector column. Unset: the middle.
+  std::optional<double> center;  ///< The axis, as a detector column. Unset: the input's own, or else found.
+  bool find_center = false;      ///< Finds it even where the input states one.
   std::optional<Range> rows;     ///< Parallel beam: detector rows. Cone beam: slices of the grid.
   StepOptions steps;
   Method method = Method::automatic;
@@ -44,7 +42,12 @@ struct ReconJob {
   DataType type = DataType::float32;  ///< Of the output: float32, float16, uint16 or uint8.
   std::optional<ValueRange> range;    ///< For integer output. Unset: taken from sampled slices.
   bool dry_run = false;               ///< Check and plan, but write nothing.
+  std::filesystem::path preview;      ///< A PNG of three slices and a histogram. Not made for arrays.
   RunOptions run;
+
+  /// The options that were set by name. They override a PyHST file even with their default value, as others do only
+  /// with another.
+  std::set<std::string, std::less<>> stated;
 };
 
 /// A scan in memory, as (view, row, column). Flats and darks may be left empty.
@@ -54,6 +57,17 @@ struct ScanArrays {
   ConstArray darks{};
 };
 
+/// What the search for the axis found.
+struct CenterEstimate {
+  double column = 0;       ///< In the detector's middle row, to a hundredth of a pixel.
+  double uncertainty = 0;  ///< Its standard error, in pixels.
+  double confidence = 0;   ///< From 0.5 to 1; with less, the job stops. It is no probability.
+
+  std::optional<double> slope;  ///< Parallel beam: a clear tilt, as `center_slope` takes it. It is not applied.
+  std::optional<double> roll;   ///< Cone beam: degrees, where they clearly differ from the geometry's.
+  bool reversed = false;        ///< Cone beam: the scan clearly turns against its angles.
+};
+
 struct ReconReport {
   std::filesystem::path output;
   Shape shape{};
@@ -61,7 +75,10 @@ struct ReconReport {
   std::string unit;  ///< `1/mm` or `1/pixel`.
   std::string method;
   std::optional<ValueRange> range;
+  double center = 0;
+  std::optional<CenterEstimate> center_estimate;  ///< Unset where the centre was stated.
   std::vector<std::string> devices;
+  std::vector<DeviceWork> device_work;
   std::vector<Fact> facts;
   std::vector<std::string> warnings;
 

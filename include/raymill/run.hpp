@@ -19,7 +19,9 @@ struct RunOptions {
   std::optional<Index> memory;         ///< Bytes of host memory. Unset: half of what is available.
   std::optional<Index> device_memory;  ///< Bytes on each GPU. Unset: nine tenths of what is free.
   std::filesystem::path scratch;       ///< Folder for input that is decoded once. Empty: beside the output.
+  bool wait_for_gpu = false;  ///< Where every GPU is busy, instead of failing.
   bool overwrite = false;
+  bool resume = false;  ///< Continues an interrupted job from what it had written.
 };
 
 struct Progress {
@@ -51,15 +53,11 @@ struct StageTime {
   Index bytes = 0;
 };
 
-/// One line of `raymill devices`.
-struct DeviceInfo {
-  std::string id;  ///< As `RunOptions::devices` takes it.
-  std::string name;
-  Index memory = 0;
-  std::string problem;  ///< Why it cannot be used; empty if it can.
+/// One device's part in a job.
+struct DeviceWork {
+  std::string id;
+  Index batches = 0;
+  std::string failure;  ///< Why the others had to take over from it; empty if they did not.
 };
-
-/// The CPU and every GPU, without opening any.
-std::vector<DeviceInfo> list_devices();
 
 }  // namespace raymill

@@ -1,7 +1,8 @@
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 raymill_layer(device
-  SOURCES block_cache.cpp pool.cpp workspace.cpp cpu/cpu_device.cpp
-  CUDA cuda/context.cpp cuda/cuda_device.cpp cuda/fft.cpp cuda/queue.cpp
-  USES raymill_core TBB::tbb hwy::hwy ${CMAKE_DL_LIBS})
+  SOURCES affinity.cpp block_cache.cpp pool.cpp workspace.cpp cpu/cpu_device.cpp
+  CUDA cuda/context.cpp cuda/cuda_device.cpp cuda/discovery.cpp cuda/fft.cpp cuda/queue.cpp
+  USES raymill_core TBB::tbb hwy::hwy PkgConfig::HWLOC ${CMAKE_DL_LIBS})
 if(RAYMILL_WITH_CUDA)
   target_link_libraries(raymill_device PUBLIC CUDA::cudart_static)
 else()

@@ -9,7 +9,8 @@
 namespace raymill {
 
 /// Keeps freed blocks for the next job of the same shape, since taking and freeing GPU or pinned memory is slow.
-/// A request that no idle block fits frees them all, so the cache never holds more than jobs held at once.
+/// A large request that no idle block fits frees them all, so budgets hold. Small blocks come in few sizes and are
+/// kept up to a limit, so that threads with different small jobs do not free each other's.
 class BlockCache {
  public:
   BlockCache(std::function<std::byte*(Index)> take, std::function<void(std::byte*)> free);

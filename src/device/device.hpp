@@ -8,10 +8,21 @@
 #include <string>
 
 #include "raymill/array.hpp"
+#include "raymill/error.hpp"
 
 namespace raymill {
 
 enum class Backend : std::uint8_t { cpu, cuda };
+
+/// A fault of one device, which others may not have.
+class DeviceError : public Error {
+ public:
+  enum class Cause : std::uint8_t { failed, busy, out_of_memory };
+
+  DeviceError(Cause cause, const std::string& message) : Error(message), cause(cause) {}
+
+  Cause cause;
+};
 
 /// Memory aligned to 256 bytes. It must not outlive its device.
 using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
@@ -48,7 +59,11 @@ class Device {
 
   /// The `gpu` of arrays in this device's memory.
   [[nodiscard]] virtual int gpu() const = 0;
+  [[nodiscard]] bool is_gpu() const { return gpu() != on_host; }
   [[nodiscard]] virtual Index free_memory() const = 0;
+
+  /// Keeps the calling thread, which is the engine's own, on the cores nearest to the device.
+  virtual void move_thread_near() const {}
 
   virtual Buffer allocate(Index bytes) = 0;
 

@@ -1,33 +1,68 @@
 #pragma once
 
+#include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "device/device.hpp"
+#include "raymill/devices.hpp"
 
 namespace raymill {
 
 using Devices = std::vector<std::shared_ptr<Device>>;
 
-struct DeviceChoice {
-  Devices devices;
-  std::vector<std::string> warnings;  ///< Why `auto` passed over a GPU.
+struct DeviceRequest {
+  std::string names = "auto";  ///< As in `RunOptions::devices`.
+  bool wait = false;           ///< For a busy GPU.
+  std::stop_token stop{};
+
+  /// The bytes that the job reads and writes. `auto` and `cuda` open no more GPUs than that repays.
+  Index bytes = std::numeric_limits<Index>::max();
+
+  /// Processes that share this machine's GPUs, and which of them this is. `auto` and `cuda` deal the GPUs out.
+  int sharers = 1;
+  int share = 0;
 };
 
-/// Opens each device once, when it is first asked for.
+struct DeviceChoice {
+  Devices devices;
+  std::vector<std::string> warnings;  ///< Why a GPU was passed over.
+};
+
+/// Where GPUs come from. Tests put their own here.
+struct GpuDriver {
+  std::function<std::vector<DeviceInfo>()> describe;
+  std::function<std::shared_ptr<Device>(int ordinal)> open;
+};
+
+/// Opens each device when it is first asked for, and keeps it warm.
 class DevicePool {
  public:
-  /// `names` is as in `RunOptions::devices`.
-  DeviceChoice open(std::string_view names);
+  DevicePool();
+  explicit DevicePool(GpuDriver driver) : driver_(std::move(driver)) {}
+
+  DeviceChoice open(const DeviceRequest& request);
 
  private:
-  DeviceChoice open_best();
-  std::shared_ptr<Device> open_one(const std::string& id);
+  struct Attempt {
+    std::shared_ptr<Device> device;
+    std::string problem;
+    bool busy = false;
+  };
 
+  /// Those that can be used, or failing that the reasons. True if one of those reasons is a busy GPU.
+  bool add_usable(const DeviceRequest& request, DeviceChoice& choice);
+  void add_any(const DeviceRequest& request, bool cpu_will_do, DeviceChoice& choice);
+  void add_named(const std::vector<std::string>& names, const DeviceRequest& request, DeviceChoice& choice);
+  std::vector<Attempt> open_together(const std::vector<DeviceInfo>& gpus);
+  Attempt attempt(const DeviceInfo& gpu);
+  std::shared_ptr<Device> already_open(const std::string& id);
+
+  GpuDriver driver_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Device>> open_;
 };

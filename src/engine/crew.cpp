@@ -40,6 +40,14 @@ void Crew::wait(const std::function<bool()>& ready) {
   }
 }
 
+void Crew::pause(std::chrono::microseconds time) {
+  {
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, time);
+  }
+  check();
+}
+
 void Crew::wake() {
   const std::scoped_lock lock(mutex_);
   changed_.notify_all();

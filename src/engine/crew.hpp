@@ -27,6 +27,9 @@ class Crew {
   void wait(const std::function<bool()>& ready);
   void wake();
 
+  /// Sleeps, unless the crew stops.
+  void pause(std::chrono::microseconds time);
+
   /// Throws if the crew has stopped.
   void check() {
     wait([] { return true; });

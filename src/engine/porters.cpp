@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "core/view.hpp"
-
 namespace raymill {
 
 Porters::Porters(Crew& crew, Device& device, const Traffic& traffic, const Storage& storage, Carry carry)
@@ -16,6 +14,7 @@ Porters::Porters(Crew& crew, Device& device, const Traffic& traffic, const Stora
 void Porters::send(Cargo& cargo) {
   const std::vector<Box> pieces = storage_.pieces(cargo.box, traffic_.piece_bytes);
   cargo.pending = std::ssize(pieces);
+  cargo.moving = !pieces.empty();
   if (threads_.empty()) {
     Cart cart = make_cart();
     for (const Box& piece : pieces) carry({&cargo, piece}, cart);
@@ -32,6 +31,7 @@ Cart Porters::make_cart() const {
 }
 
 void Porters::work(const std::stop_token& dismissed) {
+  device_.move_thread_near();
   Cart cart = make_cart();
   std::unique_lock lock(mutex_);
   while (posted_.wait(lock, dismissed, [&] { return !tasks_.empty(); }) && !dismissed.stop_requested()) {
@@ -45,8 +45,12 @@ void Porters::work(const std::stop_token& dismissed) {
 }
 
 void Porters::carry(const Task& task, Cart& cart) {
-  carry_(task.piece, crop(task.cargo->array, relative_to(task.piece, task.cargo->box)), cart);
-  if (--task.cargo->pending == 0) crew_.wake();
+  Cargo& cargo = *task.cargo;
+  carry_(cargo, task.piece, cart);
+  if (--cargo.pending > 0) return;
+  if (cargo.arrived) cargo.arrived();
+  cargo.moving = false;
+  crew_.wake();
 }
 
 }  // namespace raymill

@@ -8,16 +8,22 @@
 #include <thread>
 #include <vector>
 
+#include "core/view.hpp"
 #include "engine/crew.hpp"
 #include "engine/schedule.hpp"
 
 namespace raymill {
 
-/// A box on the device, and how many of its pieces are still to be carried.
+/// A box on the device, on its way in or out.
 struct Cargo {
+  [[nodiscard]] Array part(const Box& piece) const { return crop(array, relative_to(piece, box)); }
+
   Box box{};
   Array array{};
+  std::size_t batch = 0;
+  std::function<void()> arrived;  ///< Called, if set, after the last piece.
   std::atomic<Index> pending = 0;
+  std::atomic<bool> moving = false;
 };
 
 /// What one porter carries pieces with. The CPU needs neither.
@@ -30,11 +36,11 @@ struct Cart {
 /// transfers; the overlap comes from there being many.
 class Porters {
  public:
-  using Carry = std::function<void(const Box& piece, const Array& on_device, Cart& cart)>;
+  using Carry = std::function<void(const Cargo& cargo, const Box& piece, Cart& cart)>;
 
   Porters(Crew& crew, Device& device, const Traffic& traffic, const Storage& storage, Carry carry);
 
-  /// Starts to carry every piece. The crew is woken when none is pending.
+  /// Starts to carry every piece. The crew is woken when all have arrived.
   void send(Cargo& cargo);
 
  private:

@@ -6,8 +6,9 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "engine/cached.hpp"
 #include "engine/decoded.hpp"
-#include "engine/lane.hpp"
+#include "engine/rounds.hpp"
 
 namespace raymill {
 namespace {
@@ -30,11 +31,18 @@ void require_reach(const Endpoint& endpoint, const Devices& devices) {
   }
 }
 
+std::vector<Range> items_of(const Pass& pass, const Assignment& assignment) {
+  std::vector<Range> items = assignment.items.value_or(std::vector{Range{0, pass.items()}});
+  std::erase_if(items, [](const Range& range) { return range.size() == 0; });
+  return items;
+}
+
 }  // namespace
 
 Runner::Runner(const RunOptions& options, const Control& control, const std::filesystem::path& scratch)
     : control_(control),
-      budget_{options.memory ? *options.memory : cpu::available_memory() / 2, options.device_memory},
+      budget_{options.memory ? *options.memory : capacity_of(host_memory, cpu::available_memory) / 2,
+              options.device_memory},
       scratch_(options.scratch.empty() ? scratch : options.scratch) {}
 
 void Runner::set_aside(Index bytes, std::string_view purpose) {
@@ -72,39 +80,44 @@ void Runner::scan(const Source& source, const Box& box, std::string_view name,
 }
 
 std::shared_ptr<const Source> Runner::decode_once(std::shared_ptr<const Source> source, const Pass& pass,
-                                                  const Endpoint& sink, const Devices& devices) {
+                                                  const Endpoint& sink, const Devices& devices,
+                                                  const Assignment& assignment) {
   const Storage storage = storage_of(*source);
-  if (count_of(storage.unit) == 1) return source;
+  const std::vector<Range> items = items_of(pass, assignment);
+  if (source->resident() || items.empty()) return source;
 
   // Planned as if it were decoded already, since that is when the depth matters.
-  const Schedule plan = schedule(pass, {{.element_bytes = storage.element_bytes}}, sink, devices, budget_);
+  const Schedule plan = schedule(pass, items, {{.element_bytes = storage.element_bytes}}, sink, devices, budget_);
   Box needed{};
-  Index decoded_bytes = 0;
+  Index read_bytes = 0;
   for (const Batch& batch : plan.batches) {
     for (const Box& input : batch.inputs) {
       needed = hull(needed, input);
-      decoded_bytes += count_of(input) > 0 ? storage.bytes_touched(input) : 0;
+      read_bytes += count_of(input) > 0 ? storage.bytes_touched(input) : 0;
     }
   }
-  if (2 * decoded_bytes <= 3 * storage.bytes_touched(needed)) return source;
-
+  // A cache costs a copy, so plain data must repeat more to repay one.
+  const bool plain = count_of(storage.unit) == 1;
   const bool fits = storage.bytes_in(needed) <= budget_.host / 2;
+  if (double(read_bytes) <= (plain ? 2 : 1.5) * double(storage.bytes_touched(needed)) || (plain && !fits))
+    return source;
+
   if (fits) set_aside(storage.bytes_in(needed), "decoded frames");
+  if (plain) return cache_in_memory(std::move(source), needed);
   const std::shared_ptr<Decoded> copy =
       fits ? hold_in_memory(*source, needed) : hold_on_disk(*source, needed, plan.depth, scratch_);
   scan(*source, needed, "decode", [&](const Box& piece, const ConstArray& data) { copy->store(piece, data); });
   return copy;
 }
 
-void Runner::run(const Pass& pass, const Source& source, Sink& sink, const Devices& devices, std::string_view name,
-                 std::string_view unit) {
+PassResult Runner::run(const Pass& pass, const Source& source, Sink& sink, const Devices& devices,
+                       std::string_view name, std::string_view unit, const Assignment& assignment) {
   require_reach(endpoint_of(source), devices);
   require_reach(endpoint_of(sink), devices);
-  const Schedule plan = schedule(pass, endpoint_of(source), endpoint_of(sink), devices, budget_);
-  Crew crew(control_, {.pass = name, .unit = unit, .total = double(pass.items())});
-  PassState state{plan, source, sink, crew, clock_};
-  crew.run_together(int(plan.lanes.size()), [&](int lane) { run_lane(plan.lanes[lane], state); });
-  crew.report_end();
+  Devices gpus_first = devices;
+  std::ranges::stable_partition(gpus_first, &Device::is_gpu);
+  Rounds rounds(pass, source, sink, assignment, clock_);
+  return rounds.run(items_of(pass, assignment), gpus_first, budget_, control_, {.pass = name, .unit = unit});
 }
 
 }  // namespace raymill

@@ -27,7 +27,7 @@ Traffic traffic_of(const std::vector<Box>& boxes, const Endpoint& endpoint, cons
     traffic.slot_bytes = std::max(traffic.slot_bytes, storage.bytes_in(box));
     largest_piece = std::max(largest_piece, storage.largest_piece(box, traffic.piece_bytes));
   }
-  if (device.backend() != Backend::cpu) traffic.staging_bytes = std::max(largest_piece, traffic.piece_bytes);
+  if (device.is_gpu()) traffic.staging_bytes = std::max(largest_piece, traffic.piece_bytes);
   const Index per_thread = traffic.staging_bytes + 2 * storage.bytes_in(whole(storage.unit));
   const Index pieces = ceil_div(total, largest_piece);
   if (total > traffic.piece_bytes) {
@@ -40,18 +40,17 @@ Index host_bytes(const Traffic& traffic, const Storage& storage) {
   return std::max(traffic.threads, 1) * (traffic.staging_bytes + 2 * storage.bytes_in(whole(storage.unit)));
 }
 
-Index device_bytes(const LanePlan& lane) {
-  return lane.layout.bytes() + lane.input.slots * lane.input.slot_bytes + lane.output.slots * lane.output.slot_bytes;
-}
-
 class Scheduler {
  public:
-  Scheduler(const Pass& pass, const Endpoint& source, const Endpoint& sink, const Devices& devices,
-            const Budget& budget)
-      : pass_(pass), source_(source), sink_(sink), devices_(devices), host_limit_(budget.host) {
+  Scheduler(const Pass& pass, const std::vector<Range>& items, const Endpoint& source, const Endpoint& sink,
+            const Devices& devices, const Budget& budget)
+      : pass_(pass), items_(items), source_(source), sink_(sink), devices_(devices), host_limit_(budget.host) {
+    // A batch that may be taken over must not be computed straight into the output.
+    if (devices.size() > 1 && sink.resident_on == on_host) sink_.resident_on.reset();
     for (const auto& device : devices) {
-      const Index free = device->backend() == Backend::cpu ? 0 : device->free_memory() / 10 * 9;
-      device_limits_.push_back(std::min(budget.device.value_or(free), free) / std::ranges::count(devices, device));
+      if (!device->is_gpu()) continue;
+      const Index capacity = capacity_of(device->id(), [&] { return device->free_memory() / 10 * 9; });
+      device_limits_[device->id()] = std::min(budget.device.value_or(capacity), capacity);
     }
   }
 
@@ -67,13 +66,15 @@ class Scheduler {
   }
 
  private:
-  /// Those of the first GPU, which sets the pace.
+  /// Those of the first GPU, which sets the pace, and shallow enough that each device of its kind gets a batch.
   [[nodiscard]] std::vector<Index> depths() const {
-    const auto gpu =
-        std::ranges::find_if(devices_, [](const auto& device) { return device->backend() != Backend::cpu; });
-    Index deepest = pass_.items();
-    for (const auto& device : devices_) deepest = std::min(deepest, pass_.depths(*device).front());
-    std::vector<Index> depths = pass_.depths(gpu != devices_.end() ? **gpu : *devices_.front());
+    const Device& leader = **std::ranges::max_element(devices_, {}, &Device::is_gpu);
+    const Index peers = std::ranges::count(devices_, leader.is_gpu(), &Device::is_gpu);
+    Index count = 0;
+    for (const Range& items : items_) count += items.size();
+    std::vector<Index> depths = pass_.depths(leader);
+    if (peers > 1) std::erase_if(depths, [&](Index depth) { return depth > ceil_div(count, peers); });
+    const Index deepest = std::min(depths.front(), std::ranges::max(items_, {}, &Range::size).size());
     std::erase_if(depths, [&](Index depth) { return depth >= deepest; });
     depths.insert(depths.begin(), deepest);
     return depths;
@@ -81,7 +82,12 @@ class Scheduler {
 
   [[nodiscard]] Schedule make(Index depth) const {
     Schedule result{.depth = depth};
-    for (const Range& items : runs_of({0, pass_.items()}, depth)) result.batches.push_back(pass_.batch(items));
+    for (const Range& run : items_) {
+      for (const Range& items : runs_of(run, depth)) {
+        result.items.push_back(items);
+        result.batches.push_back(pass_.batch(items));
+      }
+    }
     result.lanes.resize(std::min(devices_.size(), result.batches.size()));
     for (std::size_t i = 0; i < result.lanes.size(); ++i) {
       LanePlan& lane = result.lanes[i];
@@ -99,44 +105,49 @@ class Scheduler {
       outputs.push_back(batch.output);
     }
     const int lanes = int(result.lanes.size());
-    const int threads = std::clamp(cpu::thread_count() / lanes, 2, 32);
+    const Index gpus = std::ranges::count_if(result.lanes, [](const LanePlan& lane) { return lane.device->is_gpu(); });
+    const int threads = std::clamp(cpu::thread_count() / (gpus > 0 ? int(gpus) : lanes), 2, 32);
     const Index share = host_limit_ / 4 / lanes;
-    Index host = 0;
-    for (int i = 0; i < lanes; ++i) {
-      LanePlan& lane = result.lanes[i];
+    result.needs = {};
+    Need& host = result.needs[std::string(host_memory)] = {0, host_limit_};
+    for (LanePlan& lane : result.lanes) {
       lane.input = traffic_of(inputs, source_, *lane.device, slots, threads, share);
       lane.output = traffic_of(outputs, sink_, *lane.device, slots, threads, share);
-      host += host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage);
-      if (lane.device->backend() == Backend::cpu) {
-        host += device_bytes(lane);
-      } else if (device_bytes(lane) > device_limits_[i]) {
-        shortage_ = fmt::format(
-            "this job needs at least {} on {}, and may use {}; raise --device-memory or use "
-            "--devices cpu",
-            bytes_text(device_bytes(lane)), lane.device->id(), bytes_text(device_limits_[i]));
-        return false;
-      }
+      host.bytes += host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage);
+      Need& own = lane.device->is_gpu()
+                      ? result.needs.try_emplace(lane.device->id(), 0, device_limits_[lane.device->id()]).first->second
+                      : host;
+      own.bytes += lane.device_bytes();
     }
-    if (host <= host_limit_) return true;
-    shortage_ = fmt::format("this job needs at least {} more host memory than it may use; raise --memory",
-                            bytes_text(host - host_limit_));
+    const auto lacking =
+        std::ranges::find_if(result.needs, [](const auto& entry) { return entry.second.bytes > entry.second.limit; });
+    if (lacking == result.needs.end()) return true;
+    const auto& [memory, need] = *lacking;
+    shortage_ =
+        memory == host_memory
+            ? fmt::format("this job needs at least {} more host memory than it may use; raise --memory",
+                          bytes_text(need.bytes - need.limit))
+            : fmt::format(
+                  "this job needs at least {} on {}, and may use {}; raise --device-memory or use --devices cpu",
+                  bytes_text(need.bytes), memory, bytes_text(need.limit));
     return false;
   }
 
   const Pass& pass_;
+  const std::vector<Range>& items_;
   const Endpoint& source_;
-  const Endpoint& sink_;
+  Endpoint sink_;
   const Devices& devices_;
   Index host_limit_;
-  std::vector<Index> device_limits_;
+  std::map<std::string, Index> device_limits_;
   std::string shortage_;
 };
 
 }  // namespace
 
-Schedule schedule(const Pass& pass, const Endpoint& source, const Endpoint& sink, const Devices& devices,
-                  const Budget& budget) {
-  return Scheduler(pass, source, sink, devices, budget).best();
+Schedule schedule(const Pass& pass, const std::vector<Range>& items, const Endpoint& source, const Endpoint& sink,
+                  const Devices& devices, const Budget& budget) {
+  return Scheduler(pass, items, source, sink, devices, budget).best();
 }
 
 }  // namespace raymill

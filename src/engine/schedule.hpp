@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device/pool.hpp"
+#include "engine/ledger.hpp"
 #include "engine/pass.hpp"
 #include "engine/pieces.hpp"
 
@@ -43,16 +44,22 @@ struct LanePlan {
   std::unique_ptr<Program> program;
   Traffic input;
   Traffic output;
+
+  [[nodiscard]] Index device_bytes() const {
+    return layout.bytes() + input.slots * input.slot_bytes + output.slots * output.slot_bytes;
+  }
 };
 
 struct Schedule {
   Index depth = 0;
+  std::vector<Range> items;  ///< Of each batch.
   std::vector<Batch> batches;
   std::vector<LanePlan> lanes;
+  std::map<std::string, Need> needs;
 };
 
-/// The deepest batches that fit. Throws, with the least memory that would do, if none does.
-Schedule schedule(const Pass& pass, const Endpoint& source, const Endpoint& sink, const Devices& devices,
-                  const Budget& budget);
+/// The deepest batches of `items` that fit. Throws, with the least memory that would do, if none does.
+Schedule schedule(const Pass& pass, const std::vector<Range>& items, const Endpoint& source, const Endpoint& sink,
+                  const Devices& devices, const Budget& budget);
 
 }  // namespace raymill

@@ -21,12 +21,14 @@ class Stopwatch {
 /// Adds up the time that each stage works, from any thread.
 class StageClock {
  public:
-  /// Times `work` on one of a stage's `threads`.
+  /// Times `work` on one of a stage's `threads`, and returns its seconds.
   template <class Work>
-  void time(std::string_view stage, int threads, Index bytes, Work&& work) {
+  double time(std::string_view stage, int threads, Index bytes, Work&& work) {
     const Stopwatch watch;
     work();
-    add({std::string(stage), watch.seconds() / threads, threads, bytes});
+    const double seconds = watch.seconds();
+    add({std::string(stage), seconds / threads, threads, bytes});
+    return seconds;
   }
 
   /// In the order in which they first ended.

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/portable.hpp"
-#include "raymill/recon.hpp"
+#include "raymill/array.hpp"
+#include "raymill/choices.hpp"
 
 namespace raymill {
 

@@ -26,6 +26,7 @@ double window(Filter filter, double frequency) {
       // Parzen's own window. It is flat at zero frequency, so it keeps the mean, which (1 - f)^3 does not.
       return frequency < 0.5 ? 1 - 6 * frequency * frequency * (1 - frequency) : 2 * std::pow(1 - frequency, 3);
     case Filter::ramp:
+    case Filter::none:
       break;
   }
   return 1;
@@ -46,6 +47,8 @@ Index fast_fft_length(Index length, Index step, Index largest_prime) {
 }
 
 std::vector<double> filter_response(Index padded, Filter filter) {
+  if (filter == Filter::none) return std::vector<double>(padded / 2 + 1, 1);
+
   // Built in space (Kak and Slaney, chapter 3): sampling |f| instead loses a few percent of the mean.
   std::vector<double> kernel(padded);
   kernel[0] = 0.25;

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "raymill/recon.hpp"
+#include "raymill/array.hpp"
+#include "raymill/choices.hpp"
 
 namespace raymill {
 

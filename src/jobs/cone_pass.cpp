@@ -10,28 +10,34 @@ namespace {
 
 /// A batch is a slab of slices. It takes the views a few at a time, and of each only the rows that it sees.
 struct ConePass final : Pass {
-  ConePass(ConeWork work, const Preprocessing& steps, Tally& tally)
-      : work(std::move(work)), steps(steps), tally(tally) {}
+  ConePass(ConeWork work, const Preprocessing& steps) : work(std::move(work)), steps(steps) {}
 
   [[nodiscard]] Index items() const override { return work.slices.size(); }
   [[nodiscard]] Range slices_of(const Range& items) const {
     return {work.slices.begin + items.begin, work.slices.begin + items.end};
   }
 
+  [[nodiscard]] Range raw_rows(const Range& items) const {
+    return steps.raw_rows(work.fdk.rows_needed(slices_of(items)));
+  }
+
   [[nodiscard]] Batch batch(const Range& items) const override {
-    const Range rows = steps.raw_rows(work.fdk.rows_needed(slices_of(items)));
+    const Range rows = raw_rows(items);
     Batch batch{.output = {items, {0, work.fdk.volume[1]}, {0, work.fdk.volume[2]}}};
-    for (const Range& views : runs_of({0, work.fdk.views()}, views_per_part(items.size(), rows.size()))) {
+    for (const Range& views : runs_of({0, work.fdk.views()}, views_per_part(items.size()))) {
       batch.inputs.push_back({views, rows, {0, steps.raw[2]}});
     }
     return batch;
   }
 
   /// Enough samples to keep every reader busy, and fewer for the thin slabs that short memory brings.
-  [[nodiscard]] Index views_per_part(Index depth, Index rows) const {
+  [[nodiscard]] Index views_per_part(Index depth) const {
     if (steps.needs_all_views()) return work.fdk.views();
     const Index samples = std::clamp<Index>(depth, 1, 64) << 20;
-    return Index(std::bit_floor(std::uint64_t(std::clamp<Index>(samples / (rows * steps.raw[2]), 1, 1024))));
+    const Index rows = rows_of_ends + std::min(depth, items()) * rows_of_all / items();
+    const auto views =
+        std::uint64_t(std::clamp<Index>(samples / (std::min(rows, rows_of_all) * steps.raw[2]), 1, 1024));
+    return std::min(Index(std::bit_floor(views)), work.fdk.views());
   }
 
   /// Deep slabs share the fewest rows, but the last one's writing overlaps nothing; about 1 GB balances the two.
@@ -47,7 +53,7 @@ struct ConePass final : Pass {
   /// The rows of a slab that no slab before it has read.
   [[nodiscard]] Range fresh_rows(const Range& items, const Range& rows) const {
     if (items.begin == 0) return rows;
-    const Range earlier = steps.raw_rows(work.fdk.rows_needed(slices_of({0, items.begin})));
+    const Range earlier = raw_rows({0, items.begin});
     return intersect(rows, rows.end > earlier.end ? Range{earlier.end, rows.end} : Range{rows.begin, earlier.begin});
   }
 
@@ -55,19 +61,22 @@ struct ConePass final : Pass {
 
   ConeWork work;
   const Preprocessing& steps;
-  Tally& tally;
+  Index rows_of_all = raw_rows({0, items()}).size();
+  Index rows_of_ends = std::max(raw_rows({0, 1}).size(), raw_rows({items() - 1, items()}).size());
 };
 
-/// The most views in a part, and rows in a slab, at this depth.
+/// The most views in a part, and rows in a slab, of any batch up to this depth, wherever it starts.
 PartLimits limits_of(const ConePass& pass, Index depth) {
+  const Index step = std::max(ceil_div(depth, 16), ceil_div(pass.items(), 256));
   PartLimits limits{};
-  for (const Range& items : runs_of({0, pass.items()}, depth)) {
-    const Range rows = pass.work.fdk.rows_needed(pass.slices_of(items));
+  for (Index size = 1; size <= depth; ++size)
+    limits.part_views = std::max(limits.part_views, pass.views_per_part(size));
+  for (Index first = 0; first < pass.items(); first += step) {
+    const Range rows =
+        pass.work.fdk.rows_needed(pass.slices_of({first, std::min(first + step - 1 + depth, pass.items())}));
     limits.part_rows = limits.rows_per_take = std::max(limits.part_rows, rows.size());
-    limits.part_views =
-        std::max(limits.part_views, pass.views_per_part(items.size(), pass.steps.raw_rows(rows).size()));
+    if (first + depth >= pass.items()) break;
   }
-  limits.part_views = std::min(limits.part_views, pass.work.fdk.views());
   return limits;
 }
 
@@ -101,7 +110,9 @@ class ConeProgram final : public Program {
     if (pass_.work.mask) pass_.work.mask->apply(device_, current_.slab.slices, current_.slab.voxels, workspace.queue());
   }
 
-  void close(const Workspace& workspace) override { pass_.tally.add(preprocessor_.counts(workspace)); }
+  [[nodiscard]] Counts counts(const Workspace& workspace) const override {
+    return counts_of(preprocessor_.counts(workspace));
+  }
 
  private:
   /// Finding a slab's rows looks at every view, so it is done once a batch.
@@ -124,8 +135,8 @@ std::unique_ptr<Program> ConePass::program(const Device& device, Index depth, La
 
 }  // namespace
 
-std::unique_ptr<Pass> cone_pass(ConeWork work, const Preprocessing& steps, Tally& tally) {
-  return std::make_unique<ConePass>(std::move(work), steps, tally);
+std::unique_ptr<Pass> cone_pass(ConeWork work, const Preprocessing& steps) {
+  return std::make_unique<ConePass>(std::move(work), steps);
 }
 
 }  // namespace raymill

@@ -14,6 +14,6 @@ struct ConeWork {
   std::optional<Mask> mask;
 };
 
-std::unique_ptr<Pass> cone_pass(ConeWork work, const Preprocessing& steps, Tally& tally);
+std::unique_ptr<Pass> cone_pass(ConeWork work, const Preprocessing& steps);
 
 }  // namespace raymill

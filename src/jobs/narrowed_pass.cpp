@@ -8,12 +8,11 @@ namespace {
 
 class NarrowedProgram final : public Program {
  public:
-  NarrowedProgram(std::unique_ptr<Program> inner, Index voxels, const Narrowing& narrowing, Tally& tally,
-                  const Device& device, Layout& layout)
+  NarrowedProgram(std::unique_ptr<Program> inner, Index voxels, const Narrowing& narrowing, const Device& device,
+                  Layout& layout)
       : inner_(std::move(inner)),
         narrow_(RM_FOR_BACKEND(device, narrow)),
         narrowing_(narrowing),
-        tally_(tally),
         values_(layout.scratch<float>(voxels)),
         clipped_(layout.zeroed<ClipCount>(1)) {}
 
@@ -28,9 +27,8 @@ class NarrowedProgram final : public Program {
             workspace.queue());
   }
 
-  void close(const Workspace& workspace) override {
-    inner_->close(workspace);
-    tally_.clipped_voxels += Index(workspace.fetch(clipped_));
+  [[nodiscard]] Counts counts(const Workspace& workspace) const override {
+    return inner_->counts(workspace) + Counts{.clipped_voxels = Index(workspace.fetch(clipped_))};
   }
 
  private:
@@ -41,15 +39,14 @@ class NarrowedProgram final : public Program {
   std::unique_ptr<Program> inner_;
   decltype(&cpu::narrow) narrow_;
   Narrowing narrowing_;
-  Tally& tally_;
   Slot<float> values_;
   Slot<ClipCount> clipped_;
 };
 
 class NarrowedPass final : public Pass {
  public:
-  NarrowedPass(std::unique_ptr<Pass> inner, const Narrowing& narrowing, Tally& tally)
-      : inner_(std::move(inner)), narrowing_(narrowing), tally_(tally) {}
+  NarrowedPass(std::unique_ptr<Pass> inner, const Narrowing& narrowing)
+      : inner_(std::move(inner)), narrowing_(narrowing) {}
 
   [[nodiscard]] Index items() const override { return inner_->items(); }
   [[nodiscard]] Batch batch(const Range& items) const override { return inner_->batch(items); }
@@ -57,13 +54,12 @@ class NarrowedPass final : public Pass {
 
   [[nodiscard]] std::unique_ptr<Program> program(const Device& device, Index depth, Layout& layout) const override {
     return std::make_unique<NarrowedProgram>(inner_->program(device, depth, layout), count_of(batch({0, depth}).output),
-                                             narrowing_, tally_, device, layout);
+                                             narrowing_, device, layout);
   }
 
  private:
   std::unique_ptr<Pass> inner_;
   Narrowing narrowing_;
-  Tally& tally_;
 };
 
 Narrowing narrowing_for(DataType type, const std::optional<ValueRange>& range) {
@@ -74,10 +70,9 @@ Narrowing narrowing_for(DataType type, const std::optional<ValueRange>& range) {
 
 }  // namespace
 
-std::unique_ptr<Pass> narrowed_pass(std::unique_ptr<Pass> pass, DataType type, const std::optional<ValueRange>& range,
-                                    Tally& tally) {
+std::unique_ptr<Pass> narrowed_pass(std::unique_ptr<Pass> pass, DataType type, const std::optional<ValueRange>& range) {
   if (type == DataType::float32) return pass;
-  return std::make_unique<NarrowedPass>(std::move(pass), narrowing_for(type, range), tally);
+  return std::make_unique<NarrowedPass>(std::move(pass), narrowing_for(type, range));
 }
 
 }  // namespace raymill

@@ -10,8 +10,7 @@ namespace {
 
 /// A batch is a slab of slices, and takes its sinograms whole.
 struct ParallelPass final : Pass, ParallelWork {
-  ParallelPass(ParallelWork work, const Preprocessing& steps, Tally& tally)
-      : ParallelWork(std::move(work)), steps(steps), tally(tally) {}
+  ParallelPass(ParallelWork work, const Preprocessing& steps) : ParallelWork(std::move(work)), steps(steps) {}
 
   [[nodiscard]] Index items() const override { return rows.size(); }
   [[nodiscard]] Range rows_of(const Range& slices) const {
@@ -42,7 +41,6 @@ struct ParallelPass final : Pass, ParallelWork {
   [[nodiscard]] std::unique_ptr<Program> program(const Device& device, Index depth, Layout& layout) const override;
 
   const Preprocessing& steps;
-  Tally& tally;
 };
 
 class ParallelProgram final : public Program {
@@ -79,7 +77,9 @@ class ParallelProgram final : public Program {
     if (pass_.mask) pass_.mask->apply(device_, batch.output[0], view_as<float>(output), workspace.queue());
   }
 
-  void close(const Workspace& workspace) override { pass_.tally.add(preprocessor_.counts(workspace)); }
+  [[nodiscard]] Counts counts(const Workspace& workspace) const override {
+    return counts_of(preprocessor_.counts(workspace));
+  }
 
  private:
   [[nodiscard]] Range unbinned(const Range& rows) const {
@@ -122,8 +122,8 @@ std::unique_ptr<Program> ParallelPass::program(const Device& device, Index depth
 
 }  // namespace
 
-std::unique_ptr<Pass> parallel_pass(ParallelWork work, const Preprocessing& steps, Tally& tally) {
-  return std::make_unique<ParallelPass>(std::move(work), steps, tally);
+std::unique_ptr<Pass> parallel_pass(ParallelWork work, const Preprocessing& steps) {
+  return std::make_unique<ParallelPass>(std::move(work), steps);
 }
 
 }  // namespace raymill

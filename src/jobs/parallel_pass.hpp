@@ -18,6 +18,6 @@ struct ParallelWork {
   std::optional<Mask> mask;
 };
 
-std::unique_ptr<Pass> parallel_pass(ParallelWork work, const Preprocessing& steps, Tally& tally);
+std::unique_ptr<Pass> parallel_pass(ParallelWork work, const Preprocessing& steps);
 
 }  // namespace raymill

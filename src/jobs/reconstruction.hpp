@@ -1,7 +1,6 @@
 // What the reconstruction job needs from a geometry.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,17 +11,7 @@
 
 namespace raymill {
 
-/// What a pass's kernels counted, over all devices.
-struct Tally {
-  std::atomic<Index> repaired_samples = 0;
-  std::atomic<Index> clipped_samples = 0;
-  std::atomic<Index> clipped_voxels = 0;
-
-  void add(const RepairCounts& counts) {
-    repaired_samples += Index(counts.repaired);
-    clipped_samples += Index(counts.clipped);
-  }
-};
+inline Counts counts_of(const RepairCounts& counts) { return {Index(counts.repaired), Index(counts.clipped)}; }
 
 struct Reconstruction {
   VolumeInfo volume;  ///< Its shape, grid and unit.
@@ -31,8 +20,8 @@ struct Reconstruction {
   std::string method;
   Notes notes;
 
-  /// Makes a pass whose items are slices, and whose output is float32. Its arguments must outlive it.
-  using PassMaker = std::function<std::unique_ptr<Pass>(const Preprocessing&, Tally&)>;
+  /// Makes a pass whose items are slices, and whose output is float32. Its argument must outlive it.
+  using PassMaker = std::function<std::unique_ptr<Pass>(const Preprocessing&)>;
   PassMaker pass;
   PassMaker sampling_pass;  ///< The same slices, quickly one at a time.
   Index sampled_slices = 0;

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "filter/formulas.hpp"
-#include "raymill/recon.hpp"
+#include "raymill/array.hpp"
+#include "raymill/choices.hpp"
 
 namespace raymill {
 

@@ -1,15 +1,11 @@
-// The engine, with a pass that only copies: slice s of the output is row s of every frame.
 #include "engine/runner.hpp"
 
 #include <gmock/gmock.h>
 
-#include <atomic>
-#include <numeric>
 #include <thread>
 
-#include "core/fail.hpp"
 #include "core/memory_io.hpp"
-#include "support/devices.hpp"
+#include "engine/copying.hpp"
 #include "support/files.hpp"
 
 namespace raymill::test {
@@ -17,91 +13,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-constexpr Shape scan_shape{50, 45, 1100};
-constexpr Shape volume_shape{45, 50, 1100};
-constexpr Index scan_bytes = count_of(scan_shape) * 4;
-
-/// Throws on its nth call.
-struct Fuse {
-  mutable std::atomic<int> left = -1;
-  const char* name;
-
-  void burn() const {
-    if (left-- == 0) fail("{} broke", name);
-  }
-};
-
-class CopyPass final : public Pass {
- public:
-  [[nodiscard]] Index items() const override { return scan_shape[1]; }
-  [[nodiscard]] std::vector<Index> depths(const Device& /*device*/) const override { return {8, 4, 2, 1}; }
-
-  [[nodiscard]] Batch batch(const Range& rows) const override {
-    Batch batch{.output = {rows, {0, scan_shape[0]}, {0, scan_shape[2]}}};
-    for (const Range& frames : runs_of({0, scan_shape[0]}, 20)) batch.inputs.push_back({frames, rows, batch.output[2]});
-    return batch;
-  }
-
-  [[nodiscard]] std::unique_ptr<Program> program(const Device& /*device*/, Index /*depth*/,
-                                                 Layout& /*layout*/) const override {
-    return std::make_unique<Copier>(*this);
-  }
-
-  Fuse fuse{.name = "kernel"};
-  mutable std::atomic<Index> deepest = 0;
-
- private:
-  struct Copier final : Program {
-    explicit Copier(const CopyPass& pass) : pass(pass) {}
-
-    void add(const Batch& batch, std::size_t part, const ConstArray& input, const Array& output,
-             Workspace& workspace) override {
-      pass.fuse.burn();
-      const Box& box = batch.inputs[part];
-      workspace.queue().copy(swap_axes(input), crop(output, {Range{0, box[1].size()}, box[0], box[2]}));
-    }
-    void finish(const Batch& batch, const Array& /*output*/, Workspace& /*workspace*/) override {
-      pass.deepest = std::max<Index>(pass.deepest, batch.output[0].size());
-    }
-    void close(const Workspace& /*workspace*/) override {}
-
-    const CopyPass& pass;
-  };
-};
-
-/// Behaves as a file does, and counts what it decodes.
-struct CountingSource final : Source {
-  CountingSource() : values(count_of(scan_shape)) { std::iota(values.begin(), values.end(), 0.0F); }
-
-  [[nodiscard]] Shape shape() const override { return scan_shape; }
-  [[nodiscard]] DataType type() const override { return DataType::float32; }
-  [[nodiscard]] Shape unit() const override { return chunk; }
-  void read(const Box& box, const Array& into) const override {
-    fuse.burn();
-    decoded += storage_of(*this).bytes_touched(box);
-    copy_array(crop(array(), box), into);
-  }
-  [[nodiscard]] ConstArray array() const { return {.data = values.data(), .shape = scan_shape}; }
-
-  std::vector<float> values;
-  Shape chunk{1, 1, 1};
-  mutable std::atomic<Index> decoded = 0;
-  Fuse fuse{.name = "source"};
-};
-
-struct FileLikeSink final : Sink {
-  [[nodiscard]] Shape shape() const override { return volume_shape; }
-  [[nodiscard]] DataType type() const override { return DataType::float32; }
-  void write(const Box& box, const ConstArray& from) override {
-    fuse.burn();
-    copy_array(from, crop(host_array(values, volume_shape), box));
-  }
-  void finish() override {}
-
-  std::vector<float> values = std::vector<float>(count_of(volume_shape), -1);
-  Fuse fuse{.name = "sink"};
-};
 
 class Streaming : public EveryDevice {
  protected:
@@ -112,11 +23,7 @@ class Streaming : public EveryDevice {
     stages = runner.clock().stages();
   }
 
-  void expect_copied(const std::vector<float>& volume) const {
-    std::vector<float> expected(volume.size());
-    copy_array(swap_axes(source->array()), host_array(expected, volume_shape));
-    EXPECT_TRUE(volume == expected);
-  }
+  void expect_copied(const std::vector<float>& volume) const { EXPECT_TRUE(is_copy(volume, *source)); }
 
   CopyPass pass;
   std::shared_ptr<CountingSource> source = std::make_shared<CountingSource>();
@@ -139,6 +46,13 @@ TEST_P(Streaming, ReadsEachByteOnceAndWritesEveryBox) {
 
 TEST_P(Streaming, SeveralLanesShareTheBatches) {
   run(3);
+  expect_copied(sink.values);
+  EXPECT_EQ(sink.written, count_of(volume_shape));
+}
+
+TEST_P(Streaming, RowsThatManyBatchesNeedAreReadOnce) {
+  pass.halo = 12;
+  run(2);
   expect_copied(sink.values);
   EXPECT_EQ(source->decoded, scan_bytes);
 }

@@ -10,8 +10,10 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -29,22 +31,42 @@ std::optional<Index> number_in(const std::filesystem::path& file, std::string_vi
   return text >> value ? std::optional(value) : std::nullopt;
 }
 
-/// The least room under the limit of this process's cgroup or any above it, in version 2 or 1.
-Index room_in_cgroups(Index room) {
+/// The folders of this process's cgroup and of those above it, in version 2 or for a version 1 `controller`.
+std::vector<std::filesystem::path> cgroups(const std::string& controller) {
+  std::vector<std::filesystem::path> folders;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    if (!unified && line.find(":" + controller + ":") == std::string::npos) continue;
+    const std::filesystem::path root = "/sys/fs/cgroup/" + (unified ? "" : controller);
     for (std::filesystem::path group = line.substr(line.find('/'));; group = group.parent_path()) {
-      const std::filesystem::path folder = root / group.relative_path();
-      if (const auto limit = number_in(folder / (unified ? "memory.max" : "memory.limit_in_bytes"))) {
-        room = std::min(room, *limit - number_in(folder / "memory.stat", unified ? "anon" : "total_rss").value_or(0));
-      }
+      folders.push_back(root / group.relative_path());
       if (!group.has_relative_path()) break;
     }
   }
+  return folders;
+}
+
+Index room_in_cgroups(Index room) {
+  for (const auto& folder : cgroups("memory")) {
+    for (const auto& [file, used] : {std::pair{"memory.max", "anon"}, {"memory.limit_in_bytes", "total_rss"}}) {
+      if (const auto limit = number_in(folder / file)) {
+        room = std::min(room, *limit - number_in(folder / "memory.stat", used).value_or(0));
+      }
+    }
+  }
   return room;
+}
+
+/// More threads than a quota of processor time pays for would only be stopped together.
+int cores_in_cgroups(int cores) {
+  for (const auto& folder : cgroups("cpu,cpuacct")) {
+    Index quota = number_in(folder / "cpu.cfs_quota_us").value_or(0);
+    Index period = number_in(folder / "cpu.cfs_period_us").value_or(0);
+    if (period == 0) std::ifstream(folder / "cpu.max") >> quota >> period;
+    if (quota > 0 && period > 0) cores = int(std::min<Index>(cores, ceil_div(quota, period)));
+  }
+  return cores;
 }
 
 class CpuQueue final : public Queue {
@@ -54,7 +76,11 @@ class CpuQueue final : public Queue {
   void submit(const std::function<void()>& work, const std::stop_token& stop) override {
     tbb::task_group group;  // Cancelling it cancels the parallel loops inside.
     const std::stop_callback on_stop(stop, [&] { group.cancel(); });
-    group.run_and_wait(work);
+    if (thread_count() == tbb::this_task_arena::max_concurrency()) {
+      group.run_and_wait(work);
+    } else {
+      tbb::task_arena(thread_count()).execute([&] { group.run_and_wait(work); });
+    }
   }
   void follow(const ConstArray& /*array*/) override {}
   void wait() override {}
@@ -79,11 +105,14 @@ DeviceInfo describe() {
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   return {.id = "cpu",
           .name = fmt::format("{} cores, {}", thread_count(), hwy::TargetName(targets & -targets)),
-          .memory = available_memory(),
-          .problem = {}};
+          .memory = number_in("/proc/meminfo", "MemTotal:").value_or(0) * 1024,
+          .free_memory = available_memory()};
 }
 
-int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+int thread_count() {
+  static const int quota = cores_in_cgroups(std::numeric_limits<int>::max());
+  return std::min(quota, tbb::this_task_arena::max_concurrency());
+}
 
 Index available_memory() { return room_in_cgroups(number_in("/proc/meminfo", "MemAvailable:").value_or(0) * 1024); }
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "device/device.hpp"
-#include "raymill/run.hpp"
+#include "raymill/devices.hpp"
 
 namespace raymill::cpu {
 

@@ -4,7 +4,9 @@
 
 namespace raymill::cuda {
 
-std::vector<DeviceInfo> describe() { return {{.id = "cuda", .problem = "this build has no CUDA"}}; }
+std::vector<DeviceInfo> describe() { return {{.id = "cuda", .state = "absent", .problem = "this build has no CUDA"}}; }
+
+void add_usage(std::vector<DeviceInfo>& /*gpus*/) {}
 
 std::shared_ptr<Device> open_device(int /*ordinal*/, int /*greatest_capability*/) {
   fail("{}", describe().front().problem);

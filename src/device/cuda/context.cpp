@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 
-#include "core/fail.hpp"
+#include "device/device.hpp"
 #include "device/shared_library.hpp"
 
 namespace raymill::cuda {
@@ -43,8 +43,11 @@ Context::Scope::~Scope() {
 void Context::check(cudaError_t status, const char* doing) const {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would be blamed for it.
-  fail("{} failed while {}: {}{}", id(), doing, cudaGetErrorString(status),
-       status == cudaErrorMemoryAllocation ? "; lower --device-memory" : "");
+  using enum DeviceError::Cause;
+  const auto cause = status == cudaErrorMemoryAllocation     ? out_of_memory
+                     : status == cudaErrorDevicesUnavailable ? busy
+                                                             : failed;
+  throw DeviceError(cause, fmt::format("{} failed while {}: {}", id(), doing, cudaGetErrorString(status)));
 }
 
 }  // namespace raymill::cuda

@@ -1,18 +1,23 @@
 #include "device/cuda/cuda_device.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <cctype>
 #include <future>
+#include <map>
 #include <mutex>
 
+#include "device/affinity.hpp"
 #include "device/block_cache.hpp"
 #include "device/cuda/queue.hpp"
 
 namespace raymill::cuda {
 namespace {
 
-constexpr int oldest_capability = 75;
+std::filesystem::path cores_file_of(int ordinal) {
+  std::string address = bus_address_of(ordinal);
+  for (char& letter : address) letter = char(std::tolower(letter));
+  return "/sys/bus/pci/devices/" + address + "/local_cpus";
+}
 
 int read_capability(int ordinal) {
   int major = 0;
@@ -27,6 +32,7 @@ class CudaDevice final : public Device {
   CudaDevice(int ordinal, int capability)
       : context_(ordinal),
         capability_(capability),
+        near_(cores_file_of(ordinal)),
         memory_(cache_of([](void** block, Index bytes) { return cudaMalloc(block, bytes); }, cudaFree,
                          "taking GPU memory")),
         staging_(cache_of([](void** block, Index bytes) { return cudaHostAlloc(block, bytes, cudaHostAllocDefault); },
@@ -45,6 +51,7 @@ class CudaDevice final : public Device {
     return Index(free) + memory_.idle_bytes();
   }
 
+  void move_thread_near() const override { near_.move_thread(); }
   Buffer allocate(Index bytes) override { return memory_.allocate(bytes); }
   Buffer allocate_staging(Index bytes) override { return staging_.allocate(bytes); }
 
@@ -80,6 +87,7 @@ class CudaDevice final : public Device {
 
   Context context_;
   int capability_;
+  NearCores near_;
   BlockCache memory_;
   BlockCache staging_;
   FftCache ffts_;
@@ -87,42 +95,30 @@ class CudaDevice final : public Device {
   std::vector<std::unique_ptr<Queue>> idle_queues_;
 };
 
-std::string why_no_gpu(cudaError_t status) {
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  if (driver == 0) return "no NVIDIA driver is installed";
-  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
-  return fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}", driver / 1000,
-                     CUDART_VERSION / 1000);
+/// One for each GPU and capability, so that different GPUs open at the same time.
+struct Opening {
+  std::mutex mutex;
+  std::weak_ptr<Device> device;
+};
+
+Opening& opening_of(int ordinal, int capability) {
+  static std::mutex mutex;
+  static std::map<std::pair<int, int>, Opening> openings;
+  const std::scoped_lock lock(mutex);
+  return openings[{ordinal, capability}];
 }
 
 }  // namespace
 
-std::vector<DeviceInfo> describe() {
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    return {{.id = "cuda", .problem = why_no_gpu(status)}};
-  }
-  std::vector<DeviceInfo> devices;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    cudaDeviceProp properties{};
-    const cudaError_t status = cudaGetDeviceProperties(&properties, ordinal);
-    DeviceInfo info{fmt::format("cuda:{}", ordinal), properties.name, Index(properties.totalGlobalMem)};
-    if (status != cudaSuccess) {
-      info.problem = cudaGetErrorString(status);
-    } else if (read_capability(ordinal) < oldest_capability) {
-      info.problem =
-          fmt::format("its compute capability is {}.{}, and raymill needs 7.5", properties.major, properties.minor);
-    }
-    devices.push_back(info);
-  }
-  return devices;
-}
-
 std::shared_ptr<Device> open_device(int ordinal, int greatest_capability) {
+  const int capability = std::min(read_capability(ordinal), greatest_capability);
+  Opening& opening = opening_of(ordinal, capability);
+  const std::scoped_lock lock(opening.mutex);
+  if (auto device = opening.device.lock()) return device;
   std::future<void> cufft = std::async(std::launch::async, load_cufft);
-  auto device = std::make_shared<CudaDevice>(ordinal, std::min(read_capability(ordinal), greatest_capability));
+  auto device = std::make_shared<CudaDevice>(ordinal, capability);
   cufft.get();
+  opening.device = device;
   return device;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cufft.h>
 
-#include "core/fail.hpp"
+#include "device/device.hpp"
 #include "device/shared_library.hpp"
 
 namespace raymill::cuda {
@@ -53,7 +53,8 @@ void Fft::run(float2* rows, Direction direction, void* work_area, cudaStream_t s
 void Fft::check(int status) const {
   if (status == CUFFT_SUCCESS) return;
   if (status == CUFFT_ALLOC_FAILED) context_.check(cudaErrorMemoryAllocation, "planning an FFT");
-  fail("{} failed in an FFT of length {}: cuFFT error {}", context_.id(), length_, status);
+  throw DeviceError(DeviceError::Cause::failed,
+                    fmt::format("{} failed in an FFT of length {}: cuFFT error {}", context_.id(), length_, status));
 }
 
 std::shared_ptr<Fft> FftCache::find(const Context& context, Index length, Index count) {
