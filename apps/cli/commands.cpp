@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "console.hpp"
+#include "many.hpp"
 #include "raymill/raymill.hpp"
 #include "reference.hpp"
 #include "report_file.hpp"
@@ -34,8 +35,6 @@ Destination destination_of(const ConeSimulation& job) { return {job.overwrite}; 
 Destination destination_of(const DemoJob& job) { return {false, job.output}; }
 
 ReconReport run_job(const Engine& engine, const ReconJob& job, const Control& control) {
-  require(job.scan.input, "no scan is named; the form is: raymill recon INPUT -o OUTPUT");
-  require(job.output, "no output is named; add -o FOLDER, -o FILE.h5, -o FILE.mha or -o FILE.npy");
   return engine.reconstruct(job, control);
 }
 
@@ -52,26 +51,97 @@ ReconReport run_job(const Engine& engine, const RtkFdkJob& job, const Control& c
   return engine.reconstruct(job, control);
 }
 
-/// A command with progress, a summary, `--config`, `--report` and `--quiet`.
+template <class Job>
+Options all_options(Job& job, Presentation& presentation, Syntax syntax = Syntax::raymill) {
+  Options options = options_of(job);
+  for (Option& option : syntax == Syntax::rtk ? rtk_options_of(presentation) : options_of(presentation))
+    options.push_back(std::move(option));
+  return options;
+}
+
+/// Runs a job with progress, a summary and a report. A `subject` tells it from others.
+template <class Job>
+void present(const Engine& engine, Job job, Presentation presentation, const std::stop_token& stop,
+             const std::string& subject = {}) {
+  const auto [overwrite, new_folder] = destination_of(job);
+  const ReportFile report_file(presentation.report, all_options(job, presentation), overwrite, new_folder);
+  Console console(presentation.quiet, subject);
+  const auto report = run_job(engine, job, console.control(stop));
+  if constexpr (requires { report.facts; }) {
+    if (presentation.verbose) print_facts(console, report.facts);
+  }
+  console.result(summary(report));
+  report_file.write(to_json(report));
+}
+
+/// A command with `--config`, `--report` and `--quiet`.
 template <class Job>
 Command job_command(const char* name, const char* help, Syntax syntax = Syntax::raymill) {
   const auto job = std::make_shared<Job>();
   const auto presentation = std::make_shared<Presentation>();
-  Options options = options_of(*job);
-  for (Option& option : syntax == Syntax::rtk ? rtk_options_of(*presentation) : options_of(*presentation))
-    options.push_back(std::move(option));
   const auto run = [=](const Engine& engine, const std::stop_token& stop) {
-    const auto [overwrite, new_folder] = destination_of(*job);
-    const ReportFile report_file(presentation->report, options, overwrite, new_folder);
-    Console console(presentation->quiet);
-    const auto report = run_job(engine, *job, console.control(stop));
-    if constexpr (requires { report.facts; }) {
-      if (presentation->verbose) print_facts(console, report.facts);
+    present(engine, *job, *presentation, stop);
+  };
+  return {name, help, all_options(*job, *presentation, syntax), run, syntax};
+}
+
+void reconstruct_each(const Engine& engine, const ReconJob& pattern, const Presentation& presentation,
+                      std::vector<std::filesystem::path> inputs, const std::stop_token& stop) {
+  require(pattern.scan.input, "no scan is named; the form is: raymill recon INPUT -o OUTPUT");
+  inputs.insert(inputs.begin(), pattern.scan.input);
+  std::vector<ReconJob> jobs;
+  std::vector<std::filesystem::path> reports;
+  for (const std::filesystem::path& input : inputs) {
+    if (!is_pyhst_file(input)) {
+      require(pattern.output, "no output is named; add -o FOLDER, -o FILE.h5, -o FILE.mha or -o FILE.npy");
     }
-    console.result(summary(report));
+    jobs.push_back(job_for(pattern, input));
+    reports.push_back(fill_pattern(presentation.report, input));
+  }
+  const auto run = [&](std::size_t at) {
+    Presentation own = presentation;
+    own.report = reports[at];
+    present(engine, jobs[at], own, stop, inputs.size() > 1 ? inputs[at].string() : "");
+  };
+  // Only a PyHST file knows which names its report must leave alone.
+  if (inputs.size() > 1 || (is_pyhst_file(inputs[0]) && !reports[0].empty())) check_together(jobs, reports);
+  if (inputs.size() > 1) {
+    run_each(inputs, run, presentation.quiet, stop);
+  } else {
+    run(0);
+  }
+}
+
+Command recon_command() {
+  const auto job = std::make_shared<ReconJob>();
+  const auto presentation = std::make_shared<Presentation>();
+  const auto more_inputs = std::make_shared<std::vector<std::filesystem::path>>();
+  const auto run = [=](const Engine& engine, const std::stop_token& stop) {
+    reconstruct_each(engine, *job, *presentation, *more_inputs, stop);
+  };
+  return {"recon",
+          "Reconstruct a volume from a parallel-beam or cone-beam scan, or one from each of many.",
+          all_options(*job, *presentation),
+          run,
+          Syntax::raymill,
+          more_inputs};
+}
+
+/// Standard output gets the column alone, even with `--quiet`, so that a script can take it.
+Command center_command() {
+  const auto job = std::make_shared<CenterJob>();
+  const auto presentation = std::make_shared<Presentation>();
+  const Options options = all_options(*job, *presentation);
+  const auto run = [=](const Engine& engine, const std::stop_token& stop) {
+    require(job->recon.scan.input, "no scan is named; the form is: raymill center INPUT");
+    const ReportFile report_file(presentation->report, options, job->recon.run.overwrite, job->recon.output);
+    Console console(presentation->quiet);
+    const CenterReport report = engine.find_center(*job, console.control(stop));
+    if (!presentation->quiet) console.note(summary(report));
+    if (report.estimate) Console(false).result(fmt::format("{:.2f}", report.estimate->column));
     report_file.write(to_json(report));
   };
-  return {name, help, options, run, syntax};
+  return {"center", "Print the column of the rotation axis, or make slices to choose it from.", options, run};
 }
 
 Command info_command() {
@@ -94,6 +164,8 @@ void print_devices(const Engine& /*engine*/, const std::stop_token& /*stop*/) {
   for (const DeviceInfo& device : list_devices()) {
     std::string line = fmt::format("{:<8} {}", device.id, device.name);
     if (device.memory > 0) line += fmt::format(", {:.1f} GB", device.memory / 1e9);
+    if (device.free_memory) line += fmt::format(" ({:.1f} free)", *device.free_memory / 1e9);
+    if (!device.mode.empty()) line += fmt::format(", {} mode, {}", device.mode, device.state.empty() ? "state unknown" : device.state);
     if (!device.problem.empty()) line += fmt::format(" (unusable: {})", device.problem);
     console.result(line);
   }
@@ -107,7 +179,8 @@ void print_reference(const Engine& /*engine*/, const std::stop_token& /*stop*/) 
 
 std::vector<Command> make_commands() {
   return {
-      job_command<ReconJob>("recon", "Reconstruct a volume from a parallel-beam or cone-beam scan."),
+      recon_command(),
+      center_command(),
       job_command<RtkFdkJob>("rtkfdk", "Reconstruct a cone-beam scan with the flags of RTK's rtkfdk.", Syntax::rtk),
       job_command<ParallelSimulation>("simulate parallel", "Write a parallel-beam scan of a 3-D Shepp-Logan phantom."),
       job_command<ConeSimulation>("simulate cone", "Write a cone-beam scan of that phantom, with its geometry."),

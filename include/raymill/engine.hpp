@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "raymill/center.hpp"
 #include "raymill/recon.hpp"
 #include "raymill/run.hpp"
 
@@ -26,6 +27,11 @@ class Engine {
   /// `volume` has the shape that a dry run reports. It is complete when the call returns.
   [[nodiscard]] ReconReport reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,
                                         const Control& control = {}) const;
+
+  /// Searches even where the input states a centre. Throws an `InputError` if there is no confident answer.
+  [[nodiscard]] CenterReport find_center(const CenterJob& job, const Control& control = {}) const;
+  [[nodiscard]] CenterReport find_center(const ScanArrays& scan, const CenterJob& job,
+                                         const Control& control = {}) const;
 
  private:
   std::shared_ptr<DevicePool> devices_;

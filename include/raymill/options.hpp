@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "raymill/center.hpp"
 #include "raymill/demo.hpp"
 #include "raymill/recon.hpp"
 #include "raymill/rtk.hpp"
@@ -47,6 +48,7 @@ struct Presentation {
 
 Options options_of(ScanOptions& scan);
 Options options_of(ReconJob& job);
+Options options_of(CenterJob& job);
 Options options_of(ParallelSimulation& job);
 Options options_of(RtkFdkJob& job);
 Options options_of(ConeSimulation& job);
@@ -62,6 +64,7 @@ void load_config(const std::filesystem::path& file, const Options& options);
 
 /// Throws an `InputError` for a value that its option would refuse as text. Input and output may be unset.
 void validate(const ReconJob& job);
+void validate(const CenterJob& job);
 void validate(const RtkFdkJob& job);
 void validate(const ParallelSimulation& job);
 void validate(const ConeSimulation& job);

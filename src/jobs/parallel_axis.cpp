@@ -13,15 +13,11 @@ using std::numbers::pi;
 
 double chosen_center(const ReconJob& job, Index columns, Notes& notes) {
   const auto last = double(columns - 1);
-  const double center = job.center.value_or(last / 2);
+  const double center = *job.center;
   if (center < -0.5 || center > last + 0.5) {
     reject("--center {} lies outside the detector, whose columns are 0 to {}", center, columns - 1);
   }
-  notes.facts.push_back({"center", fmt::format("{}", center), job.center ? "--center" : "the detector's middle"});
-  if (!job.center) {
-    notes.warnings.push_back(
-        fmt::format("the axis is taken to be the middle column, {}; a real scan needs --center", center));
-  }
+  notes.facts.push_back({"center", fmt::format("{}", center), "--center"});
   return center;
 }
 
@@ -94,8 +90,10 @@ ParallelAxis place_axis(const Scan& scan, const ReconJob& job, const Binning& bi
   axis.weights = view_weights(axis, notes);
   if (axis.half_acquisition) {
     if (short_side <= 0) reject("the two halves of the scan do not overlap: the axis reaches the detector's edge");
-    const double half_width = std::min(short_side, job.parallel.blend.value_or(2 * short_side * bin) / 2 / bin);
-    axis.alignment.blend = {float((left < right ? 1 : -1) / half_width)};
+    const std::optional<double> columns_to_rise =
+        job.parallel.blend ? *job.parallel.blend / 2 : job.parallel.edge_blend;
+    const double rise = std::min(short_side, columns_to_rise.value_or(INFINITY) / bin);
+    axis.alignment.blend = {float((left < right ? 1 : -1) / rise), float(job.parallel.blend ? 0 : short_side - rise)};
     notes.facts.push_back(
         {"half acquisition", fmt::format("the halves share {:.0f} columns", 2 * short_side * bin),
          job.parallel.half_acquisition == Choice::on ? "--half-acquisition" : "the angles and the centre"});

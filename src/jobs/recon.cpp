@@ -10,11 +10,14 @@
 #include "core/memory_io.hpp"
 #include "core/text.hpp"
 #include "device/pool.hpp"
+#include "io/write/preview.hpp"
+#include "jobs/center.hpp"
 #include "jobs/cone_beam.hpp"
 #include "jobs/narrowed_pass.hpp"
 #include "jobs/parallel_beam.hpp"
 #include "jobs/provenance.hpp"
 #include "jobs/value_range.hpp"
+#include "pyhst/open.hpp"
 #include "raymill/engine.hpp"
 #include "raymill/options.hpp"
 
@@ -31,16 +34,6 @@ std::filesystem::path folder_beside(const std::filesystem::path& output) {
   return folder;
 }
 
-Reconstruction plan(const Scan& scan, const ReconJob& job) {
-  if (const auto missing = missing_from(scan); !missing.empty()) reject("{}", missing.front());
-  if (job.range && !is_integer(job.type)) reject("--range scales integer output; give --type uint16 or uint8");
-  check_size(scan.projections->shape(), job.steps.bin);
-  Reconstruction result = scan.cone ? plan_cone_beam(scan, job) : plan_parallel_beam(scan, job);
-  result.volume.type = job.type;
-  result.volume.range = job.range;
-  return result;
-}
-
 Index bytes_in(const VolumeInfo& volume) { return count_of(volume.shape) * bytes_of(volume.type); }
 
 /// Why the volume does not fit on its disk and what would, or nothing. A grid that `--bin` cannot shrink is left to
@@ -49,7 +42,7 @@ std::string lack_of_room(const Scan& scan, ReconJob job, const VolumeInfo& volum
   const Index room = room_for(job.output);
   const Index widest_bin = std::min<Index>(64, scan.projections->shape()[2] / 16);
   for (Index bytes = bytes_in(volume); bytes > room && ++job.steps.bin <= widest_bin;) {
-    bytes = bytes_in(plan(scan, job).volume);
+    bytes = bytes_in(plan_reconstruction(scan, job).volume);
     if (bytes > room) continue;
     return fmt::format("{} needs {}, and its disk has {} free; --bin {} would fit, at {}", job.output.string(),
                        bytes_text(bytes_in(volume)), bytes_text(room), job.steps.bin, bytes_text(bytes));
@@ -57,23 +50,42 @@ std::string lack_of_room(const Scan& scan, ReconJob job, const VolumeInfo& volum
   return {};
 }
 
+/// The bytes that a job reads and writes, as far as can be told before it has a centre and so a plan.
+Index rough_traffic(const Scan& scan, const ReconJob& job) {
+  const auto [views, all_rows, columns] = scan.projections->shape();
+  const Index rows = intersect(job.rows.value_or(Range{0, all_rows}), {0, all_rows}).size();
+  const Index bin = job.steps.bin;
+  return rows * columns * (views * bytes_of(scan.projections->type()) + columns * bytes_of(job.type) / bin / bin / bin);
+}
+
 class Recon {
  public:
-  Recon(Scan scan, const ReconJob& job, const Control& control, const Stopwatch& watch)
+  Recon(DevicePool& pool, Scan scan, const ReconJob& job, const Control& control, const Stopwatch& watch)
       : scan_(std::move(scan)),
         job_(job),
         control_(control),
         watch_(watch),
-        plan_(plan(scan_, job)),
-        runner_(job.run, control, folder_beside(job.output)),
-        report_{.output = job.output,
-                .shape = plan_.volume.shape,
-                .type = job.type,
-                .unit = plan_.volume.unit,
-                .method = plan_.method,
-                .facts = scan_.facts} {
-    report_.facts.insert(report_.facts.end(), plan_.notes.facts.begin(), plan_.notes.facts.end());
+        runner_(job.run, control, folder_beside(job.output)) {
+    check_scan(scan_, job);
+    const bool must_search = lacks_center(scan_, job);
+    // Opening a GPU takes longer than finding the centre and averaging the flats, so it overlaps them.
+    const bool overlap = !job.dry_run && !job.run.wait_for_gpu && (must_search || scan_.flats);
+    const DeviceRequest request = device_request(job.run, control, rough_traffic(scan_, job));
+    opening_ = std::async(overlap ? std::launch::async : std::launch::deferred, [this, &pool, request] {
+      DeviceChoice choice;
+      runner_.clock().time("open", 1, 0, [&] { choice = pool.open(request); });
+      return choice;
+    });
+    std::optional<FoundCenter> found;
+    if (must_search) {
+      runner_.clock().time("center", 1, 0, [&] { found = search_center(scan_, job, pool, control); });
+      job_.center = found->estimate.column;
+    }
+    plan_ = plan_reconstruction(scan_, job_);
+    start_report(found);
   }
+
+  [[nodiscard]] const std::optional<CenterEstimate>& center_estimate() const { return report_.center_estimate; }
 
   [[nodiscard]] const VolumeInfo& volume() const { return plan_.volume; }
 
@@ -86,6 +98,7 @@ class Recon {
   }
 
   void check_output(const std::filesystem::path& path) {
+    if (!job_.preview.empty()) check_preview(job_.preview, path, job_.run.overwrite, scan_.files);
     const std::string lack = lack_of_room(scan_, job_, volume());
     if (!lack.empty() && !job_.dry_run) fail("{}", lack);
     if (!lack.empty()) {
@@ -95,10 +108,10 @@ class Recon {
     }
   }
 
-  ReconReport run(DevicePool& pool, const SinkMaker& make_sink) {
+  ReconReport run(const SinkMaker& make_sink) {
     for (const auto& warning : scan_.warnings) warn(warning);
     for (const auto& warning : plan_.notes.warnings) warn(warning);
-    if (!job_.dry_run) stream(pool, make_sink);
+    if (!job_.dry_run) stream(make_sink);
     report_.stages = runner_.clock().stages();
     if (!report_.stages.empty()) report_.bottleneck = std::ranges::max(report_.stages, {}, &StageTime::seconds).name;
     report_.seconds = watch_.seconds();
@@ -106,40 +119,50 @@ class Recon {
   }
 
  private:
-  void stream(DevicePool& pool, const SinkMaker& make_sink) {
-    // Opening a GPU takes longer than averaging the flats, so the two overlap.
-    auto opening = std::async(scan_.flats ? std::launch::async : std::launch::deferred, [&] {
-      DeviceChoice choice;
-      runner_.clock().time("open", 1, 0, [&] { choice = pool.open(job_.run.devices); });
-      return choice;
-    });
+  void start_report(const std::optional<FoundCenter>& found) {
+    report_ = {.output = job_.output,
+               .shape = plan_.volume.shape,
+               .type = job_.type,
+               .unit = plan_.volume.unit,
+               .method = plan_.method,
+               .center = stated_center(scan_, job_),
+               .facts = scan_.facts};
+    report_.facts.insert(report_.facts.end(), plan_.notes.facts.begin(), plan_.notes.facts.end());
+    if (!found) return;
+    report_.center_estimate = found->estimate;
+    for (const Fact& fact : found->notes.facts) set_fact(report_.facts, fact);
+    scan_.warnings.insert(scan_.warnings.end(), found->notes.warnings.begin(), found->notes.warnings.end());
+  }
+
+  void stream(const SinkMaker& make_sink) {
     find_flats(runner_, scan_, plan_.rows, plan_.steps);
-    const auto [devices, device_warnings] = opening.get();
+    const auto [devices, device_warnings] = opening_.get();
     for (const auto& warning : device_warnings) warn(warning);
     for (const auto& device : devices) report_.devices.push_back(device->id());
 
-    Tally unreported;
-    const std::unique_ptr<Pass> rehearsal = plan_.pass(plan_.steps, unreported);
+    const std::unique_ptr<Pass> rehearsal = plan_.pass(plan_.steps);
     const auto source = runner_.decode_once(scan_.projections, *rehearsal, {{.element_bytes = sizeof(float)}}, devices);
     if (is_integer(job_.type) && !job_.range) {
-      plan_.volume.range = sample_range(runner_, *rehearsal, *source, volume().shape, devices);
+      plan_.volume.range = sample_range(runner_, *plan_.sampling_pass(plan_.steps), plan_.sampled_slices, *source,
+                                        volume().shape, devices);
     }
 
-    Tally tally;
-    const auto pass = narrowed_pass(plan_.pass(plan_.steps, tally), job_.type, volume().range, tally);
+    const auto pass = narrowed_pass(plan_.pass(plan_.steps), job_.type, volume().range);
     const std::unique_ptr<Sink> sink = make_sink(volume());
-    runner_.run(*pass, *source, *sink, devices, "reconstructing", "slices");
+    const PassResult result = runner_.run(*pass, *source, *sink, devices, "reconstructing", "slices");
     if (control_.stop.stop_requested()) throw Cancelled();
     runner_.clock().time("finish", 1, 0, [&] { sink->finish(); });
-    record(tally);
+    record(result);
   }
 
-  void record(const Tally& tally) {
+  void record(const PassResult& result) {
+    for (const auto& warning : result.warnings) warn(warning);
+    report_.device_work = result.devices;
     report_.range = volume().range;
     report_.dead_pixels = plan_.steps.correction.dead_pixels;
-    report_.repaired_samples = tally.repaired_samples;
-    report_.clipped_samples = tally.clipped_samples;
-    report_.clipped_voxels = tally.clipped_voxels;
+    report_.repaired_samples = result.counts.repaired_samples;
+    report_.clipped_samples = result.counts.clipped_samples;
+    report_.clipped_voxels = result.counts.clipped_voxels;
     if (report_.repaired_samples > 0) {
       warn(fmt::format("repaired {} dead or non-finite samples from their neighbours ({} dead pixels)",
                        report_.repaired_samples, report_.dead_pixels));
@@ -160,26 +183,42 @@ class Recon {
   }
 
   Scan scan_;
-  const ReconJob& job_;
+  ReconJob job_;  ///< With any centre that was found.
   const Control& control_;
   Stopwatch watch_;
   Reconstruction plan_;
   Runner runner_;
   ReconReport report_;
+  std::future<DeviceChoice> opening_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace
+
+void check_scan(const Scan& scan, const ReconJob& job) {
+  if (const auto missing = missing_from(scan); !missing.empty()) reject("{}", missing.front());
+  if (job.range && !is_integer(job.type)) reject("--range scales integer output; give --type uint16 or uint8");
+  check_size(scan.projections->shape(), job.steps.bin);
+}
+
+Reconstruction plan_reconstruction(const Scan& scan, const ReconJob& job) {
+  Reconstruction result = scan.cone ? plan_cone_beam(scan, job) : plan_parallel_beam(scan, job);
+  result.volume.type = job.type;
+  result.volume.range = job.range;
+  return result;
+}
 
 ReconReport reconstruct_scan(DevicePool& devices, Scan scan, const ReconJob& job, const Control& control,
                              const Stopwatch& watch) {
   if (job.output.empty()) reject("no output is named; give -o");
   const ReconJob absolute = with_absolute_paths(job);
-  Recon recon(std::move(scan), absolute, control, watch);
+  Recon recon(devices, std::move(scan), absolute, control, watch);
   recon.announce();
   recon.check_output(job.output);
-  ReconReport report = recon.run(devices, [&](VolumeInfo volume) {
-    volume.provenance = provenance_of(absolute);
-    return create_volume(job.output, volume, job.run.overwrite);
+  ReconReport report = recon.run([&](VolumeInfo volume) {
+    volume.provenance = provenance_of(absolute, recon.center_estimate());
+    std::unique_ptr<Sink> sink = create_volume(job.output, volume, job.run.overwrite);
+    return job.preview.empty() ? std::move(sink)
+                               : with_preview(std::move(sink), volume, job.preview, job.run.overwrite);
   });
   report.output = job.output;
   return report;
@@ -190,7 +229,10 @@ Engine::Engine() : devices_(std::make_shared<DevicePool>()) {}
 ReconReport Engine::reconstruct(const ReconJob& job, const Control& control) const {
   const Stopwatch watch;
   validate(job);
-  return reconstruct_scan(*devices_, open_scan(job.scan), job, control, watch);
+  OpenJob open = open_job(job);
+  ReconReport report = reconstruct_scan(*devices_, std::move(open.scan), open.job, control, watch);
+  open.credit(report.facts);
+  return report;
 }
 
 ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,
@@ -203,13 +245,13 @@ ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, con
     in_memory.run.devices = fmt::format("cuda:{}", gpu);
   }
   validate(in_memory);
-  Recon recon(open_scan(scan, job.scan), in_memory, control, watch);
+  Recon recon(*devices_, open_scan(scan, job.scan), in_memory, control, watch);
   recon.announce();
   if (!job.dry_run && (volume.shape != recon.volume().shape || volume.data == nullptr || volume.strides[2] != 1)) {
     reject("the volume must be an array of {} with a contiguous last axis, and is {}", shape_text(recon.volume().shape),
            shape_text(volume.shape));
   }
-  return recon.run(*devices_, [&](const VolumeInfo& /*info*/) { return std::make_unique<ArraySink>(volume); });
+  return recon.run([&](const VolumeInfo& /*info*/) { return std::make_unique<ArraySink>(volume); });
 }
 
 }  // namespace raymill

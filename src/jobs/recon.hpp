@@ -3,9 +3,16 @@
 #include "device/pool.hpp"
 #include "engine/stage_clock.hpp"
 #include "io/scan.hpp"
+#include "jobs/reconstruction.hpp"
 #include "raymill/recon.hpp"
 
 namespace raymill {
+
+/// Throws if the scan lacks something that any reconstruction needs, or is past the limits.
+void check_scan(const Scan& scan, const ReconJob& job);
+
+/// The scan has been checked, and the job or its geometry states the centre.
+Reconstruction plan_reconstruction(const Scan& scan, const ReconJob& job);
 
 /// `Engine::reconstruct` for a valid job whose scan is already open. `watch` started with the job.
 ReconReport reconstruct_scan(DevicePool& devices, Scan scan, const ReconJob& job, const Control& control,

@@ -1,5 +1,6 @@
 #include "jobs/steps.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 #include "core/fail.hpp"
@@ -114,6 +115,11 @@ std::vector<float> mean_flats(Runner& runner, const Scan& scan, const Range& row
 
 }  // namespace
 
+void set_fact(std::vector<Fact>& facts, const Fact& fact) {
+  const auto old = std::ranges::find(facts, fact.name, &Fact::name);
+  (old == facts.end() ? facts.emplace_back() : *old) = fact;
+}
+
 Preprocessing plan_steps(const Scan& scan, const ReconJob& job, const Binning& binning, Notes& notes) {
   const Shape raw = scan.projections->shape();
   if (binning.columns > raw[2] || binning.rows > raw[1]) {
@@ -133,8 +139,8 @@ Preprocessing plan_steps(const Scan& scan, const ReconJob& job, const Binning& b
   return steps;
 }
 
-void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
-  if (scan.values != Values::counts || (!scan.flats && !scan.darks)) return;
+void average_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
+  if (!scan.flats && !scan.darks) return;
   Correction& correction = steps.correction;
   const Range held = correction.rows = steps.raw_rows(rows);
   const Index pixels = held.size() * steps.raw[2];
@@ -143,18 +149,27 @@ void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessi
 
   std::vector<float> dark;
   if (scan.darks) dark = mean_frame(runner, *scan.darks, {0, scan.darks->shape()[0]}, held);
+  if (scan.values != Values::counts) {  // Only a PyHST file has a dark and nothing to divide by.
+    correction.dark = std::make_shared<const std::vector<float>>(std::move(dark));
+    return;
+  }
   std::vector<float> flats = mean_flats(runner, scan, held);
   correction.dead_pixels = to_responses(flats, series, steps.raw[2], dark, correction.rules.dark_level);
-  if (correction.dead_pixels == pixels) {
-    reject("no pixel in rows {}:{} is brighter in the flats than in the darks; are they swapped?", held.begin,
-           held.end);
-  }
   correction.response = std::make_shared<const std::vector<float>>(std::move(flats));
   if (scan.darks) correction.dark = std::make_shared<const std::vector<float>>(std::move(dark));
   if (series == 1) return;
   std::vector<double> moments(series);
   std::ranges::transform(scan.flat_series, moments.begin(), &FlatSeries::view);
   correction.blends = flat_blends(moments, steps.raw[0]);
+}
+
+void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
+  average_flats(runner, scan, rows, steps);
+  const Range& held = steps.correction.rows;
+  if (steps.correction.response && steps.correction.dead_pixels == held.size() * steps.raw[2]) {
+    reject("no pixel in rows {}:{} is brighter in the flats than in the darks; are they swapped?", held.begin,
+           held.end);
+  }
 }
 
 }  // namespace raymill

@@ -13,10 +13,16 @@ struct Notes {
   std::vector<std::string> warnings;
 };
 
+/// Replaces any fact of the same name.
+void set_fact(std::vector<Fact>& facts, const Fact& fact);
+
 /// Checks the options and reads nothing. The result lacks its flats and darks.
 Preprocessing plan_steps(const Scan& scan, const ReconJob& job, const Binning& binning, Notes& notes);
 
 /// The early pass that adds the flats and darks that these binned rows need.
 void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps);
+
+/// The same, but it does not mind if all their pixels are dead.
+void average_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps);
 
 }  // namespace raymill

@@ -1,5 +1,5 @@
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
-raymill_layer(options SOURCES choices.cpp cone_tables.cpp config.cpp forms.cpp jobs.cpp parallel_table.cpp scan_table.cpp steps_table.cpp tables.cpp words.cpp USES raymill_core)
+raymill_layer(options SOURCES center_table.cpp choices.cpp cone_tables.cpp config.cpp forms.cpp jobs.cpp parallel_table.cpp scan_table.cpp steps_table.cpp tables.cpp words.cpp USES raymill_core)
 target_link_libraries(raymill_options PRIVATE PkgConfig::TOML nlohmann_json::nlohmann_json)
 # Nothing here is hot, so a quick build counts for more.
 target_compile_options(raymill_options PRIVATE -O1)

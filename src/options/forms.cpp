@@ -182,13 +182,7 @@ Form<double> number(double least, double most) {
           Option::Kind::number};
 }
 
-Form<double> column() {
-  const auto parse = [](std::string_view text) {
-    if (folded(text) == "auto") reject("this version cannot find the centre; give the axis's column, as in 295.9");
-    return parse_number(text);
-  };
-  return {"COLUMN", parse, print_number<double>, Option::Kind::number};
-}
+Form<double> column() { return {"COLUMN", parse_number, print_number<double>, Option::Kind::number}; }
 
 Form<Index> bytes() {
   return {"SIZE", parse_bytes, [](Index bytes) { return fmt::format("{}B", bytes); }};

@@ -45,6 +45,7 @@ const Option& find_option(const Options& options, std::string_view name) {
 }
 
 void validate(const ReconJob& job) { parse_again(job); }
+void validate(const CenterJob& job) { parse_again(job); }
 void validate(const RtkFdkJob& job) { parse_again(job); }
 void validate(const ParallelSimulation& job) { parse_again(job); }
 void validate(const ConeSimulation& job) { parse_again(job); }

@@ -73,6 +73,7 @@ Options run_options(RunOptions& run) {
              "Memory to use at most on each GPU. Default: nine tenths of what is free."),
       option("scratch", run.scratch, form::path("DIR"),
              "Folder for decoded input that does not fit in memory. Default: beside the output."),
+      option("wait-for-gpu", run.wait_for_gpu, form::flag(), "Where every GPU is busy, wait for one instead of failing."),
       overwrite_option(run.overwrite),
   };
 }
@@ -80,16 +81,19 @@ Options run_options(RunOptions& run) {
 Options options_of(ReconJob& job) {
   using enum DataType;
   const Options own{
-      option("output", job.output, form::path("PATH"),
-             "The volume: .h5, .npy, .mha, .mhd, or without an extension a folder of TIFF slices."),
-      center_option(job.center),
+      option(
+          "output", job.output, form::path("PATH"),
+          "The volume: .h5, .npy, .tif, .zarr, .mha, .edf, .vol, or a folder of TIFF slices. {name} and {folder} are "
+          "the scan's, here and in --report and --preview."),
+      center_option(job),
       option("rows", job.rows, form::index_range(),
              "The slices to make, such as 100:200, 100:, :10 or 5: detector rows, or for a cone beam steps along Y. "
              "Default: all."),
       option(
           "method", job.method, form::method(),
           "Parallel beam: fourier is the faster; direct suits few angles; auto picks from the width and the angles."),
-      option("filter", job.filter, form::filter(), "ramp is the sharpest; the others trade detail for less noise."),
+      option("filter", job.filter, form::filter(),
+             "ramp is the sharpest; the windows trade detail for less noise; none is plain back-projection."),
       option("padding", job.padding, form::padding(),
              "What the filter takes to lie beyond the detector. Default: edge, or for a cone beam zero."),
       option("oversample", job.oversample, form::integer(1, 16),
@@ -99,10 +103,18 @@ Options options_of(ReconJob& job) {
       option("type", job.type, form::data_type({float32, float16, uint16, uint8}), "The type of the voxels."),
       option("range", job.range, form::value_range(),
              "The attenuation of an integer type's least and greatest codes. Default: from sampled slices."),
+      option("preview", job.preview, form::path("FILE.png"), "Also draw the three middle slices and a histogram."),
       dry_run_option(job.dry_run),
   };
-  return joined({options_of(job.scan), own, options_of(job.steps), parallel_options(job.parallel),
-                 cone_options(job.cone), run_options(job.run)});
+  Options all = joined({options_of(job.scan), own, options_of(job.steps), parallel_options(job.parallel),
+                        cone_options(job.cone), run_options(job.run)});
+  for (Option& option : all) {
+    option.parse = [&job, name = option.name, parse = std::move(option.parse)](std::string_view text) {
+      parse(text);
+      job.stated.insert(name);
+    };
+  }
+  return all;
 }
 
 Options options_of(ParallelSimulation& job) {

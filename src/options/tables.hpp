@@ -7,6 +7,7 @@ namespace raymill {
 
 Options joined(std::initializer_list<Options> groups);
 
+Option center_option(ReconJob& job);
 Option precision_option(Precision& precision);
 Option dry_run_option(bool& dry_run);
 Options run_options(RunOptions& run);

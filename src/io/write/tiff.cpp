@@ -15,19 +15,13 @@ TiffImage image_of(const VolumeInfo& info) {
   return image;
 }
 
-std::string slice_header(const VolumeInfo& info) {
-  TiffImage image = image_of(info);
-  image.description = metadata_json(info, std::span(info.shape).last(2));
-  return tiff_header(image);
-}
-
 Destination slices_destination(const std::filesystem::path& path, const VolumeInfo& info) {
   return with_slices(folder_destination(path, 0), info, {"slice_", 5, ".tif", is_our_tiff},
-                     std::ssize(slice_header(info)));
+                     std::ssize(tiff_slice_header(info)));
 }
 
 std::unique_ptr<Sink> create_tiff_slices(Destination destination, const VolumeInfo& info, bool overwrite) {
-  return create_slices(std::move(destination), info, overwrite, slice_header(info));
+  return create_slices(std::move(destination), info, overwrite, tiff_slice_header(info));
 }
 
 /// TIFF has no tag for the distance between pages, so the description is in ImageJ's form.
@@ -50,6 +44,12 @@ FileLayout lay_out_stack(const Staging& staging, const VolumeInfo& info) {
 }
 
 }  // namespace
+
+std::string tiff_slice_header(const VolumeInfo& info) {
+  TiffImage image = image_of(info);
+  image.description = metadata_json(info, std::span(info.shape).last(2));
+  return tiff_header(image);
+}
 
 const VolumeFormat tiff_slices{slices_destination, create_tiff_slices};
 const VolumeFormat tiff_stack{stack_destination, create_single_file<lay_out_stack>};

@@ -23,6 +23,9 @@ extern const VolumeFormat edf_slices;
 extern const VolumeFormat vol_volume;
 extern const VolumeFormat zarr_volume;
 
+/// What precedes the pixels in each file of `tiff_slices`.
+std::string tiff_slice_header(const VolumeInfo& info);
+
 [[noreturn]] void reject_type(std::string_view format, DataType type);
 
 std::array<double, 3> origin_of(const Grid& grid);
