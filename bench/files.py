@@ -6,6 +6,7 @@ python3 bench/files.py build/bin/raymill parallel memory
 import argparse
 import importlib.util
 import json
+import math
 import os
 import shutil
 import statistics
@@ -37,7 +38,10 @@ def run(*command: object) -> Run:
 
 
 def remove(path: Path) -> None:
+    """On all cores, since freeing a RAM disk's pages takes longer than filling them."""
     if path.is_dir():
+        with ThreadPoolExecutor(CORES) as pool:
+            list(pool.map(Path.unlink, filter(Path.is_file, path.rglob("*"))))
         shutil.rmtree(path)
     else:
         path.unlink()
@@ -97,19 +101,41 @@ class Bench:
         return self.simulate("scan.h5", "parallel", "--columns", 2048, "--rows", self.rows, "--views", 2048, *options)
 
 
+STEPS = ("--zingers", 0.04, "--stripes", "vo", "--delta-beta", 100, "--energy", "25keV", "--distance", "100mm")
+PEER_STEPS = (
+    *("--dezinger", 3, "--remove-stripe-method", "vo-all", "--retrieve-phase-method", "paganin"),
+    *("--retrieve-phase-alpha", 1 / (4 * math.pi**2 * 100), "--energy", 25, "--propagation-distance", 100),
+    *("--pixel-size", 1.2),
+)
+
+
+def time_tomocupy(bench: Bench, scan: Path, *options: object) -> None:
+    """If it is installed. A short run comes first, since it compiles kernels on first use."""
+    if not importlib.util.find_spec("tomocupy"):
+        return
+    command = (sys.executable, "-m", "tomocupy", "recon", "--file-name", scan, "--out-path-name", bench.folder / "peer")
+    flags = ("--reconstruction-type", "full", "--rotation-axis", 1024, "--logs-home", bench.folder / "logs")
+    for rows in (8, bench.rows):
+        peer = run(*command, *flags, *options, "--end-row", rows)
+        remove(bench.folder / "peer")
+    print(f"tomocupy: {peer.seconds:.2f} s, peak {peer.peak_bytes / 1e6:.0f} MB", flush=True)
+
+
 def parallel(bench: Bench) -> None:
     scan = bench.headline_scan()
     bench.floor(scan, bench.rows, 4 * 2048 * 2048)
     bench.recon("to TIFF slices", scan, "rec", "--center", 1023.5)
-    bench.recon("to uint16 TIFF slices", scan, "rec", "--center", 1023.5, "--type", "uint16")
-    bench.recon("to HDF5", scan, "rec.h5", "--center", 1023.5)
-    bench.recon("one slice", scan, "rec", "--center", 1023.5, "--rows", f"{bench.rows // 2}:{bench.rows // 2 + 1}")
-    if importlib.util.find_spec("tomocupy"):
-        flags = ("--reconstruction-type", "full", "--rotation-axis", 1024, "--logs-home", bench.folder / "logs")
-        output = bench.folder / "peer"
-        peer = run(sys.executable, "-m", "tomocupy", "recon", "--file-name", scan, "--out-path-name", output, *flags)
-        print(f"tomocupy: {peer.seconds:.2f} s, peak {peer.peak_bytes / 1e6:.0f} MB")
-        remove(output)
+    bench.recon("finding the centre too", scan, "rec")
+    bench.recon("to uint16", scan, "rec", "--center", 1023.5, "--type", "uint16")
+    bench.recon("one slice", scan, "rec", "--center", 1023.5, "--rows", bench.rows // 2)
+    time_tomocupy(bench, scan)
+    remove(scan)
+
+
+def steps(bench: Bench) -> None:
+    scan = bench.headline_scan("--pixel-size", "1.2um")
+    bench.recon("with zingers, Vo and Paganin", scan, "rec", "--center", 1023.5, *STEPS)
+    time_tomocupy(bench, scan, *PEER_STEPS)
     remove(scan)
 
 
@@ -125,7 +151,7 @@ def memory(bench: Bench) -> None:
         remove(scan)
 
 
-CASES: dict[str, Callable[[Bench], None]] = {"parallel": parallel, "memory": memory}
+CASES: dict[str, Callable[[Bench], None]] = {"parallel": parallel, "steps": steps, "memory": memory}
 
 
 def main() -> None:

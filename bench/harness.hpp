@@ -17,7 +17,7 @@ struct Place {
 };
 
 inline std::vector<Place> places() {
-  return {{"gpu", "cuda:0", "cuda:0"}, {"host", "cpu", "cuda:0"}, {"cpu", "cpu", "cpu"}};
+  return {{"gpu", "cuda:0", "cuda:0"}, {"host", "cpu", "cuda:0"}, {"both", "cpu", "cuda:0,cpu"}, {"cpu", "cpu", "cpu"}};
 }
 
 /// Times warm calls of the public API on noise, and reports milliseconds a slice. `job` states the geometry.
