@@ -30,6 +30,12 @@ struct AngleSpan {
 /// Degrees: those in the input, a span, a text or `.npy` file, or the values themselves.
 using Angles = std::variant<std::monostate, AngleSpan, std::filesystem::path, std::vector<double>>;
 
+/// How far a view's content is displaced, in pixels: towards later columns, and towards later rows.
+struct ViewOffset {
+  double columns = 0;
+  double rows = 0;
+};
+
 /// A file without a header that raymill knows: frames of one size, each with bytes to skip around it.
 struct RawFrame {
   Index columns = 0;
@@ -78,7 +84,8 @@ struct ImageOptions {
 /// Flats that were taken together.
 struct FlatFiles {
   std::vector<std::filesystem::path> files;
-  double view = 0;  ///< When, as a view number: -0.5 is just before the first view.
+  double view = 0;             ///< When, as a view number: -0.5 is just before the first view.
+  std::optional<Index> frame;  ///< The one of their frames to use. Unset: all.
 };
 
 /// For programs that name every file themselves; no option sets these. Each file holds one frame or a stack.
@@ -86,6 +93,7 @@ struct FileLists {
   std::vector<std::filesystem::path> frames;  ///< In order, in place of `input`.
   std::vector<FlatFiles> flats;               ///< In order, in place of `ScanOptions::flats`.
   std::vector<std::filesystem::path> darks;
+  std::vector<Index> views;  ///< The frames, ascending, that are the input's views. Empty: all.
 };
 
 /// Angles and geometry describe all of the input's views; these then leave some out. Numbers count from 0.
@@ -114,6 +122,9 @@ struct ScanOptions {
   std::optional<Index> channel;    ///< Of images with several values a pixel.
   std::optional<double> energy;    ///< keV.
   std::optional<double> distance;  ///< Millimetres from the sample to the detector.
+
+  std::filesystem::path shifts;          ///< A text or `.npy` file with a `ViewOffset` for each of the input's views.
+  std::vector<ViewOffset> shift_values;  ///< The same as values. No option sets them.
 
   std::filesystem::path geometry;  ///< RTK's XML, or ASTRA's `cone_vec` rows as text or `.npy`.
   CircleOptions circle;

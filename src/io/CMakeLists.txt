@@ -13,12 +13,13 @@ raymill_layer(io
           frame_series.cpp hdf5/virtual_set.cpp
           read/angle_text.cpp read/angles.cpp read/esrf.cpp read/facts.cpp read/folder.cpp read/formats.cpp
           read/hdf5_contents.cpp read/hdf5_scan.cpp read/image_keys.cpp read/listing.cpp read/orient.cpp
-          read/selection.cpp read/settings.cpp read/text.cpp
+          read/selection.cpp read/settings.cpp read/shifts.cpp read/text.cpp
           read/geometry/cone_vectors.cpp read/geometry/geometry.cpp read/geometry/rtk_xml.cpp
           read/images/edf.cpp read/images/images.cpp read/images/metaimage.cpp read/images/tiff.cpp
           read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp
           write/destination.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
           write/arrays.cpp write/edf.cpp write/halve.cpp write/metaimage.cpp write/shared_file.cpp write/slice_files.cpp
+          write/preview.cpp write/preview_picture.cpp
           write/statistics.cpp write/tiff.cpp write/vol.cpp write/zarr.cpp write/zarr_array.cpp
   USES raymill_core)
 target_link_libraries(raymill_io PRIVATE HDF5::HDF5 PkgConfig::libdeflate PNG::PNG nlohmann_json::nlohmann_json)

@@ -12,6 +12,7 @@
 #include "io/read/geometry/geometry.hpp"
 #include "io/read/orient.hpp"
 #include "io/read/selection.hpp"
+#include "io/read/shifts.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -113,7 +114,7 @@ std::vector<std::filesystem::path> files_of(const FoundScan& found, const ScanOp
     if (field->frames) files.insert(files.end(), field->frames->files.begin(), field->frames->files.end());
   }
   files.insert(files.end(), found.files.begin(), found.files.end());
-  files.push_back(options.geometry);
+  files.insert(files.end(), {options.geometry, options.shifts});
   for (const std::filesystem::path& named : {options.input, options.flats, options.darks}) {
     if (!names_many(named)) files.push_back(named);
   }
@@ -151,6 +152,10 @@ Scan settle(FoundScan found, const ScanOptions& options, const WrapProjections& 
             .facts = facts_of(found),
             .warnings = found.warnings,
             .missing = found.missing};
+  if (auto shifts = given_shifts(options, scan.projections->shape()[0])) {
+    scan.facts.push_back(fact_of(*shifts));
+    scan.shifts = std::move(shifts->value);
+  }
   apply_selection(options.selection, scan);
   return scan;
 }

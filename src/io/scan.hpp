@@ -21,12 +21,6 @@ struct FlatSeries {
   double view = 0;  ///< That moment, as a view number: -0.5 is just before the first view.
 };
 
-/// How far a view's content is displaced, in pixels.
-struct ViewOffset {
-  double columns = 0;
-  double rows = 0;
-};
-
 /// The input's own facts with the user's options applied. Shapes and the angle count agree with each other.
 struct Scan {
   std::shared_ptr<const Source> projections;  ///< Always (view, row, column), whatever the file's order.

@@ -112,7 +112,8 @@ Option unset_if_empty(Option option) {
 Options common_options(ScanOptions& scan) {
   return {
       option("input", scan.input, form::path("PATH"),
-             "The scan: HDF5, NeXus, TIFF, EDF, MetaImage, .npy, a folder of frames, or a scanner's settings file."),
+             "The scan: HDF5, NeXus, TIFF, EDF, MetaImage, .npy, a folder of frames, a scanner's settings, or PyHST's "
+             ".par."),
       option(
           "angles", scan.angles, form::angles(),
           "Degrees: a text or .npy file, equal steps from A towards B, or a list with commas. Default: the input's."),
@@ -121,6 +122,8 @@ Options common_options(ScanOptions& scan) {
              "The unit of angles in a file. Default: the file's, else degrees."),
       option("rotation", scan.rotation, either<Rotation>({"cw", "ccw"}),
              "How the source circles the slices; cw negates the angles. Default: the scanner's, else ccw."),
+      option("shifts", scan.shifts, form::path("FILE"),
+             "Pixels by which each view is displaced, as text or .npy: dx, or dx and dy, or columns with those names."),
       option("flats", scan.flats, form::path("PATH"), "Frames of the beam without the sample. Default: the input's."),
       option("darks", scan.darks, form::path("PATH"), "Frames without the beam. Default: the input's."),
       option("flat-level", scan.flat_level, any_number("COUNTS"), "The open beam in every pixel, in place of flats."),

@@ -33,16 +33,6 @@ std::optional<double> angle_in(std::string_view word, char decimal_mark) {
   return start->number;
 }
 
-/// The cells of a table's line, the empty ones too unless spaces part them.
-std::vector<std::string_view> cells_of(std::string_view line, char delimiter) {
-  std::vector<std::string_view> cells;
-  for (std::size_t begin = 0; begin <= line.size(); begin += cells.back().size() + 1) {
-    cells.push_back(line.substr(begin, line.find(delimiter, begin) - begin));
-  }
-  if (delimiter == ' ') std::erase(cells, std::string_view());
-  return cells;
-}
-
 bool names_angles(std::string_view cell) {
   return std::ranges::any_of(split(cell, punctuation), [](const std::string& word) {
     return is_one_of(word, {"angle", "angles", "theta", "rotation", "omega"}) || angle_unit(word);

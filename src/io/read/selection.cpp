@@ -70,6 +70,7 @@ void apply_selection(const Selection& selection, Scan& scan) {
   if (std::ssize(kept) < views) {
     scan.projections = select_frames(scan.projections, kept);
     keep(scan.angles, kept);
+    keep(scan.shifts, kept);
     if (scan.cone) keep(scan.cone->views, kept);
     for (FlatSeries& series : scan.flat_series) series.view = place_among(kept, series.view);
     const char* origin = selection.excluded.empty() ? "--projections"

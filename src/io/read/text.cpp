@@ -69,6 +69,15 @@ std::vector<std::string> fields_of(std::string_view line, char decimal_mark) {
   return split(line, std::string(" \t\f\v;|\"'[]") + (decimal_mark == ',' ? "" : ","));
 }
 
+std::vector<std::string_view> cells_of(std::string_view line, char delimiter) {
+  std::vector<std::string_view> cells;
+  for (std::size_t begin = 0; begin <= line.size(); begin += cells.back().size() + 1) {
+    cells.push_back(line.substr(begin, line.find(delimiter, begin) - begin));
+  }
+  if (delimiter == ' ') std::erase(cells, std::string_view());
+  return cells;
+}
+
 std::optional<LeadingNumber> leading_number(std::string_view word, char decimal_mark) {
   std::string digits(word);
   if (decimal_mark == ',') {

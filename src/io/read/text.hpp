@@ -30,6 +30,9 @@ std::vector<Line> lines_of(std::string_view text);
 /// The words of a row of numbers.
 std::vector<std::string> fields_of(std::string_view line, char decimal_mark);
 
+/// The cells of a table's line, the empty ones too unless spaces part them.
+std::vector<std::string_view> cells_of(std::string_view line, char delimiter);
+
 struct LeadingNumber {
   double number = 0;
   std::string_view rest;
