@@ -24,8 +24,12 @@ struct ParallelOptions {
 
   std::optional<Region> region;
 
-  /// No option sets it. Off, the axis lies at row and column `center` of the slice, as PyHST puts it.
-  bool axis_in_middle = true;
+  // No option sets these, which are PyHST's ways.
+  bool axis_in_middle = true;  ///< Off, the axis lies at row and column `center` of the slice.
+  /// In place of an unset `region`. It may reach beyond the slice, and `axis_in_middle` centres it on the axis.
+  std::optional<Region> voxels;
+  /// In place of an unset `blend`: the halves count equally but in this many columns at each end of what they share.
+  std::optional<double> edge_blend;
 };
 
 }  // namespace raymill

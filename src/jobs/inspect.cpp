@@ -1,9 +1,9 @@
-#include "io/scan.hpp"
+#include "pyhst/open.hpp"
 
 namespace raymill {
 
 ScanInfo inspect(const ScanOptions& options) {
-  const Scan scan = open_scan(options);
+  const Scan scan = open_job({.scan = options}).scan;
   ScanInfo info{scan.projections->shape(), scan.projections->type(), scan.facts, scan.warnings};
   for (const std::string& missing : missing_from(scan)) info.warnings.push_back(missing);
   return info;

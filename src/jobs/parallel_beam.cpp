@@ -28,20 +28,33 @@ Range binned(const Range& pixels, Index bin, Index count) {
 
 /// The part of a slice to make, in binned pixels.
 struct Window {
-  Index whole;  ///< The side of the whole slice.
-  double axis;  ///< Its row and column there.
+  Index whole;    ///< The side of the whole slice.
+  double axis_x;  ///< Its column there.
+  double axis_y;
   Region region;
 
   [[nodiscard]] Index side() const { return std::max(region.x.size(), region.y.size()); }
-  [[nodiscard]] double middle_of(const Range& range) const {
-    return double(range.begin) + double(side() - 1) / 2 - axis;
-  }
+  [[nodiscard]] double left() const { return double(region.x.begin) - axis_x; }
+  [[nodiscard]] double top() const { return double(region.y.begin) - axis_y; }
 };
 
+/// PyHST's region is a slice of its own.
+Window pyhst_window(const ParallelOptions& options, double center, Index bin) {
+  const auto from_zero = [&](const Range& range) { return Range{0, ceil_div(range.size(), bin)}; };
+  const auto axis_in = [&](const Range& range) {
+    return options.axis_in_middle ? double(from_zero(range).end - 1) / 2 : center - double(range.begin) / double(bin);
+  };
+  const auto& [x, y] = *options.voxels;
+  if (x.size() < 1 || y.size() < 1) reject("the region of voxels is empty");
+  return {std::max(from_zero(x).end, from_zero(y).end), axis_in(x), axis_in(y), {from_zero(x), from_zero(y)}};
+}
+
 Window window_of(const ReconJob& job, const ParallelAxis& axis, Index columns, Index bin) {
+  if (job.parallel.voxels && !job.parallel.region) return pyhst_window(job.parallel, axis.center, bin);
   const Index whole = axis.half_acquisition ? std::max(columns, 2 * Index(std::ceil(axis.radius))) : columns;
   const bool in_middle = job.parallel.axis_in_middle || axis.half_acquisition;
-  Window window{whole, in_middle ? double(whole - 1) / 2 : axis.center, {{0, whole}, {0, whole}}};
+  const double place = in_middle ? double(whole - 1) / 2 : axis.center;
+  Window window{whole, place, place, {{0, whole}, {0, whole}}};
   if (!job.parallel.region) return window;
   const auto within = [&](const Range& range) {
     const bool to_the_end = range.end == std::numeric_limits<Index>::max();
@@ -67,22 +80,23 @@ ParallelPlan plan_of(const ReconJob& job, const ParallelAxis& axis, const Window
                       .padding = job.padding.value_or(Padding::edge),
                       .oversample = job.oversample,
                       .precision = job.precision};
+  const double half_side = double(window.side() - 1) / 2;
   double wander = 0;
   for (std::size_t view = 0; view < axis.angles.size(); ++view) {
     const double shift = axis.alignment.axes[view] - axis.center;
     wander = std::max(wander, std::abs(shift));
-    setup.shifts.push_back(shift + window.middle_of(window.region.x) * std::cos(axis.angles[view]) -
-                           window.middle_of(window.region.y) * std::sin(axis.angles[view]));
+    setup.shifts.push_back(shift + (window.left() + half_side) * std::cos(axis.angles[view]) -
+                           (window.top() + half_side) * std::sin(axis.angles[view]));
     setup.weights[view] /= pixel;
   }
-  setup.reach = wander + std::numbers::sqrt2 * (std::max(window.axis, double(window.whole - 1) - window.axis) + 0.5);
+  const auto [least, most] = std::minmax(window.axis_x, window.axis_y);
+  setup.reach = wander + std::numbers::sqrt2 * (std::max(most, double(window.whole - 1) - least) + 0.5);
   return ParallelPlan(std::move(setup));
 }
 
 Mask mask_of(const ParallelAxis& axis, const Window& window) {
-  const auto corner = [&](const Range& range) { return float(double(range.begin) - window.axis); };
   return {.field = {.radius = float(axis.radius), .top = 1, .top_slope = 0, .bottom = -1, .bottom_slope = 0},
-          .place = {{{0, 0, 1, corner(window.region.x)}, {}, {0, 1, 0, corner(window.region.y)}}}};
+          .place = {{{0, 0, 1, float(window.left())}, {}, {0, 1, 0, float(window.top())}}}};
 }
 
 }  // namespace

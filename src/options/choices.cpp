@@ -16,7 +16,7 @@ using Names = std::array<std::string_view, Count>;
 
 // In the order of the enumerators.
 constexpr Names<3> method_names{"auto", "fourier", "direct"};
-constexpr Names<6> filter_names{"ramp", "shepp-logan", "cosine", "hann", "hamming", "parzen"};
+constexpr Names<7> filter_names{"ramp", "shepp-logan", "cosine", "hann", "hamming", "parzen", "none"};
 constexpr Names<2> padding_names{"edge", "zero"};
 constexpr Names<2> precision_names{"default", "high"};
 constexpr Names<3> values_names{"counts", "transmission", "line-integrals"};

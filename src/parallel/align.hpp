@@ -28,9 +28,11 @@ struct ViewShift {
 /// Rises from 0 to 2 across the axis, so that a ray and its opposite add up to 2.
 struct Blend {
   float per_column = 0;  ///< 1 / its half-width, negated if the long side comes first; 0 for none.
+  float level = 0;       ///< It stays at 1 for this many columns on each side of the axis first.
 
   [[nodiscard]] RM_HD float at(float from_axis) const {
-    const float t = fminf(fmaxf(from_axis * per_column, -1), 1);
+    const float beyond = from_axis - fminf(fmaxf(from_axis, -level), level);
+    const float t = fminf(fmaxf(beyond * per_column, -1), 1);
     return 1 + t * (1.5F - 0.5F * t * t);
   }
 };

@@ -1,5 +1,7 @@
 #include "io/read/formats.hpp"
 
+#include <map>
+
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "io/hdf5/reader.hpp"
@@ -72,13 +74,28 @@ StoredArray open_each(const Paths& files, Open open) {
   return joined(parts);
 }
 
+StoredArray only_frames(StoredArray array, std::span<const Index> numbers) {
+  if (numbers.empty()) return array;
+  const Index count = array.source->shape()[0];
+  if (numbers.front() < 0 || std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end()) {
+    reject("the frames to use of {} must ascend from 0 or more", array.origin);
+  }
+  if (numbers.back() >= count)
+    reject("{} has frames 0 to {}, and frame {} is asked for", array.origin, count - 1, numbers.back());
+  array.source = select_frames(array.source, numbers);
+  return array;
+}
+
 FoundScan read_frames(const Paths& files, const ScanOptions& options, bool is_list) {
   const std::optional<Format> format = options.raw.frame ? raw_format : format_by_contents(files.front());
   if (!format) reject_unknown(files.front());
   StoredArray frames = format->read_headers != nullptr
                            ? open_images(files, format->read_headers, options)
                            : open_each(files, [&](const fs::path& file) { return read_hdf5_frames(file, options); });
-  if (is_list) frames.rank = 3;
+  if (is_list) {
+    frames = only_frames(std::move(frames), options.lists.views);
+    frames.rank = 3;
+  }
   FoundScan scan{.format = {format->name, frames.origin}, .projections = as_projections(frames, options.order)};
   if (frames.has_spacing) scan.pixel_size = {length(frames.grid->steps[0]), files.front().string() + ": its spacing"};
   scan.follows_rtk = format->read_headers == read_metaimage;
@@ -140,9 +157,12 @@ FoundField open_flat_series(const std::vector<FlatFiles>& series, const ScanOpti
   FoundField flats;
   std::vector<StoredArray> parts;
   Index frames = 0;
-  for (const auto& [files, view] : series) {
+  std::map<Paths, StoredArray> opened;  // Many series may lie in one file.
+  for (const auto& [files, view, frame] : series) {
     if (!flats.series.empty() && !(view > flats.series.back().view)) reject("the series of flats are out of order");
-    const Index count = parts.emplace_back(open_field_files(files, Field::flats, options)).source->shape()[0];
+    StoredArray& all = opened[files];
+    if (!all.source) all = open_field_files(files, Field::flats, options);
+    const Index count = parts.emplace_back(frame ? only_frames(all, std::array{*frame}) : all).source->shape()[0];
     flats.series.push_back({{frames, frames + count}, view});
     frames += count;
   }
