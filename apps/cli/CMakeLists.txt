@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 add_executable(raymill
-  arguments.cpp commands.cpp console.cpp main.cpp process.cpp reference.cpp report_file.cpp rtk_arguments.cpp)
+  arguments.cpp commands.cpp console.cpp main.cpp many.cpp process.cpp reference.cpp report_file.cpp rtk_arguments.cpp)
 add_custom_command(TARGET raymill POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink raymill $<TARGET_FILE_DIR:raymill>/rtkfdk)
 target_link_libraries(raymill PRIVATE raymill_rtk CLI11::CLI11 fmt::fmt)

@@ -39,10 +39,14 @@ Parser add_command(CLI::App& program, const Command& command) {
   return parser;
 }
 
-void reject_extras(const CLI::App& program, const Command& command) {
+void take_extras(const CLI::App& program, const Command& command) {
   const std::vector<std::string> extras = program.remaining(true);
   for (const std::string& extra : extras) {
     if (extra == "--") continue;
+    if (command.more_inputs && !extra.empty() && !extra.starts_with('-')) {
+      command.more_inputs->emplace_back(extra);
+      continue;
+    }
     if (extra.starts_with("--")) {
       const Option& meant = find_option(command.options, extra.substr(2, extra.find('=') - 2));
       throw InputError(fmt::format("unknown option '{}'; did you mean {}?", extra, flags_of(meant)));
@@ -103,7 +107,7 @@ const Command* parse_own_arguments(int argc, const char* const* argv, const std:
   for (const Parser& parser : parsers) {
     if (!parser.app->parsed()) continue;
     if (parser.command->syntax == Syntax::rtk) throw InputError(parser.command->name + " must be the first argument");
-    reject_extras(program, *parser.command);
+    take_extras(program, *parser.command);
     set_options(parser);
     return parser.command;
   }

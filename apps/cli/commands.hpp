@@ -21,6 +21,7 @@ struct Command {
   Options options;  ///< They refer to a job that `run` owns.
   std::function<void(const Engine&, const std::stop_token&)> run;
   Syntax syntax = Syntax::raymill;
+  std::shared_ptr<std::vector<std::filesystem::path>> more_inputs;  ///< After the first. Null if it takes only one.
 };
 
 std::vector<Command> make_commands();

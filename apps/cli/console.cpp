@@ -46,7 +46,8 @@ std::string bar_text(const Progress& progress, double rate) {
 
 }  // namespace
 
-Console::Console(bool quiet) : quiet_(quiet), wants_bar_(!quiet && isatty(STDERR_FILENO) == 1) {}
+Console::Console(bool quiet, const std::string& subject)
+    : prefix_(subject.empty() ? "" : subject + ": "), quiet_(quiet), wants_bar_(!quiet && isatty(STDERR_FILENO) == 1) {}
 
 Console::~Console() { erase_bar(); }
 
@@ -55,12 +56,12 @@ Control Console::control(std::stop_token stop) {
           .on_warning = [this](std::string_view warning) { warn(warning); },
           .on_plan =
               [this](std::string_view plan) {
-                if (!quiet_) note(plan);
+                if (!quiet_) note(prefix_ + std::string(plan));
               },
           .stop = std::move(stop)};
 }
 
-void Console::warn(std::string_view warning) { note(fmt::format("raymill: warning: {}", warning)); }
+void Console::warn(std::string_view warning) { note(fmt::format("raymill: warning: {}{}", prefix_, warning)); }
 
 void Console::result(std::string_view text) {
   erase_bar();

@@ -13,7 +13,8 @@ namespace raymill::cli {
 /// Results go to standard output, and all else to standard error, which has a progress bar if it is a terminal.
 class Console {
  public:
-  explicit Console(bool quiet);
+  /// A `subject` starts each plan and warning.
+  explicit Console(bool quiet, const std::string& subject = {});
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console();
@@ -23,14 +24,15 @@ class Console {
 
   void warn(std::string_view warning);
   void result(std::string_view text);
+  void note(std::string_view line);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void note(std::string_view line);
   void show(const Progress& progress);
   void erase_bar();
 
+  std::string prefix_;
   bool quiet_;
   bool wants_bar_;
   bool bar_drawn_ = false;

@@ -44,7 +44,11 @@ ReportFile::ReportFile(fs::path path, const Options& options, bool overwrite, co
   }
   check_replaceable();
   const fs::path folder = fs::absolute(path_).parent_path();
-  if (!new_folder.empty() && same_place(folder, new_folder)) return;
+  std::error_code ignored;
+  for (fs::path made = new_folder.empty() ? "" : fs::absolute(new_folder); made.has_relative_path();
+       made = made.parent_path()) {
+    if (same_place(folder, made) && !fs::exists(made, ignored)) return;
+  }
   if (access((folder / ".").c_str(), W_OK) != 0) {
     refuse(path_, fmt::format("cannot write in {}: {}", folder.string(), std::generic_category().message(errno)));
   }

@@ -11,7 +11,7 @@ namespace raymill::cli {
 class ReportFile {
  public:
   /// Throws now if it could not be written later, or is a file that another of `options` names.
-  /// It may lie in `new_folder`, which the job will make.
+  /// It may lie in `new_folder` or one above it, which the job will make.
   ReportFile(std::filesystem::path path, const Options& options, bool overwrite,
              const std::filesystem::path& new_folder);
 

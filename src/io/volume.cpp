@@ -58,6 +58,15 @@ std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const Vol
   return format_of(path).create(destination_of(path, sized), sized, overwrite);
 }
 
+std::vector<std::filesystem::path> files_at(const std::filesystem::path& output) {
+  const Destination destination = destination_of(output, {.shape = {1, 1, 1}});
+  std::vector<std::filesystem::path> files{destination.path};
+  for (const std::string& name : destination.files) files.push_back(destination.folder() / name);
+  for (const auto& old : files_to_replace(destination, true))
+    std::ranges::move(paths_under(old), std::back_inserter(files));
+  return files;
+}
+
 bool keeps_rtk_axes(const std::filesystem::path& output) {
   return is_one_of(lower_case(output.extension()), {".mha", ".mhd"});
 }

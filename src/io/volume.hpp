@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/cone_view.hpp"
 #include "core/sink.hpp"
@@ -37,6 +38,9 @@ std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const Vol
 /// The bytes free on the disk where `output` would go, with what an interrupted job left there. The greatest `Index`
 /// if the disk does not say.
 Index room_for(const std::filesystem::path& output);
+
+/// The names that a volume takes whatever its size, and the files there now that it would replace.
+std::vector<std::filesystem::path> files_at(const std::filesystem::path& output);
 
 /// Whether the format stores a grid's axes as RTK does, rather than slice by slice.
 bool keeps_rtk_axes(const std::filesystem::path& output);
