@@ -71,7 +71,7 @@ def test_rows_and_memory_do_not_change_a_slice(geometry, steps):
     for first, end in [(0, 2), (14, 16), (6, 26), (step * len(whole) - 2, step * len(whole))]:
         part = recon(noisy, f"{options} --rows {first}:{end}", "transmission")
         assert np.abs(part - whole[first // step : end // step]).max() < 1e-4 * whole.max()
-    in_slabs = recon(noisy, f"{options} --memory {'6M' if steps else '3M'}", "transmission")
+    in_slabs = recon(noisy, f"{options} --memory {'8M' if steps else '3M'}", "transmission")
     assert np.abs(in_slabs - whole).max() < 1e-4 * whole.max()
 
 
