@@ -40,7 +40,9 @@ std::vector<float> column_taps(double cutoff, Index rows) {
   std::vector<double> taps = even_transform(response, length);
   taps.resize(rows);
   // Every tap widens the slabs' overlap, so the far ones go while they add up to nothing.
-  for (double dropped = std::abs(taps.back()); dropped < 1e-5 && taps.size() > 1; dropped += std::abs(taps.back())) {
+  double dropped = 0;
+  while (taps.size() > 1 && dropped + std::abs(taps.back()) < 1e-5) {
+    dropped += std::abs(taps.back());
     taps.pop_back();
   }
   return {taps.begin(), taps.end()};

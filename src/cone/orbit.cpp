@@ -56,8 +56,8 @@ void weigh_short_scan(const GapWeights& gaps, Orbit& orbit) {
 }
 
 void weigh(const Detector& detector, const ConeOptions& options, Orbit& orbit) {
-  std::vector<double> angles;
-  for (const DetectorFrame& frame : detector.frames) angles.push_back(frame.angle());
+  std::vector<double> angles(detector.frames.size());
+  std::ranges::transform(detector.frames, angles.begin(), &DetectorFrame::angle);
   GapWeights gaps = gap_weights(angles, 2 * pi);
   const bool displaced = is_displaced(orbit, options);
   // Evenly spread views are a whole turn however few they are. A narrow gap is better bridged than made a short scan

@@ -29,4 +29,5 @@ class SharedLibrary {
 }  // namespace raymill
 
 /// A member with the name and type of a function that the library's header declares.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define RM_IMPORT(library, function) decltype(::function)* function = (library).find<decltype(::function)>(#function)

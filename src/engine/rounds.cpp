@@ -18,6 +18,7 @@ double count_in(const std::vector<Range>& items) {
 
 std::vector<bool> spare_lanes(const Schedule& plan) {
   std::vector<bool> spare;
+  spare.reserve(plan.lanes.size());
   for (const LanePlan& lane : plan.lanes)
     spare.push_back(!lane.device->is_gpu() && plan.lanes.front().device->is_gpu());
   return spare;

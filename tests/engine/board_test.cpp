@@ -28,7 +28,8 @@ double efficiency(const std::vector<double>& paces, std::size_t batches, const s
   std::vector<double> sizes(batches);
   for (double& size : sizes) size = std::uniform_real_distribution(0.95, 1.05)(random);
 
-  for (; !board.finished() && now < 1e4; now += tick) {
+  for (int step = 0; !board.finished() && step < 1'000'000; ++step) {
+    now = step * tick;
     for (std::size_t lane = 0; lane < devices.size(); ++lane) {
       Simulated& device = devices[lane];
       if (!device.claims.empty() && device.claims.front().revoked.stop_requested()) device.worked = 0;

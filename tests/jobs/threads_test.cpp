@@ -76,6 +76,7 @@ TEST_P(Threads, MixedJobsEqualTheirSerialResultsInFlatMemory) {
   const std::array<Engine, 2> engines;
   std::vector<Case> cases;
   std::vector<std::vector<float>> serial;
+  serial.reserve(12);
   for (int number = 0; number < 12; ++number)
     serial.push_back(cases.emplace_back(make_case(number, GetParam())).run(engines[0]));
 

@@ -81,7 +81,7 @@ void make_patches(View3<const float> store, const unsigned* peak, View3<Patch> p
         return {__floats2half2_rn(base.x, base.y), __floats2half2_rn((lower[column] * scale - base.x) * slope_gain,
                                                                      (lower[right] * scale - base.y) * slope_gain)};
       },
-      [=] __device__(int view, int row, int column, Patch patch) { patches(view, row, column) = patch; });
+      [=] __device__(int view, int row, int column, const Patch& patch) { patches(view, row, column) = patch; });
 }
 
 /// Every launch reads and writes the whole slab, so it takes many views; but not a store much larger than the slab.

@@ -79,7 +79,7 @@ __device__ LocalView<Real> local_view(const ConeLaunch& launch, int view, double
 }
 
 /// Any matrices, in float32. `wide` works out positions in float64, for voxels that are many pixels across.
-void backproject_general(const ConeLaunch& launch, View3<const float> filtered, bool wide, Queue& queue);
+void backproject_general(const ConeLaunch& job, View3<const float> filtered, bool wide, Queue& queue);
 bool needs_wide_positions(const Fdk& plan);
 
 /// A whole bilinear cell in float16: two neighbouring columns, and their change to the next row times 2^13.
@@ -103,7 +103,7 @@ struct Staging {
 
 /// Nothing if the fast kernel cannot take this job.
 std::optional<Staging> staging_for(const Fdk& plan, int capability);
-void backproject_staged(const ConeLaunch& launch, const Staging& staging, View3<const Patch> patches,
-                        const unsigned* peak, Queue& queue);
+void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<const Patch> patches, const unsigned* peak,
+                        Queue& queue);
 
 }  // namespace raymill::cuda

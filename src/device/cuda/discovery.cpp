@@ -102,8 +102,8 @@ void add_usage(std::vector<DeviceInfo>& gpus) try {
   if (nvml.start() != 0) return;
   for (int ordinal = 0; ordinal < std::ssize(gpus); ++ordinal) add_usage(nvml, ordinal, gpus[ordinal]);
   nvml.stop();
-} catch (
-    const Error&) {  // NOLINT(bugprone-empty-catch): containers often lack the library, and the state is then unknown.
+} catch (const Error&) {
+  return;  // Containers often lack the library, and the state is then unknown.
 }
 
 std::string bus_address_of(int ordinal) {
