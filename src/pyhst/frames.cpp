@@ -112,6 +112,7 @@ std::vector<FlatFiles> changing_flats(const Translation& translation, const View
                      : numbered_files(translation, prefix, "FF_", numbers);
   }
   std::vector<FlatFiles> flats;
+  flats.reserve(numbers.size());
   for (Index at = 0; at < std::ssize(numbers); ++at) {
     flats.push_back(
         {{files[at]}, double(moments[at]) / double(views.interval), is_stack ? std::optional(at) : std::nullopt});

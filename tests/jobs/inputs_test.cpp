@@ -44,7 +44,7 @@ TEST(PyhstFile, YieldsToMembersThatAreChangedOrStated) {
   const std::vector<float> samples = ripples();
   std::ofstream(folder / "frames.npy", std::ios::binary)
       << npy_header(scan_shape, DataType::float32)
-      << std::string_view(static_cast<const char*>(static_cast<const void*>(samples.data())), 4 * samples.size());
+      << std::string_view(reinterpret_cast<const char*>(samples.data()), 4 * samples.size());
   std::ofstream(folder / "scan.par") << "FILE_PREFIX = frames.npy\nMULTIFRAME = 1\nNUM_LAST_IMAGE = 11\nBINNING = 2\n"
                                         "ANGLE_BETWEEN_PROJECTIONS = 15\nROTATION_AXIS_POSITION = 3.5\n"
                                         "END_VOXEL_1 = 8\nEND_VOXEL_2 = 6\n";

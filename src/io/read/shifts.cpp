@@ -165,7 +165,7 @@ Shifts parse_shifts(std::string text, std::string_view name) {
   const std::vector<Line> lines = lines_of(text);
   if (std::optional<Shifts> named = read_named(text, lines, name)) return std::move(*named);
   Reading reading = choose_reading(read_plain(lines, '.'), read_plain(lines, ','), name);
-  if (doubts_dx(reading, {text.data(), reading.first.text.data()})) {
+  if (doubts_dx(reading, {std::string_view(text).begin(), reading.first.text.begin()})) {
     reject("{}: the first column does not seem to be dx; name the columns on a first line, as in: frame, dy, dx", name);
   }
   return std::move(reading.shifts);
