@@ -43,7 +43,7 @@ class Search {
     if (rolled) settle_direction();
     recentre();
     const std::vector<Evidence> parts = weigh(pose_);
-    Finding finding = judge(parts, highest_peak(parts));
+    Finding finding = judge(parts);
     finding.estimate.column += fan_.axis_slope(pose_.roll) * (double(sampler_.shape[1] - 1) / 2 - fan_.source_row);
     if (rolled) finding.estimate.roll = pose_.roll / degree;
     finding.estimate.reversed = pose_.reversed;
@@ -68,14 +68,14 @@ class Search {
     return parts;
   }
 
-  void recentre() { pose_.column = highest_peak(weigh(pose_)).column; }
+  void recentre() { pose_.column = best_peak(weigh(pose_)).column; }
 
   /// A sample that is round about the axis fits both ways, and keeps the angles' own.
   void settle_direction() {
     if (fan_.direction_stated) return;
     const auto score = [&](bool reversed) {
       const Evidence part = evidence_of(plane_.opposites({pose_.column, pose_.roll, reversed}));
-      return highest_peak({&part, 1}).score;
+      return best_peak({&part, 1}).score;
     };
     const double forwards = score(false);
     pose_.reversed = score(true) > forwards + std::max(20.0, 0.1 * forwards);
@@ -83,7 +83,7 @@ class Search {
 
   /// Whether the roll clearly differs from the geometry's.
   bool settle_roll() {
-    const auto score = [&](double roll) { return highest_peak(weigh({pose_.column, roll, pose_.reversed})).score; };
+    const auto score = [&](double roll) { return best_peak(weigh({pose_.column, roll, pose_.reversed})).score; };
     const auto steps = Index(std::ceil(reach_ / degree));
     const double step = reach_ / double(steps);
     std::vector<double> scores(2 * steps + 1);
@@ -94,7 +94,7 @@ class Search {
     // One that moves no pixel by a tenth of its width does no harm.
     const double change = std::abs(roll - fan_.roll);
     const double corner = std::hypot(double(columns_), double(sampler_.shape[1]) * fan_.aspect) / 2;
-    constexpr double least_gain = 10;
+    const double least_gain = mean_ ? 10 : 20;  // Chance gave phantoms without a roll up to 9 and 15.
     if (change > reach_ || change * corner < 0.1 || score(roll) < scores[steps] + least_gain) return false;
     pose_.roll = roll;
     return true;

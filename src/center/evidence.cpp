@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 namespace raymill::center {
@@ -13,6 +14,12 @@ namespace {
 // The least share of a line that is taken to be unexplained, between whole lags and at them.
 constexpr double fine_floor = 1e-4;
 constexpr double coarse_floor = 0.05;
+
+// The limits that part right answers from wrong ones on random phantoms.
+constexpr double least_score = 10;
+constexpr double least_agreement = 0.8;
+constexpr double most_rivalry = 0.7;
+constexpr double most_error = 0.3;
 
 double unexplained(double correlation, double floor) {
   return 1 - std::min(correlation * correlation, 1.0) * (1 - floor);
@@ -73,35 +80,57 @@ double standard_error(std::span<const Evidence> parts, double column) {
   return shared_noise / 2 / std::sqrt(information);
 }
 
-/// The correlation in the octave that agrees best, where each part counts by its score.
+/// The correlation that the best octave reaches beyond doubt, where each part counts by its score.
 double agreement(std::span<const Evidence> parts, double column) {
-  constexpr double least_samples = 3;
+  std::vector<double> weights;
+  weights.reserve(parts.size());
+  for (const Evidence& part : parts) weights.push_back(std::max(value_at(part.scores, lag_of(part, column)), 1e-9));
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double parts_that_count = total / std::ranges::max(weights);
   double sum = 0;
-  double weights = 1e-12;
-  for (const Evidence& part : parts) {
-    const double lag = lag_of(part, column);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const double lag = lag_of(parts[i], column);
     double best = 0;
-    for (const Match& octave : part.octaves) {
-      if (value_at(octave.samples, lag) >= least_samples) best = std::max(best, value_at(octave.correlation, lag));
+    for (const Match& octave : parts[i].octaves) {
+      const double samples = value_at(octave.samples, lag) * parts_that_count;
+      const double correlation = std::clamp(value_at(octave.correlation, lag), 0.0, 1 - fine_floor);
+      // Fisher's transform, less its standard error.
+      if (samples > 2) best = std::max(best, std::tanh(std::atanh(correlation) - 1 / std::sqrt(samples - 2)));
     }
-    const double weight = std::max(value_at(part.scores, lag), 0.0);
-    sum += weight * best;
-    weights += weight;
+    sum += weights[i] * best;
   }
-  return sum / weights;
+  return sum / total;
 }
 
-/// The best lag that a dip to half its score parts from the peak at `lag`.
-Index rival_of(std::span<const float> scores, Index lag) {
-  Index rival = -1;
-  for (const Index step : {-1, 1}) {
-    float lowest = scores[lag];
-    for (Index at = lag; at >= 0 && at < std::ssize(scores); at += step) {
-      lowest = std::min(lowest, scores[at]);
-      if (scores[at] > 0 && lowest < scores[at] / 2 && (rival < 0 || scores[at] > scores[rival])) rival = at;
+/// The highest few peaks, in order, between which the score dips by half. There is at least one.
+std::vector<Peak> distinct_peaks(std::vector<float> scores) {
+  constexpr std::size_t enough = 8;
+  std::vector<Peak> peaks;
+  while (peaks.size() < enough) {
+    const Index lag = std::ranges::max_element(scores) - scores.begin();
+    if (!peaks.empty() && scores[lag] <= 0) break;
+    peaks.push_back({double(lag) / 2, scores[lag]});
+    for (const Index step : {-1, 1}) {
+      float lowest = scores[lag];
+      for (Index at = lag + step; at >= 0 && at < std::ssize(scores) && scores[at] > 0; at += step) {
+        if (scores[at] > 2 * lowest) break;
+        lowest = std::min(lowest, std::exchange(scores[at], 0));
+      }
     }
+    scores[lag] = 0;
   }
-  return rival;
+  return peaks;
+}
+
+/// Where the axis is near an edge, a loose match over many columns can outscore the true one over a few. So if any
+/// peaks are both strong and close matches, the others drop out.
+std::vector<Peak> contenders(std::span<const Evidence> parts) {
+  const std::vector<Peak> peaks = distinct_peaks(total_scores(parts));
+  std::vector<Peak> close;
+  std::ranges::copy_if(peaks, std::back_inserter(close), [&](const Peak& peak) {
+    return peak.score > 3 * least_score && agreement(parts, peak.column) > (1 + least_agreement) / 2;
+  });
+  return close.empty() ? peaks : close;
 }
 
 }  // namespace
@@ -151,33 +180,26 @@ Peak peak_near(std::span<const Evidence> parts, double column) {
   return {peak.column, score(peak.column), standard_error(parts, peak.column)};
 }
 
-Peak highest_peak(std::span<const Evidence> parts) {
-  const std::vector<float> scores = total_scores(parts);
-  return peak_near(parts, double(std::ranges::max_element(scores) - scores.begin()) / 2);
-}
+Peak best_peak(std::span<const Evidence> parts) { return peak_near(parts, contenders(parts)[0].column); }
 
-Finding judge(std::span<const Evidence> parts, const Peak& peak) {
-  const std::vector<float> scores = total_scores(parts);
-  const Index lag = std::ranges::max_element(scores) - scores.begin();
-  const Index rival = rival_of(scores, lag);
-  const double score = std::max(scores[lag], 1e-9F);
-  const double rivalry = rival < 0 ? 0 : scores[rival] / score;
+Finding judge(std::span<const Evidence> parts) {
+  const std::vector<Peak> peaks = contenders(parts);
+  const Peak peak = peak_near(parts, peaks[0].column);
+  const Peak rival = peaks.size() > 1 ? peaks[1] : Peak{};
+  const double score = std::max(peak.score, 0.0);
+  const double rivalry = rival.score > 0 ? rival.score / peaks[0].score : 0;
   const double correlation = agreement(parts, peak.column);
 
-  // Each test gives one half at its limit. The limits part right answers from wrong ones on random phantoms.
-  constexpr double least_score = 10;
-  constexpr double least_correlation = 0.8;
-  constexpr double most_rivalry = 0.7;
-  constexpr double most_error = 0.3;
+  // Each test gives one half at its limit.
   using Test = std::pair<double, std::string>;
   const std::array tests{
       Test{score / (score + least_score), "opposite views show too little that stands out from the noise"},
-      Test{1 - (1 - correlation) / (1 - least_correlation) / 2,
+      Test{1 - (1 - correlation) / (1 - least_agreement) / 2,
            fmt::format("opposite views match nowhere (their best correlation is {:.2f}), so the scan may be blank, its "
                        "angles wrong, or its axis off the detector",
                        correlation)},
       Test{1 - rivalry / most_rivalry / 2,
-           fmt::format("columns {:.1f} and {:.1f} fit about equally well", peak.column, double(rival) / 2)},
+           fmt::format("columns {:.1f} and {:.1f} fit about equally well", peak.column, rival.column)},
       Test{1 / (1 + std::pow(peak.error / most_error, 2)),
            fmt::format("it is near column {:.1f}, but uncertain by {:.2g} pixels", peak.column, peak.error)}};
   const Test& weakest = *std::ranges::min_element(tests);

@@ -38,9 +38,10 @@ std::vector<float> total_scores(std::span<const Evidence> parts);
 
 /// The best place within two columns of `column`.
 Peak peak_near(std::span<const Evidence> parts, double column);
-Peak highest_peak(std::span<const Evidence> parts);
+Peak best_peak(std::span<const Evidence> parts);
 
-Finding judge(std::span<const Evidence> parts, const Peak& peak);
+/// The best peak, and the confidence in it.
+Finding judge(std::span<const Evidence> parts);
 
 /// Where `value` is greatest, if it has one peak between `low` and `high`.
 double maximise(const std::function<double(double)>& value, double low, double high, double tolerance);

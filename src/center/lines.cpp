@@ -16,6 +16,23 @@ void pad(std::span<const float> line, Index margin, Line& padded) {
   padded.insert(padded.end(), margin, line.back());
 }
 
+/// Without each column's extremes, so that a zinger leaves no trace.
+Line trimmed_mean(const View3<float>& stack, Index row, std::span<const Index> views) {
+  Line sum(stack.columns);
+  Line least(stack.columns, INFINITY);
+  Line most(stack.columns, -INFINITY);
+  for (const Index view : views) {
+    const float* line = stack.row(view, row);
+    for (Index i = 0; i < stack.columns; ++i) {
+      sum[i] += line[i];
+      least[i] = std::min(least[i], line[i]);
+      most[i] = std::max(most[i], line[i]);
+    }
+  }
+  for (Index i = 0; i < stack.columns; ++i) sum[i] = (sum[i] - least[i] - most[i]) / float(views.size() - 2);
+  return sum;
+}
+
 float median_of_five(const float* values) {
   const float low = std::max(std::min(values[0], values[1]), std::min(values[3], values[4]));
   const float high = std::min(std::max(values[0], values[1]), std::max(values[3], values[4]));
@@ -39,14 +56,14 @@ void remove_spikes(std::span<float> line) {
 
 void remove_stripes(const View3<float>& stack, std::span<const Index> spread) {
   constexpr Index reach = 4;
+  if (spread.size() < 8) return;
   cpu::for_each_item(stack.rows, [&](Index row) {
-    Line stripes(stack.columns);
-    for (const Index view : spread) add_scaled(line_of(stack, view, row), 1 / float(spread.size()), stripes);
-    Line mean;
-    pad(stripes, reach, mean);
+    Line stripes = trimmed_mean(stack, row, spread);
+    Line steady;
+    pad(stripes, reach, steady);
     for (Index i = 0; i < stack.columns; ++i) {
       std::array<float, 2 * reach + 1> window{};
-      std::copy_n(&mean[i], window.size(), window.begin());
+      std::copy_n(&steady[i], window.size(), window.begin());
       std::ranges::nth_element(window, window.begin() + reach);
       stripes[i] -= window[reach];
     }

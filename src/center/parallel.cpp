@@ -138,7 +138,7 @@ std::optional<double> clear_slope(Rows& rows) {
   if (rows.parts.size() < least_bands) return std::nullopt;
   const double rough = rough_slope(rows);
   rows.lean(rough);
-  const double column = highest_peak(rows.parts).column;
+  const double column = best_peak(rows.parts).column;
   struct Point {
     double height, column, weight;
   };
@@ -174,7 +174,7 @@ Finding find_in(const Search& search, const std::vector<Range>& bands, Index det
   for (const Range& band : bands) rows.heights.push_back(height_of(band, detector_rows));
   const std::optional<double> slope = stated_slope ? std::nullopt : clear_slope(rows);
   rows.lean(stated_slope.value_or(slope.value_or(0)));
-  Finding finding = judge(rows.parts, highest_peak(rows.parts));
+  Finding finding = judge(rows.parts);
   finding.estimate.slope = slope;
   return finding;
 }

@@ -12,14 +12,13 @@ Samples::Samples(const Sampler& sampler, const Picks& picks, std::span<const Ind
   sampler.reserve(count_of(shape) * Index{sizeof(float)});
   values_.resize(count_of(shape));
   lines_ = {values_.data(), shape[0], shape[1], shape[2]};
-  sampler.read(picks, [&](Index view, Index band, std::span<float> line) {
-    remove_spikes(line);
-    std::ranges::copy(line, lines_.row(view, band));
-  });
+  sampler.read(picks,
+               [&](Index view, Index band, std::span<float> line) { std::ranges::copy(line, lines_.row(view, band)); });
   // Stripes belong to the detector, so they go before the shifts.
   remove_stripes(lines_, spread);
   cpu::for_each_item(shape[0], [&](Index view) {
     for (Index band = 0; band < shape[1]; ++band) {
+      remove_spikes(line_of(lines_, view, band));
       undo_shift(line_of(lines_, view, band), sampler.shifts[picks.views[view]]);
     }
   });
