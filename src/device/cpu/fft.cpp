@@ -20,6 +20,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace raymill::cpu::HWY_NAMESPACE {
 
+// Found before the C library's. pocketfft asks for sizes that are no multiple of the alignment, which sanitizers
+// refuse.
+inline void* aligned_alloc(std::size_t alignment, std::size_t bytes) {
+  return std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+}
+
 // Each instruction set gets its own copy of the library.
 #undef PYTHONIC_INCLUDE_NUMPY_FFT_POCKETFFT_HPP
 #undef POCKETFFT_HDRONLY_H
