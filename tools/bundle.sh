@@ -23,6 +23,13 @@ for program in "${programs[@]}"; do
   install tools/bundle/launch "$bundle/bin/$name"
 done
 
+# The launcher starts the program by the name it was called by.
+ln -sf raymill "$bundle/libexec/rtkfdk"
+ln -sf raymill "$bundle/bin/rtkfdk"
+
+# The module uses the other machine's Open MPI, which has to match its mpirun.
+for module in "$build"/bin/raymill-mpi*.so; do strip -o "$bundle/libexec/${module##*/}" "$module"; done
+
 ldd "${programs[@]}" | awk '$2 == "=>" { print $1, $3 }' | sort -u | while read -r name path; do
   [[ $name =~ $theirs ]] || cp --update --dereference --preserve=timestamps "$path" "$bundle/lib/$name"
 done

@@ -34,11 +34,12 @@ Destination destination_of(const ParallelSimulation& job) { return {job.overwrit
 Destination destination_of(const ConeSimulation& job) { return {job.overwrite}; }
 Destination destination_of(const DemoJob& job) { return {false, job.output}; }
 
-ReconReport run_job(const Engine& engine, const ReconJob& job, const Control& control) {
+ReconReport run_job(const auto& engine, const ReconJob& job, const Control& control) {
   return engine.reconstruct(job, control);
 }
 
 template <class Simulation>
+  requires std::same_as<Simulation, ParallelSimulation> || std::same_as<Simulation, ConeSimulation>
 SimulationReport run_job(const Engine& /*engine*/, const Simulation& job, const Control& control) {
   return simulate(job, control);
 }
@@ -61,7 +62,7 @@ Options all_options(Job& job, Presentation& presentation, Syntax syntax = Syntax
 
 /// Runs a job with progress, a summary and a report. A `subject` tells it from others.
 template <class Job>
-void present(const Engine& engine, Job job, Presentation presentation, const std::stop_token& stop,
+void present(const auto& engine, Job job, Presentation presentation, const std::stop_token& stop,
              const std::string& subject = {}) {
   const auto [overwrite, new_folder] = destination_of(job);
   const ReportFile report_file(presentation.report, all_options(job, presentation), overwrite, new_folder);
@@ -85,7 +86,7 @@ Command job_command(const char* name, const char* help, Syntax syntax = Syntax::
   return {name, help, all_options(*job, *presentation, syntax), run, syntax};
 }
 
-void reconstruct_each(const Engine& engine, const ReconJob& pattern, const Presentation& presentation,
+void reconstruct_each(const auto& engine, const ReconJob& pattern, const Presentation& presentation,
                       std::vector<std::filesystem::path> inputs, const std::stop_token& stop) {
   require(pattern.scan.input, "no scan is named; the form is: raymill recon INPUT -o OUTPUT");
   inputs.insert(inputs.begin(), pattern.scan.input);
@@ -112,12 +113,13 @@ void reconstruct_each(const Engine& engine, const ReconJob& pattern, const Prese
   }
 }
 
-Command recon_command() {
+Command recon_command(const Ranks* ranks) {
   const auto job = std::make_shared<ReconJob>();
   const auto presentation = std::make_shared<Presentation>();
   const auto more_inputs = std::make_shared<std::vector<std::filesystem::path>>();
   const auto run = [=](const Engine& engine, const std::stop_token& stop) {
-    reconstruct_each(engine, *job, *presentation, *more_inputs, stop);
+    const auto run_on = [&](const auto& runner) { reconstruct_each(runner, *job, *presentation, *more_inputs, stop); };
+    ranks != nullptr ? run_on(*ranks) : run_on(engine);
   };
   return {"recon",
           "Reconstruct a volume from a parallel-beam or cone-beam scan, or one from each of many.",
@@ -165,7 +167,8 @@ void print_devices(const Engine& /*engine*/, const std::stop_token& /*stop*/) {
     std::string line = fmt::format("{:<8} {}", device.id, device.name);
     if (device.memory > 0) line += fmt::format(", {:.1f} GB", device.memory / 1e9);
     if (device.free_memory) line += fmt::format(" ({:.1f} free)", *device.free_memory / 1e9);
-    if (!device.mode.empty()) line += fmt::format(", {} mode, {}", device.mode, device.state.empty() ? "state unknown" : device.state);
+    if (!device.mode.empty())
+      line += fmt::format(", {} mode, {}", device.mode, device.state.empty() ? "state unknown" : device.state);
     if (!device.problem.empty()) line += fmt::format(" (unusable: {})", device.problem);
     console.result(line);
   }
@@ -177,9 +180,9 @@ void print_reference(const Engine& /*engine*/, const std::stop_token& /*stop*/) 
 
 }  // namespace
 
-std::vector<Command> make_commands() {
+std::vector<Command> make_commands(const Ranks* ranks) {
   return {
-      recon_command(),
+      recon_command(ranks),
       center_command(),
       job_command<RtkFdkJob>("rtkfdk", "Reconstruct a cone-beam scan with the flags of RTK's rtkfdk.", Syntax::rtk),
       job_command<ParallelSimulation>("simulate parallel", "Write a parallel-beam scan of a 3-D Shepp-Logan phantom."),

@@ -9,6 +9,7 @@
 
 #include "raymill/engine.hpp"
 #include "raymill/options.hpp"
+#include "raymill/ranks.hpp"
 
 namespace raymill::cli {
 
@@ -24,6 +25,7 @@ struct Command {
   std::shared_ptr<std::vector<std::filesystem::path>> more_inputs;  ///< After the first. Null if it takes only one.
 };
 
-std::vector<Command> make_commands();
+/// `recon` is shared among any `ranks`.
+std::vector<Command> make_commands(const Ranks* ranks = nullptr);
 
 }  // namespace raymill::cli

@@ -9,6 +9,7 @@
 #include "raymill/error.hpp"
 #include "raymill/many.hpp"
 #include "raymill/options.hpp"
+#include "raymill/ranks.hpp"
 #include "raymill/recon.hpp"
 #include "raymill/rtk.hpp"
 #include "raymill/run.hpp"

@@ -17,7 +17,7 @@ raymill_layer(io
           read/geometry/cone_vectors.cpp read/geometry/geometry.cpp read/geometry/rtk_xml.cpp
           read/images/edf.cpp read/images/images.cpp read/images/metaimage.cpp read/images/tiff.cpp
           read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp
-          write/destination.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
+          write/destination.cpp write/journal.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
           write/arrays.cpp write/edf.cpp write/halve.cpp write/metaimage.cpp write/shared_file.cpp write/slice_files.cpp
           write/preview.cpp write/preview_picture.cpp
           write/statistics.cpp write/tiff.cpp write/vol.cpp write/zarr.cpp write/zarr_array.cpp

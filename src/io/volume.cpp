@@ -25,15 +25,6 @@ const VolumeFormat& format_of(const std::filesystem::path& path) {
       path.extension().string(), path.string());
 }
 
-Destination destination_of(const std::filesystem::path& path, const VolumeInfo& info) {
-  constexpr std::array types{DataType::float32, DataType::float16, DataType::uint16, DataType::uint8};
-  if (std::ranges::find(types, info.type) == types.end()) {
-    reject("a volume can be float32, float16, uint16 or uint8, not {}", name_of(info.type));
-  }
-  checked_bytes(info.shape, info.type, "the volume");
-  return format_of(path).destination(path, info);
-}
-
 VolumeInfo with_voxel_size(VolumeInfo info) {
   if (info.grid && !info.voxel_size) {
     const auto& [column, slice, row] = info.grid->steps;
@@ -44,22 +35,38 @@ VolumeInfo with_voxel_size(VolumeInfo info) {
 
 }  // namespace
 
+Destination volume_destination(const std::filesystem::path& path, const VolumeInfo& info) {
+  constexpr std::array types{DataType::float32, DataType::float16, DataType::uint16, DataType::uint8};
+  if (std::ranges::find(types, info.type) == types.end()) {
+    reject("a volume can be float32, float16, uint16 or uint8, not {}", name_of(info.type));
+  }
+  checked_bytes(info.shape, info.type, "the volume");
+  return format_of(path).destination(path, info);
+}
+
 void reject_type(std::string_view format, DataType type) {
   reject("{} cannot hold {}; give --type float32, or write .h5, .npy, .tif or .zarr", format, name_of(type));
 }
 
 void check_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite,
                   std::span<const std::filesystem::path> inputs) {
-  check_destination(destination_of(path, info), overwrite, inputs);
+  check_destination(volume_destination(path, info), overwrite, inputs);
 }
 
 std::unique_ptr<Sink> create_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite) {
+  return open_volume(path, info, overwrite, Entry::fresh);
+}
+
+std::unique_ptr<VolumeSink> open_volume(const std::filesystem::path& path, const VolumeInfo& info, bool overwrite,
+                                        Entry entry) {
   const VolumeInfo sized = with_voxel_size(info);
-  return format_of(path).create(destination_of(path, sized), sized, overwrite);
+  Destination destination = volume_destination(path, sized);
+  destination.entry = entry;
+  return format_of(path).create(std::move(destination), sized, overwrite);
 }
 
 std::vector<std::filesystem::path> files_at(const std::filesystem::path& output) {
-  const Destination destination = destination_of(output, {.shape = {1, 1, 1}});
+  const Destination destination = volume_destination(output);
   std::vector<std::filesystem::path> files{destination.path};
   for (const std::string& name : destination.files) files.push_back(destination.folder() / name);
   for (const auto& old : files_to_replace(destination, true))
@@ -71,6 +78,6 @@ bool keeps_rtk_axes(const std::filesystem::path& output) {
   return is_one_of(lower_case(output.extension()), {".mha", ".mhd"});
 }
 
-Index room_for(const std::filesystem::path& output) { return room_at(destination_of(output, {.shape = {1, 1, 1}})); }
+Index room_for(const std::filesystem::path& output) { return room_at(volume_destination(output)); }
 
 }  // namespace raymill

@@ -1,8 +1,9 @@
 raymill_layer(jobs
   SOURCES cone_beam.cpp cone_pass.cpp inspect.cpp narrowed_pass.cpp parallel_axis.cpp parallel_beam.cpp parallel_pass.cpp recon.cpp
     reconstruction.cpp report.cpp steps.cpp value_range.cpp
-  USES raymill_center raymill_cone raymill_correct raymill_engine raymill_io raymill_narrow raymill_options raymill_parallel raymill_pyhst raymill_simulate)
+  USES raymill_center raymill_cluster raymill_cone raymill_correct raymill_engine raymill_io raymill_narrow raymill_options raymill_parallel raymill_pyhst raymill_simulate)
 target_link_libraries(raymill_jobs PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(report.cpp PROPERTIES COMPILE_DEFINITIONS RAYMILL_VERSION="${PROJECT_VERSION}")
 target_sources(raymill_jobs PRIVATE demo.cpp many.cpp)
 target_sources(raymill_jobs PRIVATE center.cpp center_sampler.cpp sweep.cpp sweep_files.cpp)
+target_sources(raymill_jobs PRIVATE ranks.cpp ranks_share.cpp resume.cpp resume_terms.cpp)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <future>
+#include <sstream>
 
 #include "core/fail.hpp"
 #include "core/memory_io.hpp"
@@ -16,6 +17,8 @@
 #include "jobs/narrowed_pass.hpp"
 #include "jobs/parallel_beam.hpp"
 #include "jobs/provenance.hpp"
+#include "jobs/ranks_share.hpp"
+#include "jobs/resume.hpp"
 #include "jobs/value_range.hpp"
 #include "pyhst/open.hpp"
 #include "raymill/engine.hpp"
@@ -24,7 +27,7 @@
 namespace raymill {
 namespace {
 
-using SinkMaker = std::function<std::unique_ptr<Sink>(const VolumeInfo&)>;
+using Writer = std::function<PassResult(VolumeInfo, const Assignment&, Runner&, const Fill&)>;
 
 /// The nearest folder above `output` that exists.
 std::filesystem::path folder_beside(const std::filesystem::path& output) {
@@ -58,19 +61,35 @@ Index rough_traffic(const Scan& scan, const ReconJob& job) {
   return rows * columns * (views * bytes_of(scan.projections->type()) + columns * bytes_of(job.type) / bin / bin / bin);
 }
 
+/// Another kind of CPU can round the search differently. The search has turned the geometry already, so that must
+/// agree.
+double settle_center(Sitting& sitting, CenterEstimate& own) {
+  const std::string turn =
+      fmt::format("a roll of {} degrees{}", own.roll.value_or(0), own.reversed ? " and a reversed rotation" : "");
+  if (const std::string first = sitting.settle("turn", [&] { return turn; }); first != turn) {
+    reject("the job began with {}, and this machine finds {}; start again with --center and --roll", first, turn);
+  }
+  std::istringstream(sitting.settle("center", [&] { return fmt::format("{}", own.column); })) >> own.column;
+  return own.column;
+}
+
 class Recon {
  public:
-  Recon(DevicePool& pool, Scan scan, const ReconJob& job, const Control& control, const Stopwatch& watch)
-      : scan_(std::move(scan)),
+  Recon(DevicePool& pool, Sitting& sitting, Scan scan, const ReconJob& job, const Control& control,
+        const Stopwatch& watch)
+      : sitting_(sitting),
+        scan_(std::move(scan)),
         job_(job),
         control_(control),
         watch_(watch),
-        runner_(job.run, control, folder_beside(job.output)) {
+        runner_(share_of_machine(sitting.seat(), job.run), control, folder_beside(job.output)) {
     check_scan(scan_, job);
     const bool must_search = lacks_center(scan_, job);
     // Opening a GPU takes longer than finding the centre and averaging the flats, so it overlaps them.
     const bool overlap = !job.dry_run && !job.run.wait_for_gpu && (must_search || scan_.flats);
-    const DeviceRequest request = device_request(job.run, control, rough_traffic(scan_, job));
+    DeviceRequest request = device_request(job.run, control, rough_traffic(scan_, job) / sitting.seat().size);
+    request.sharers = sitting.seat().local_size;
+    request.share = sitting.seat().local_rank;
     opening_ = std::async(overlap ? std::launch::async : std::launch::deferred, [this, &pool, request] {
       DeviceChoice choice;
       runner_.clock().time("open", 1, 0, [&] { choice = pool.open(request); });
@@ -78,8 +97,10 @@ class Recon {
     });
     std::optional<FoundCenter> found;
     if (must_search) {
-      runner_.clock().time("center", 1, 0, [&] { found = search_center(scan_, job, pool, control); });
-      job_.center = found->estimate.column;
+      ReconJob own = job;
+      own.run = share_of_machine(sitting.seat(), job.run);
+      runner_.clock().time("center", 1, 0, [&] { found = search_center(scan_, own, pool, control); });
+      job_.center = settle_center(sitting, found->estimate);
     }
     plan_ = plan_reconstruction(scan_, job_);
     start_report(found);
@@ -92,9 +113,11 @@ class Recon {
   void announce() const {
     if (!control_.on_plan) return;
     const std::string grid = volume().grid ? "; grid " + grid_text(*volume().grid) : "";
+    std::string sharing = sitting_.seat().size > 1 ? fmt::format("; on {} ranks", sitting_.seat().size) : "";
+    if (const Index done = sitting_.slices_done(); done > 0) sharing += fmt::format("; resuming after {} slices", done);
     control_.on_plan(fmt::format("{} {} voxels ({}) from {} views, method {}{}", shape_text(volume().shape),
                                  name_of(job_.type), bytes_text(bytes_in(volume())), scan_.projections->shape()[0],
-                                 plan_.method, grid));
+                                 plan_.method, grid + sharing));
   }
 
   void check_output(const std::filesystem::path& path) {
@@ -108,10 +131,10 @@ class Recon {
     }
   }
 
-  ReconReport run(const SinkMaker& make_sink) {
+  ReconReport run(const Writer& write) {
     for (const auto& warning : scan_.warnings) warn(warning);
     for (const auto& warning : plan_.notes.warnings) warn(warning);
-    if (!job_.dry_run) stream(make_sink);
+    if (!job_.dry_run) stream(write);
     report_.stages = runner_.clock().stages();
     if (!report_.stages.empty()) report_.bottleneck = std::ranges::max(report_.stages, {}, &StageTime::seconds).name;
     report_.seconds = watch_.seconds();
@@ -134,25 +157,38 @@ class Recon {
     scan_.warnings.insert(scan_.warnings.end(), found->notes.warnings.begin(), found->notes.warnings.end());
   }
 
-  void stream(const SinkMaker& make_sink) {
+  void stream(const Writer& write) {
     find_flats(runner_, scan_, plan_.rows, plan_.steps);
-    const auto [devices, device_warnings] = opening_.get();
-    for (const auto& warning : device_warnings) warn(warning);
+    const DeviceChoice choice = opening_.get();
+    const Devices& devices = choice.devices;
+    for (const auto& warning : choice.warnings) warn(warning);
     for (const auto& device : devices) report_.devices.push_back(device->id());
 
+    const Assignment assignment = sitting_.assignment(volume().shape[0]);
+    const bool lacks_range = is_integer(job_.type) && !job_.range;
+    const bool samples_all = lacks_range && sitting_.must_find("range");
     const std::unique_ptr<Pass> rehearsal = plan_.pass(plan_.steps);
-    const auto source = runner_.decode_once(scan_.projections, *rehearsal, {{.element_bytes = sizeof(float)}}, devices);
-    if (is_integer(job_.type) && !job_.range) {
-      plan_.volume.range = sample_range(runner_, *plan_.sampling_pass(plan_.steps), plan_.sampled_slices, *source,
-                                        volume().shape, devices);
-    }
+    const auto source = runner_.decode_once(scan_.projections, *rehearsal, {{.element_bytes = sizeof(float)}}, devices,
+                                            samples_all ? Assignment{} : assignment);
+    if (lacks_range) settle_range(*source, devices);
 
     const auto pass = narrowed_pass(plan_.pass(plan_.steps), job_.type, volume().range);
-    const std::unique_ptr<Sink> sink = make_sink(volume());
-    const PassResult result = runner_.run(*pass, *source, *sink, devices, "reconstructing", "slices");
-    if (control_.stop.stop_requested()) throw Cancelled();
-    runner_.clock().time("finish", 1, 0, [&] { sink->finish(); });
-    record(result);
+    record(write(volume(), assignment, runner_, [&](Sink& sink, const Assignment& own) {
+      PassResult result = runner_.run(*pass, *source, sink, devices, "reconstructing", "slices", own);
+      if (control_.stop.stop_requested()) throw Cancelled();
+      if (!sitting_.leads()) std::ranges::copy(choice.warnings, std::back_inserter(result.warnings));
+      return result;
+    }));
+  }
+
+  void settle_range(const Source& source, const Devices& devices) {
+    std::istringstream text(sitting_.settle("range", [&] {
+      const ValueRange found = sample_range(runner_, *plan_.sampling_pass(plan_.steps), plan_.sampled_slices, source,
+                                            volume().shape, devices);
+      return fmt::format("{} {}", found.low, found.high);
+    }));
+    ValueRange& range = plan_.volume.range.emplace();
+    text >> range.low >> range.high;
   }
 
   void record(const PassResult& result) {
@@ -182,6 +218,7 @@ class Recon {
     if (control_.on_warning) control_.on_warning(warning);
   }
 
+  Sitting& sitting_;
   Scan scan_;
   ReconJob job_;  ///< With any centre that was found.
   const Control& control_;
@@ -191,6 +228,22 @@ class Recon {
   ReconReport report_;
   std::future<DeviceChoice> opening_;  // Last, so that it ends before what it uses.
 };
+
+ReconReport write_volume(DevicePool& devices, Sitting& sitting, Scan scan, const ReconJob& job, const Control& control,
+                         const Stopwatch& watch) {
+  if (job.output.empty()) reject("no output is named; give -o");
+  const ReconJob absolute = with_absolute_paths(job);
+  Recon recon(devices, sitting, std::move(scan), absolute, control, watch);
+  recon.announce();
+  if (sitting.leads()) recon.check_output(job.output);
+  ReconReport report = recon.run([&](VolumeInfo volume, const Assignment& own, Runner& runner, const Fill& fill) {
+    // Its length decides where a file's values start.
+    volume.provenance = sitting.settle("provenance", [&] { return provenance_of(absolute, recon.center_estimate()); });
+    return sitting.write(job, volume, own, runner, fill);
+  });
+  report.output = job.output;
+  return report;
+}
 
 }  // namespace
 
@@ -209,30 +262,31 @@ Reconstruction plan_reconstruction(const Scan& scan, const ReconJob& job) {
 
 ReconReport reconstruct_scan(DevicePool& devices, Scan scan, const ReconJob& job, const Control& control,
                              const Stopwatch& watch) {
-  if (job.output.empty()) reject("no output is named; give -o");
-  const ReconJob absolute = with_absolute_paths(job);
-  Recon recon(devices, std::move(scan), absolute, control, watch);
-  recon.announce();
-  recon.check_output(job.output);
-  ReconReport report = recon.run([&](VolumeInfo volume) {
-    volume.provenance = provenance_of(absolute, recon.center_estimate());
-    std::unique_ptr<Sink> sink = create_volume(job.output, volume, job.run.overwrite);
-    return job.preview.empty() ? std::move(sink)
-                               : with_preview(std::move(sink), volume, job.preview, job.run.overwrite);
-  });
-  report.output = job.output;
-  return report;
+  Cluster alone;
+  Sitting sitting(alone);
+  return write_volume(devices, sitting, std::move(scan), job, control, watch);
+}
+
+ReconReport reconstruct_file(DevicePool& devices, Cluster& cluster, const ReconJob& job, const Control& control) {
+  const Stopwatch watch;
+  Sitting sitting(cluster);
+  try {
+    OpenJob open = open_job(job);
+    sitting.look_back(open.scan, open.job);
+    ReconReport report = write_volume(devices, sitting, std::move(open.scan), open.job, control, watch);
+    open.credit(report.facts);
+    return report;
+  } catch (...) {
+    sitting.give_up();
+  }
 }
 
 Engine::Engine() : devices_(std::make_shared<DevicePool>()) {}
 
 ReconReport Engine::reconstruct(const ReconJob& job, const Control& control) const {
-  const Stopwatch watch;
   validate(job);
-  OpenJob open = open_job(job);
-  ReconReport report = reconstruct_scan(*devices_, std::move(open.scan), open.job, control, watch);
-  open.credit(report.facts);
-  return report;
+  Cluster alone;
+  return reconstruct_file(*devices_, alone, job, control);
 }
 
 ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,
@@ -245,13 +299,18 @@ ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, con
     in_memory.run.devices = fmt::format("cuda:{}", gpu);
   }
   validate(in_memory);
-  Recon recon(*devices_, open_scan(scan, job.scan), in_memory, control, watch);
+  Cluster alone;
+  Sitting sitting(alone);
+  Recon recon(*devices_, sitting, open_scan(scan, job.scan), in_memory, control, watch);
   recon.announce();
   if (!job.dry_run && (volume.shape != recon.volume().shape || volume.data == nullptr || volume.strides[2] != 1)) {
     reject("the volume must be an array of {} with a contiguous last axis, and is {}", shape_text(recon.volume().shape),
            shape_text(volume.shape));
   }
-  return recon.run([&](const VolumeInfo& /*info*/) { return std::make_unique<ArraySink>(volume); });
+  return recon.run([&](const VolumeInfo& /*info*/, const Assignment& all, Runner& /*runner*/, const Fill& fill) {
+    ArraySink sink(volume);
+    return fill(sink, all);
+  });
 }
 
 }  // namespace raymill

@@ -38,8 +38,8 @@ Option center_option(ReconJob& job) {
 
 Options options_of(CenterJob& job) {
   Options shared = options_of(job.recon);
-  constexpr std::array<std::string_view, 8> unused{"output", "center",  "rows",    "type",
-                                                   "range",  "preview", "dry-run", "scratch"};
+  constexpr std::array<std::string_view, 9> unused{"output",  "center",  "rows",    "type",  "range",
+                                                   "preview", "dry-run", "scratch", "resume"};
   std::erase_if(shared, [&](const Option& option) { return std::ranges::count(unused, option.name) > 0; });
   const Options own{
       option("sweep", job.sweep, sweep(),

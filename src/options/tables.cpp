@@ -73,7 +73,8 @@ Options run_options(RunOptions& run) {
              "Memory to use at most on each GPU. Default: nine tenths of what is free."),
       option("scratch", run.scratch, form::path("DIR"),
              "Folder for decoded input that does not fit in memory. Default: beside the output."),
-      option("wait-for-gpu", run.wait_for_gpu, form::flag(), "Where every GPU is busy, wait for one instead of failing."),
+      option("wait-for-gpu", run.wait_for_gpu, form::flag(),
+             "Where every GPU is busy, wait for one instead of failing."),
       overwrite_option(run.overwrite),
   };
 }
@@ -104,6 +105,8 @@ Options options_of(ReconJob& job) {
       option("range", job.range, form::value_range(),
              "The attenuation of an integer type's least and greatest codes. Default: from sampled slices."),
       option("preview", job.preview, form::path("FILE.png"), "Also draw the three middle slices and a histogram."),
+      option("resume", job.run.resume, form::flag(),
+             "Continue an interrupted job from the slices that it had written."),
       dry_run_option(job.dry_run),
   };
   Options all = joined({options_of(job.scan), own, options_of(job.steps), parallel_options(job.parallel),

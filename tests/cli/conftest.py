@@ -1,8 +1,10 @@
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from interruptions import make_jobs
 from program import raymill
 
 DATA = Path(os.environ["RAYMILL_TEST_DATA"]).resolve() if os.environ.get("RAYMILL_TEST_DATA") else None
@@ -47,3 +49,16 @@ def head(tmp_path_factory):
     options = "--views 60 --rows 40 --columns 64 --pixel-size 8 --densities rtk --scale 100"
     raymill("simulate cone", options, "-o", stem.with_suffix(".mha"))
     return stem
+
+
+@pytest.fixture(scope="session")
+def jobs(tmp_path_factory):
+    return make_jobs(tmp_path_factory.mktemp("jobs"))
+
+
+@pytest.fixture
+def on_ram_disk(in_new_folder, monkeypatch):
+    """There, slabs are journalled within milliseconds."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.chdir(folder)
+        yield

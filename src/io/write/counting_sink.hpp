@@ -22,7 +22,7 @@ class CountingSink : public Sink {
       fail("internal error: a box does not fit the output");
     }
     store(box, from);
-    written_ += count_of(box);
+    count_as_written(box);
   }
 
   void require_whole() const {
@@ -30,6 +30,9 @@ class CountingSink : public Sink {
       fail("internal error: {} of the output's {} values were written", written_.load(), count_of(shape_));
     }
   }
+
+ protected:
+  void count_as_written(const Box& box) { written_ += count_of(box); }
 
  private:
   virtual void store(const Box& box, const ConstArray& from) = 0;

@@ -113,6 +113,11 @@ fs::path partial_path(const Destination& destination) {
   return must_be_inside ? path / ".partial" : fs::path(path.string() + ".partial");
 }
 
+bool is_whole(const Destination& destination) {
+  return std::ranges::all_of(destination.files,
+                             [&](const std::string& name) { return is_present(destination.folder() / name); });
+}
+
 std::vector<fs::path> files_to_replace(const Destination& destination, bool overwrite) {
   std::vector<fs::path> files = existing_files(destination);
   for (const fs::path& file : files) {

@@ -11,6 +11,13 @@
 
 namespace raymill {
 
+/// How a process comes to `OUTPUT.partial`.
+enum class Entry : std::uint8_t {
+  fresh,   ///< It clears what is there.
+  resume,  ///< It takes over what an interrupted job left.
+  guest,   ///< Another process holds it, and will finish the output.
+};
+
 struct Destination {
   std::filesystem::path path;      ///< The output: a file, or a folder of files.
   bool is_folder = false;          ///< If not, `files` lie beside `path`.
@@ -19,6 +26,8 @@ struct Destination {
 
   /// Whether a file with another name, or a folder, is part of an earlier output, and so must go with it.
   std::function<bool(const std::filesystem::path&)> is_leftover;
+
+  Entry entry = Entry::fresh;
 
   [[nodiscard]] std::filesystem::path folder() const { return is_folder ? path : path.parent_path(); }
 };
@@ -33,6 +42,9 @@ std::vector<std::filesystem::path> paths_under(const std::filesystem::path& path
 
 /// The folder that holds the files until they are whole.
 std::filesystem::path partial_path(const Destination& destination);
+
+/// Whether every file of the output is in its place.
+bool is_whole(const Destination& destination);
 
 /// The files that the output would replace. Throws if there are any, unless `overwrite`.
 std::vector<std::filesystem::path> files_to_replace(const Destination& destination, bool overwrite);

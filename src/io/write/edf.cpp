@@ -79,7 +79,7 @@ Destination slices_destination(const std::filesystem::path& path, const VolumeIn
   return with_slices(file_destination(path, 0), info, names, std::ssize(first_header(info)));
 }
 
-std::unique_ptr<Sink> create_edf_slices(Destination destination, const VolumeInfo& info, bool overwrite) {
+std::unique_ptr<VolumeSink> create_edf_slices(Destination destination, const VolumeInfo& info, bool overwrite) {
   return create_slices(std::move(destination), info, overwrite, first_header(info));
 }
 

@@ -3,9 +3,8 @@
 
 #include "io/raw_array.hpp"
 #include "io/volume.hpp"
-#include "io/write/counting_sink.hpp"
 #include "io/write/shared_file.hpp"
-#include "io/write/staging.hpp"
+#include "io/write/volume_sink.hpp"
 
 namespace raymill {
 
@@ -19,25 +18,28 @@ struct FileLayout {
 /// Writes all but the values, and says where those go.
 using LayOut = FileLayout (*)(const Staging&, const VolumeInfo&);
 
-class SingleFileSink : public CountingSink {
+class SingleFileSink : public VolumeSink {
  public:
   SingleFileSink(Destination destination, const VolumeInfo& info, bool overwrite, LayOut lay_out);
 
   [[nodiscard]] Shape unit() const final;
-  void finish() override;
-
- protected:
-  void store(const Box& box, const ConstArray& from) override;
-  [[nodiscard]] const Staging& staging() const { return staging_; }
+  void require_files(const Range& /*slices*/) const final {}  // Opening has.
+  void read(const Box& box, const Array& into) const final;
+  void close() final { file_.close(); }
 
  private:
-  Staging staging_;
+  void put(const Box& box, const ConstArray& from) final;
+
+  /// Calls `move` with the file's layout, the box and the array, for each stretch that has no gap.
+  template <class Values, class Move>
+  void in_file_order(const Box& box, const Values& values, Move move) const;
+
   FileLayout layout_;
   SharedFile file_;
 };
 
 template <LayOut lay_out>
-std::unique_ptr<Sink> create_single_file(Destination destination, const VolumeInfo& info, bool overwrite) {
+std::unique_ptr<VolumeSink> create_single_file(Destination destination, const VolumeInfo& info, bool overwrite) {
   return std::make_unique<SingleFileSink>(std::move(destination), info, overwrite, lay_out);
 }
 

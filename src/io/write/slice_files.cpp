@@ -6,8 +6,6 @@
 
 #include "core/view.hpp"
 #include "io/raw_array.hpp"
-#include "io/write/counting_sink.hpp"
-#include "io/write/staging.hpp"
 
 namespace raymill {
 namespace {
@@ -25,29 +23,37 @@ bool is_our_slice(const std::filesystem::path& path, const SliceNames& names) {
 }
 
 /// Each write opens its own files, so threads share nothing and any number of slices may be under way.
-class SliceFiles final : public CountingSink {
+class SliceFiles final : public VolumeSink {
  public:
   SliceFiles(Destination destination, const VolumeInfo& info, bool overwrite, std::string header)
-      : CountingSink(info.shape, info.type), header_(std::move(header)), staging_(std::move(destination), overwrite) {}
+      : VolumeSink(std::move(destination), info, overwrite),
+        header_(std::move(header)),
+        layout_{{1, info.shape[1], info.shape[2]}, info.type, std::ssize(header_)} {}
 
-  void finish() override {
-    require_whole();
-    staging_.publish();
+  void require_files(const Range& slices) const override {
+    for (Index slice = slices.begin; slice < slices.end; ++slice)
+      raw_source(File::open(staging().file(slice)), layout_);
+  }
+
+  void read(const Box& box, const Array& into) const override {
+    for (const Box& part : tiles_of(box, layout_.shape)) {
+      read_raw(File::open(staging().file(part[0].begin)), layout_, {Range{0, 1}, part[1], part[2]},
+               crop(into, relative_to(part, box)));
+    }
   }
 
  private:
-  void store(const Box& box, const ConstArray& from) override {
-    const RawLayout layout{{1, shape()[1], shape()[2]}, type(), std::ssize(header_)};
-    for (const Box& part : tiles_of(box, layout.shape)) {
-      File file = File::create(staging_.file(part[0].begin));
+  void put(const Box& box, const ConstArray& from) override {
+    for (const Box& part : tiles_of(box, layout_.shape)) {
+      File file = File::create(staging().file(part[0].begin));
       if (part[1].begin == 0 && part[2].begin == 0) file.write(0, header_);
-      write_raw(file, layout, {Range{0, 1}, part[1], part[2]}, crop(from, relative_to(part, box)));
+      write_raw(file, layout_, {Range{0, 1}, part[1], part[2]}, crop(from, relative_to(part, box)));
       file.close();
     }
   }
 
   std::string header_;
-  Staging staging_;
+  RawLayout layout_;
 };
 
 }  // namespace
@@ -63,8 +69,8 @@ Destination with_slices(Destination destination, const VolumeInfo& info, const S
   return destination;
 }
 
-std::unique_ptr<Sink> create_slices(Destination destination, const VolumeInfo& info, bool overwrite,
-                                    std::string header) {
+std::unique_ptr<VolumeSink> create_slices(Destination destination, const VolumeInfo& info, bool overwrite,
+                                          std::string header) {
   return std::make_unique<SliceFiles>(std::move(destination), info, overwrite, std::move(header));
 }
 

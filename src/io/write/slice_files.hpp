@@ -5,7 +5,7 @@
 #include <string>
 
 #include "io/volume.hpp"
-#include "io/write/destination.hpp"
+#include "io/write/volume_sink.hpp"
 
 namespace raymill {
 
@@ -19,7 +19,7 @@ struct SliceNames {
 /// Fills in the files and their size, and which other files are slices of an earlier volume.
 Destination with_slices(Destination destination, const VolumeInfo& info, const SliceNames& names, Index header_bytes);
 
-std::unique_ptr<Sink> create_slices(Destination destination, const VolumeInfo& info, bool overwrite,
-                                    std::string header);
+std::unique_ptr<VolumeSink> create_slices(Destination destination, const VolumeInfo& info, bool overwrite,
+                                          std::string header);
 
 }  // namespace raymill

@@ -19,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* lock_name = "raymill.lock";
+constexpr const char* guests_name = "guests.lock";
+constexpr const char* void_name = "void";
 constexpr const char* new_name = "new";
 constexpr const char* old_name = "replaced";
 
@@ -69,10 +71,19 @@ void unlink_in_parallel(const fs::path& folder) {
 }
 
 void remove_all_but_lock(const fs::path& partial, std::error_code& error) {
+  std::error_code absent;
+  fs::rename(partial / journal_name, partial / void_name, absent);
   for (const char* name : {new_name, old_name}) unlink_in_parallel(partial / name);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(partial, error), {})) {
     if (entry.filename() != lock_name && !error) fs::remove_all(entry, error);
   }
+}
+
+/// The other ranks of a job can outlive the one that held the lock.
+bool has_guests(const fs::path& partial) {
+  std::error_code absent;
+  if (!fs::exists(partial / guests_name, absent)) return false;
+  return flock(File::create(partial / guests_name).descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 }  // namespace
@@ -85,9 +96,17 @@ bool make_folder(const fs::path& path) {
 }
 
 Staging::Staging(Destination destination, bool overwrite)
-    : destination_(std::move(destination)), overwrite_(overwrite), partial_(partial_path(destination_)) {
+    : destination_(std::move(destination)),
+      overwrite_(overwrite),
+      partial_(partial_path(destination_)),
+      is_kept_(!is_fresh()) {
+  if (destination_.entry == Entry::guest) {
+    visit();
+    return;
+  }
   check_destination(destination_, overwrite_, {});
   lock();
+  if (!is_fresh()) return;
   try {
     std::error_code error;
     remove_all_but_lock(partial_, error);
@@ -100,7 +119,19 @@ Staging::Staging(Destination destination, bool overwrite)
   }
 }
 
-Staging::~Staging() { remove(); }
+Staging::~Staging() {
+  if (!is_kept_) remove();
+}
+
+void Staging::visit() {
+  std::error_code absent;
+  if (!fs::exists(partial_ / lock_name, absent)) {
+    reject("cannot see {}; write the output to a file system that all ranks share", partial_.string());
+  }
+  File::create(partial_ / guests_name).close();
+  lock_.emplace(File::open(partial_ / guests_name));  // NFS shares a lock only among readers.
+  flock(lock_->descriptor(), LOCK_SH);
+}
 
 void Staging::lock() {
   unlink(partial_.c_str());  // Removes a file or a link of that name, never a folder.
@@ -109,11 +140,12 @@ void Staging::lock() {
   File file = File::create(partial_ / lock_name);
   const bool is_locked = flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0;
   const int cause = is_locked ? 0 : errno;
-  if (cause == EWOULDBLOCK || !is_still_named(file)) {
+  if (cause == EWOULDBLOCK || !is_still_named(file) || has_guests(partial_)) {
     reject("another job is writing {}; wait for it or choose another output", destination_.path.string());
   }
-  // Some cluster file systems have no locks. There, having made the folder is the lock.
-  if (!is_locked && !is_new) {
+  // Some cluster file systems have no locks. There, having made the folder is the lock, or else the word of whoever
+  // resumes.
+  if (!is_locked && !is_new && is_fresh()) {
     reject("{} exists, and its disk cannot tell whether a job still writes it; if none does, remove it",
            partial_.string());
   }
@@ -131,6 +163,18 @@ void Staging::publish() {
     }
   }
   std::error_code absent;
+  fs::rename(partial_ / journal_name, partial_ / void_name, absent);
+  try {
+    move_into_place(old_files);
+  } catch (...) {
+    fs::rename(partial_ / void_name, partial_ / journal_name, absent);
+    throw;
+  }
+  remove();
+}
+
+void Staging::move_into_place(const std::vector<fs::path>& old_files) const {
+  std::error_code absent;
   if (destination_.is_folder && !fs::exists(destination_.path, absent)) {
     if (!rename_to_new(partial_ / new_name, destination_.path)) fail_to_rename(partial_, destination_.path);
   } else if (destination_.files.size() == 1 && old_files == std::vector{destination_.path}) {
@@ -138,7 +182,6 @@ void Staging::publish() {
   } else {
     exchange_files(old_files);
   }
-  remove();
 }
 
 /// All old files leave before a new one arrives, so that the two are never mixed.

@@ -20,7 +20,7 @@ Destination slices_destination(const std::filesystem::path& path, const VolumeIn
                      std::ssize(tiff_slice_header(info)));
 }
 
-std::unique_ptr<Sink> create_tiff_slices(Destination destination, const VolumeInfo& info, bool overwrite) {
+std::unique_ptr<VolumeSink> create_tiff_slices(Destination destination, const VolumeInfo& info, bool overwrite) {
   return create_slices(std::move(destination), info, overwrite, tiff_slice_header(info));
 }
 

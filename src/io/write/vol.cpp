@@ -27,6 +27,8 @@ class VolSink final : public SingleFileSink {
         info_(info),
         statistics_(info.shape) {}
 
+  [[nodiscard]] bool needs_values() const override { return true; }
+
   void finish() override {
     std::string text = fmt::format("! PyHST_SLAVE VOLUME INFO FILE\nNUM_X = {}\nNUM_Y = {}\nNUM_Z = {}\n", shape()[2],
                                    shape()[1], shape()[0]);
@@ -40,16 +42,13 @@ class VolSink final : public SingleFileSink {
   }
 
  private:
-  void store(const Box& box, const ConstArray& from) override {
-    statistics_.add(box, view_as<const float>(from));
-    SingleFileSink::store(box, from);
-  }
+  void observe(const Box& box, const ConstArray& from) override { statistics_.add(box, view_as<const float>(from)); }
 
   VolumeInfo info_;
   Statistics statistics_;
 };
 
-std::unique_ptr<Sink> create(Destination destination, const VolumeInfo& info, bool overwrite) {
+std::unique_ptr<VolumeSink> create(Destination destination, const VolumeInfo& info, bool overwrite) {
   return std::make_unique<VolSink>(std::move(destination), info, overwrite);
 }
 

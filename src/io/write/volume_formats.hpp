@@ -4,13 +4,13 @@
 #include <memory>
 
 #include "io/volume.hpp"
-#include "io/write/destination.hpp"
+#include "io/write/volume_sink.hpp"
 
 namespace raymill {
 
 struct VolumeFormat {
   Destination (*destination)(const std::filesystem::path& path, const VolumeInfo& info);
-  std::unique_ptr<Sink> (*create)(Destination destination, const VolumeInfo& info, bool overwrite);
+  std::unique_ptr<VolumeSink> (*create)(Destination destination, const VolumeInfo& info, bool overwrite);
 };
 
 extern const VolumeFormat tiff_slices;

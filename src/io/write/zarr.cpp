@@ -10,9 +10,7 @@
 #include "core/view.hpp"
 #include "io/cells.hpp"
 #include "io/words.hpp"
-#include "io/write/counting_sink.hpp"
 #include "io/write/halve.hpp"
-#include "io/write/staging.hpp"
 #include "io/write/volume_formats.hpp"
 #include "io/write/zarr_array.hpp"
 
@@ -105,6 +103,12 @@ class Level {
     return written == count_of(all) ? std::optional(all) : std::nullopt;
   }
 
+  /// The slices of the next level that come from these alone.
+  [[nodiscard]] Range halves_of(const Range& slices) const {
+    const Index begin = ceil_div(slices.begin, 2);
+    return {begin, std::max(begin, slices.end == array.shape()[0] ? ceil_div(slices.end, 2) : slices.end / 2)};
+  }
+
   ZarrArray array;
   Shape band;
 
@@ -122,39 +126,62 @@ struct Scratch {
   Array array;
 };
 
-class ZarrSink final : public CountingSink {
+class ZarrSink final : public VolumeSink {
  public:
   ZarrSink(Destination destination, const VolumeInfo& info, bool overwrite)
-      : CountingSink(info.shape, info.type), staging_(std::move(destination), overwrite) {
-    write_file(staging_.file(attributes_file), attributes_of(info));
-    write_file(staging_.file(group_file), R"({"zarr_format":2})");
+      : VolumeSink(std::move(destination), info, overwrite) {
+    write_file(staging().file(attributes_file), attributes_of(info));
+    write_file(staging().file(group_file), R"({"zarr_format":2})");
     for (const Shape& shape : level_shapes(info.shape)) {
-      levels_.emplace_back(staging_.file(first_level_file + std::ssize(levels_)), shape, info.type);
+      levels_.emplace_back(staging().file(first_level_file + std::ssize(levels_)), shape, info.type);
     }
   }
 
   /// A writing thread needs less than two of these, which is what the engine sets aside for it.
   [[nodiscard]] Shape unit() const override { return shape_of(intersect(whole(levels_[0].band), whole(shape()))); }
 
-  void finish() override {
-    require_whole();
-    staging_.publish();
+  void require_files(const Range& slices) const override {
+    Range own = slices;
+    for (const Level& level : levels_) {
+      if (own.size() > 0) level.array.require_chunks(own);
+      own = level.halves_of(own);
+    }
   }
 
- private:
-  void store(const Box& box, const ConstArray& from) override { store_in(0, box, from); }
+  void read(const Box& box, const Array& into) const override { levels_[0].array.read(box, into); }
 
-  // NOLINTNEXTLINE(misc-no-recursion): once for each level.
+ private:
+  void put(const Box& box, const ConstArray& from) override { store_in(0, box, from); }
+
+  /// Whoever wrote the slices has halved all but those whose partner lies outside.
+  void take_over(const Range& slices) override {
+    Range own = slices;
+    for (std::size_t number = 0; number + 1 < levels_.size(); ++number) {
+      const Range halves = levels_[number].halves_of(own);
+      Box lone = whole(levels_[number].array.shape());
+      for (const Range& outside : {Range{0, 2 * halves.begin}, Range{2 * halves.end, own.end}}) {
+        lone[0] = intersect(own, outside);
+        if (lone[0].size() > 0) halve_completed(number, lone, nullptr);
+      }
+      own = halves;
+    }
+  }
+
+  // NOLINTBEGIN(misc-no-recursion): once for each level.
   void store_in(std::size_t number, const Box& box, const ConstArray& from) {
+    levels_[number].array.write(box, from);
+    if (number + 1 < levels_.size()) halve_completed(number, box, &from);
+  }
+
+  /// Counts `box` as written. `values` are its own, if they are at hand.
+  void halve_completed(std::size_t number, const Box& box, const ConstArray* values) {
     Level& level = levels_[number];
-    level.array.write(box, from);
-    if (number + 1 == levels_.size()) return;
     for (const Box& part : tiles_of(box, level.band)) {
       const std::optional<Box> band = level.complete(part);
       if (!band) continue;
       const Scratch coarse(type(), halved(shape_of(*band)));
-      if (part == *band) {
-        halve(crop(from, relative_to(part, box)), coarse.array);
+      if (values != nullptr && part == *band) {
+        halve(crop(*values, relative_to(part, box)), coarse.array);
       } else {
         const Scratch fine(type(), shape_of(*band));
         level.array.read(*band, fine.array);
@@ -166,12 +193,12 @@ class ZarrSink final : public CountingSink {
       store_in(number + 1, next, coarse.array);
     }
   }
+  // NOLINTEND(misc-no-recursion)
 
-  Staging staging_;
   std::vector<Level> levels_;
 };
 
-std::unique_ptr<Sink> create(Destination destination, const VolumeInfo& info, bool overwrite) {
+std::unique_ptr<VolumeSink> create(Destination destination, const VolumeInfo& info, bool overwrite) {
   return std::make_unique<ZarrSink>(std::move(destination), info, overwrite);
 }
 

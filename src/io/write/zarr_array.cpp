@@ -37,6 +37,12 @@ void ZarrArray::read(const Box& box, const Array& into) const {
   }
 }
 
+void ZarrArray::require_chunks(const Range& slices) const {
+  for (const Box& part : tiles_of({slices, Range{0, shape_[1]}, Range{0, shape_[2]}}, chunk_.shape)) {
+    File::open(file_of(part));
+  }
+}
+
 std::filesystem::path ZarrArray::file_of(const Box& chunk) const {
   const auto [slices, rows, columns] = chunk_.shape;
   return folder_ / fmt::format("{}/{}/{}", chunk[0].begin / slices, chunk[1].begin / rows, chunk[2].begin / columns);

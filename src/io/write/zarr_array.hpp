@@ -19,6 +19,9 @@ class ZarrArray {
   void write(const Box& box, const ConstArray& from) const;
   void read(const Box& box, const Array& into) const;
 
+  /// Throws if a chunk of these slices is missing.
+  void require_chunks(const Range& slices) const;
+
  private:
   [[nodiscard]] std::filesystem::path file_of(const Box& chunk) const;
   void write_part(const Box& part, ConstArray from) const;
