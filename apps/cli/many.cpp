@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <vector>
 
@@ -19,9 +20,12 @@ void run_each(std::span<const std::filesystem::path> inputs, const std::function
       if (stop.stop_requested()) throw Cancelled();
       run(at);
       std::fflush(stdout);
-    } catch (const Cancelled&) {
-      throw Error(fmt::format("cancelled at {}, after {} of {} scans were done and {} failed", inputs[at].string(),
-                              at - failed.size(), inputs.size(), failed.size()));
+    } catch (const Cancelled& cancelled) {
+      const std::string_view message = cancelled.what();
+      const std::string_view advice = message.substr(std::min(message.find(';'), message.size()));
+      throw Error(fmt::format("cancelled at {}, after {} of {} scans were done and {} failed{}", inputs[at].string(),
+                              at - failed.size(), inputs.size(), failed.size(),
+                              message == Cancelled().what() ? "" : advice));
     } catch (const std::exception& error) {
       only_bad_input &= dynamic_cast<const InputError*>(&error) != nullptr;
       failed.push_back(inputs[at].string());

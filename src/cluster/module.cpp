@@ -2,6 +2,14 @@
 
 #include <mpi.h>
 
+namespace {
+
+struct Gather {
+  MPI_Request request = MPI_REQUEST_NULL;
+};
+
+}  // namespace
+
 void raymill_mpi_join(raymill::Seat* seat) {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
@@ -16,17 +24,17 @@ void raymill_mpi_join(raymill::Seat* seat) {
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the request outlives the call.
 void* raymill_mpi_start_gather(const void* own, int bytes, void* all) {
-  auto* request = new MPI_Request;
-  MPI_Iallgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD, request);
-  return request;
+  auto* gather = new Gather;
+  MPI_Iallgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD, &gather->request);
+  return gather;
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 bool raymill_mpi_is_done(void* gather) {
-  auto* request = static_cast<MPI_Request*>(gather);
+  auto* started = static_cast<Gather*>(gather);
   int is_done = 0;
-  MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
-  if (is_done != 0) delete request;
+  MPI_Test(&started->request, &is_done, MPI_STATUS_IGNORE);
+  if (is_done != 0) delete started;
   return is_done != 0;
 }
 

@@ -61,18 +61,6 @@ Index rough_traffic(const Scan& scan, const ReconJob& job) {
   return rows * columns * (views * bytes_of(scan.projections->type()) + columns * bytes_of(job.type) / bin / bin / bin);
 }
 
-/// Another kind of CPU can round the search differently. The search has turned the geometry already, so that must
-/// agree.
-double settle_center(Sitting& sitting, CenterEstimate& own) {
-  const std::string turn =
-      fmt::format("a roll of {} degrees{}", own.roll.value_or(0), own.reversed ? " and a reversed rotation" : "");
-  if (const std::string first = sitting.settle("turn", [&] { return turn; }); first != turn) {
-    reject("the job began with {}, and this machine finds {}; start again with --center and --roll", first, turn);
-  }
-  std::istringstream(sitting.settle("center", [&] { return fmt::format("{}", own.column); })) >> own.column;
-  return own.column;
-}
-
 class Recon {
  public:
   Recon(DevicePool& pool, Sitting& sitting, Scan scan, const ReconJob& job, const Control& control,
@@ -100,7 +88,7 @@ class Recon {
       ReconJob own = job;
       own.run = share_of_machine(sitting.seat(), job.run);
       runner_.clock().time("center", 1, 0, [&] { found = search_center(scan_, own, pool, control); });
-      job_.center = settle_center(sitting, found->estimate);
+      job_.center = sitting.settle_center(found->estimate);
     }
     plan_ = plan_reconstruction(scan_, job_);
     start_report(found);

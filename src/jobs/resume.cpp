@@ -1,5 +1,7 @@
 #include "jobs/resume.hpp"
 
+#include <sstream>
+
 #include "core/fail.hpp"
 #include "io/write/preview.hpp"
 #include "jobs/ranks_share.hpp"
@@ -86,6 +88,17 @@ bool Sitting::must_find(std::string_view term) const { return leads() && !terms_
 std::string Sitting::settle(std::string_view term, const std::function<std::string()>& find) {
   if (must_find(term)) terms_.emplace(key_of(term), find());
   return cluster_.meet(terms_[key_of(term)]).front();
+}
+
+double Sitting::settle_center(CenterEstimate& own) {
+  const auto own_turn = [&] {
+    return fmt::format("a roll of {} degrees{}", own.roll.value_or(0), own.reversed ? " and a reversed rotation" : "");
+  };
+  if (const std::string first = settle("turn", own_turn); first != own_turn()) {
+    reject("the job began with {}, and this machine finds {}; start again with --center and --roll", first, own_turn());
+  }
+  std::istringstream(settle("center", [&] { return fmt::format("{}", own.column); })) >> own.column;
+  return own.column;
 }
 
 Assignment Sitting::assignment(Index slices) {

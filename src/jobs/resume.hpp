@@ -32,6 +32,10 @@ class Sitting {
   /// The value that the first run's rank 0 found.
   std::string settle(std::string_view term, const std::function<std::string()>& find);
 
+  /// Another kind of CPU can round the search differently, so `own` gets the first column that was found. The search
+  /// has turned the geometry already, so that must agree.
+  double settle_center(CenterEstimate& own);
+
   Assignment assignment(Index slices);
 
   /// Opens the output and fills this process's part. Rank 0 then finishes it, and returns the whole job's result.

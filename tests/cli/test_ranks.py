@@ -13,13 +13,14 @@ from interruptions import (
     SLICES,
     assert_same_but_for_rounding,
     differing,
+    kill_after,
     on_one_core,
     recorded,
     start,
     take_outputs,
     wait_until,
 )
-from program import PROGRAM, command, raymill, refused
+from program import PROGRAM, command, raymill, read_volume, refused
 
 CORRECTIONS = "--zingers 0.1 --stripes vo --polynomial 0,1,0.1 --unsharp 0.5 --mask"
 PHASE = {"parallel": "--pixel-size 1um --paganin-length 6um", "cone": "--paganin-length 3mm"}
@@ -33,7 +34,8 @@ def mpirun(ranks, network=ONE_HOST):
 
 
 def launch(words, status=0):
-    result = subprocess.run(words, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=120)
+    no_delay = os.environ | {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+    result = subprocess.run(words, env=no_delay, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=120)
     assert result.returncode == status, result.stderr
     return result
 
@@ -81,6 +83,22 @@ def test_a_failed_rank_is_named_once(jobs):
     assert "rank 1 on" in error
     assert "too large" in error
     assert take_outputs() == {}
+
+
+@needs_mpi
+def test_a_failed_rank_then_resume(on_ram_disk, jobs):
+    job = [*jobs["cone"], "--devices cpu --resume -o rec"]
+    raymill(*job)
+    expected = read_volume("rec")
+    take_outputs()
+    assert kill_after(1, *job)
+    obstacle = Path(f"rec.partial/new/slice_{SLICES - 1:05}.tif")
+    obstacle.mkdir()
+    [error] = errors_in(launch([*mpirun(2), *command(*job)], 1).stderr)
+    assert [fact for fact in ("rank 1 on", obstacle.name, f"keeps {recorded()}", "--resume") if fact not in error] == []
+    obstacle.rmdir()
+    raymill(*job)
+    assert_same_but_for_rounding(read_volume("rec"), expected)  # Ranks divide the memory, and so cut other slabs.
 
 
 @needs_mpi
@@ -171,5 +189,10 @@ def test_a_pyramid_spans_the_ranks(tmp_path_factory, slices, ranks):
     raymill(*job)
     expected = take_outputs()
     launch([*mpirun(ranks), *command(*job)])
-    assert "rec.zarr/4/.zarray" in expected
-    assert differing(take_outputs(), expected) == []
+    files = take_outputs()
+    assert files.keys() == expected.keys()
+    for level in "01234":
+        chunks = [name for name in files if Path(name).match(f"rec.zarr/{level}/*/*/*")]
+        assert_same_but_for_rounding(
+            *(np.frombuffer(b"".join(map(each.get, chunks)), "f4") for each in (files, expected))
+        )

@@ -27,8 +27,13 @@ from program import command, raymill, refused, the_error
 CPU = "--devices cpu --resume"
 
 
+def finish(*parts):
+    """The cores decide how slabs are cut under a memory limit, and so the last bit."""
+    return raymill(*parts, preexec_fn=on_one_core)
+
+
 def unbroken(*parts):
-    raymill(*parts, preexec_fn=on_one_core)
+    finish(*parts)
     return take_outputs()
 
 
@@ -53,7 +58,7 @@ def test_kills_at_random_moments(on_ram_disk, jobs, geometry, output):
     kill_after(0, *job, delay=chance.uniform(0, 0.03))
     assert kill_after(chance.randrange(1, SLICES // 3), *job, delay=chance.uniform(0, 0.005))
     assert [path for path in Path().iterdir() if path.suffix != ".partial"] == []
-    assert f"resuming after {recorded()} slices" in raymill(*job).stderr
+    assert f"resuming after {recorded()} slices" in finish(*job).stderr
     assert differing(take_outputs(), expected) == []
 
 
@@ -62,7 +67,7 @@ def test_counts_centre_and_scale_span_the_runs(on_ram_disk, jobs):
     expected = json.loads(unbroken(*job)["report.json"])
     assert kill_after(1, *job)
     assert kill_after(recorded() + 1, *job)
-    raymill(*job)
+    finish(*job)
     report = json.loads(Path("report.json").read_text())
     assert expected["repaired_samples"] > 0
     for key in ("repaired_samples", "clipped_samples", "clipped_voxels", "center", "range"):
@@ -97,7 +102,7 @@ def test_a_damaged_journal_gives_no_wrong_volume(on_ram_disk, jobs):
     ):
         assert kill_after(1, *job)
         damage()
-        raymill(*job)
+        finish(*job)
         assert differing(take_outputs(), expected) == []
     assert kill_after(1, *job)
     Path("rec.partial/new/slice_00000.tif").unlink()
@@ -124,5 +129,5 @@ def test_a_long_job_keeps_its_work_when_it_is_cancelled(jobs):
     shutil.copytree("rec.partial", "other.partial")
     assert "resuming" not in raymill(*jobs["parallel"], "--rows 0:2 --overwrite -o other").stderr
     shutil.rmtree("other")
-    raymill(*job, "--resume")
+    finish(*job, "--resume")
     assert differing(take_outputs(), expected) == []
