@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <utility>
 
 #include "center/conjugates.hpp"
 #include "device/cpu/team.hpp"
@@ -39,8 +40,8 @@ class Search {
   Finding run() {
     settle_direction();
     recentre();
-    const bool rolled = reach_ > 0 && settle_roll();
-    if (rolled) settle_direction();
+    bool rolled = settle_roll();
+    if (rolled && settle_direction()) rolled = settle_roll();  // A false roll can make up for a wrong direction.
     recentre();
     const std::vector<Evidence> parts = weigh(pose_);
     Finding finding = judge(parts);
@@ -71,18 +72,22 @@ class Search {
   void recentre() { pose_.column = best_peak(weigh(pose_)).column; }
 
   /// A sample that is round about the axis fits both ways, and keeps the angles' own.
-  void settle_direction() {
-    if (fan_.direction_stated) return;
+  /// Returns whether the pose changed.
+  bool settle_direction() {
+    if (fan_.direction_stated) return false;
     const auto score = [&](bool reversed) {
       const Evidence part = evidence_of(plane_.opposites({pose_.column, pose_.roll, reversed}));
       return best_peak({&part, 1}).score;
     };
     const double forwards = score(false);
-    pose_.reversed = score(true) > forwards + std::max(20.0, 0.1 * forwards);
+    const bool reversed = score(true) > forwards + std::max(20.0, 0.1 * forwards);
+    return std::exchange(pose_.reversed, reversed) != reversed;
   }
 
   /// Whether the roll clearly differs from the geometry's.
   bool settle_roll() {
+    pose_.roll = fan_.roll;
+    if (reach_ == 0) return false;
     const auto score = [&](double roll) { return best_peak(weigh({pose_.column, roll, pose_.reversed})).score; };
     const auto steps = Index(std::ceil(reach_ / degree));
     const double step = reach_ / double(steps);

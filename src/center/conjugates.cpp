@@ -59,6 +59,18 @@ std::vector<Range> bands_in(const Range& rows, Index height) {
   return runs_of({rows.begin, rows.end - rows.size() % height}, height);
 }
 
+/// Along an image's axis of `length` values that lie `stride` apart. Each pass adds a variance of a half.
+void blur(Line& image, Index stride, Index length, Index passes) {
+  for (Index pass = 0; pass < passes; ++pass) {
+    const Line old = image;
+    for (Index first = 0; first < std::ssize(image); first += stride * length) {
+      for (Index i = first + stride; i < first + stride * (length - 1); ++i) {
+        image[i] = (old[i - stride] + 2 * old[i] + old[i + stride]) / 4;
+      }
+    }
+  }
+}
+
 double within_turn(double angle) { return angle - 2 * pi * std::floor(angle / (2 * pi)); }
 
 /// The views in order round the orbit, with those left out that follow another by less than `step`.
@@ -189,7 +201,7 @@ MeanView::MeanView(const Sampler& sampler, const Fan& fan, double roll_reach)
   std::vector<double> angles;
   angles.reserve(picks.views.size());
   for (const Index view : picks.views) angles.push_back(fan.angles[view]);
-  const std::vector<double> weights = gap_weights(angles, 2 * pi).bridging_weights;
+  const std::vector<double> weights = gap_weights(angles, 2 * pi, Wedges::bridge).weights;
 
   sampler.reserve(std::ssize(bands_) * columns * Index{sizeof(double) + sizeof(float)});
   std::vector<double> sums(bands_.size() * columns);
@@ -203,13 +215,17 @@ MeanView::MeanView(const Sampler& sampler, const Fan& fan, double roll_reach)
   for (Index band = 0; band < std::ssize(bands_); ++band) {
     remove_spikes(std::span(image_).subspan(band * columns, columns));
   }
+  // Aliased edges line up with the pixels, and would draw the roll towards zero. Thick bands are smooth already.
+  constexpr Index passes = 3;
+  blur(image_, 1, columns, passes);
+  blur(image_, columns, std::ssize(bands_), passes / (bands_[0].size() * bands_[0].size()));
 }
 
 std::vector<Opposites> MeanView::opposites(const Pose& pose) const {
   const Index columns = std::ssize(image_) / std::ssize(bands_);
   const View3<const float> image{image_.data(), 1, std::ssize(bands_), columns};
   // Every roll gets the same lines and columns, or their scores could not be compared.
-  const double margin = steepest_ * double(columns) / 2 / std::abs(fan_.aspect) + double(bands_[0].size());
+  const double margin = steepest_ * double(columns) / 2 / std::abs(fan_.aspect) + 3 * double(bands_[0].size());
   const double height = double(bands_.back().end - 1) - 2 * margin;
   std::vector<Opposites> pairs(std::clamp<Index>(Index(height) / bands_[0].size(), 0, line_count(columns)));
   cpu::for_each_item(std::ssize(pairs), [&](Index i) {

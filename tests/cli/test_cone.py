@@ -102,6 +102,7 @@ def test_lack_of_room_names_the_bin_that_fits():
     os.truncate("huge.mha", os.path.getsize("huge.mha") + np.prod(shape))
     job = (
         "recon huge.mha --source-distance 600 --detector-distance 1200 --angles 0:360 --values line-integrals -o v.mha"
+        " --center 16383.5"
     )
     result = raymill(job, status=1)
     assert "70.4 TB" in result.stderr.splitlines()[0]
@@ -183,6 +184,54 @@ def test_the_brain_is_flat(scan):
     error = brain_error(made_by("recon s.mha --geometry s.xml --size 100,1,100 --spacing 1"))
     assert abs(error.mean()) < 1e-3
     assert np.percentile(np.abs(error), 90) < 0.01
+
+
+@pytest.mark.parametrize("scan", ["--center 15 --roll 2", "--angles 0:215 --roll 8"])
+def test_redundancy_weights_follow_a_rolled_detector_off_the_mid_plane(scan):
+    def ripple(options):
+        raymill(FINE, "--columns 128 --rows 64 --pixel-size 4 --views 240 --overwrite", options)
+        volume = made_by("recon s.mha --geometry s.xml --size 31,1,31 --spacing 1 --origin=-15,45,-15")
+        return np.ptp(volume.values)
+
+    assert ripple(scan) < ripple(scan.split(" --roll")[0]) + 0.02
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "slices"),
+    [(1, "--size 32", 1), (1, "--spacing 1", 1), (16, "--bin 3", 5), (3, "--bin 2", 1), (4, "--size 24", 24)],
+)
+def test_no_slice_of_a_covering_grid_is_dim(rows, options, slices):
+    raymill(FINE, f"--columns 128 --pixel-size 4 --views 120 --rows {rows}")
+    volume = made_by("recon s.mha --geometry s.xml", options)
+    assert volume.values.shape[1] == slices
+    assert np.abs(volume.values[volume.within(8)] - 1.02).max() < 0.04
+
+
+@pytest.mark.parametrize("gaps", ["20:30,100:110,250:260", "20:30,100:130"])
+def test_several_gaps_keep_the_values(gaps):
+    raymill(FINE, "--columns 128 --pixel-size 4 --rows 2 --views 360")
+    assert abs(brain_error(made_by("recon s.mha --geometry s.xml --exclude", gaps)).mean()) < 0.005
+
+
+def test_coarse_voxels_leave_a_displaced_detector_its_overlap():
+    raymill(FINE, "--columns 1024 --pixel-size 0.25 --rows 2 --views 360 --center 12")
+    assert np.abs(brain_error(made_by("recon s.mha --geometry s.xml --size 64,1,64"))).mean() < 0.02
+    refused("recon s.mha --geometry s.xml --bin 4 -o no.mha", saying=["--bin 4", "12.0"])
+
+
+def test_a_turned_grid_still_covers_the_field(head):
+    assert made_by(*files(head), "--direction 1,0,0,0,0,1,0,-1,0").values.shape == (40, 64, 64)
+
+
+@pytest.mark.skipif("RAYMILL_LARGE_TESTS" not in os.environ, reason="writes 4.4 GB; set RAYMILL_LARGE_TESTS")
+def test_a_volume_past_32_bits_is_right_at_its_far_end(head):
+    job = (*files(head), "--size 1640 --spacing 0.08 --type uint8 --range 0:2.55")
+    raymill(*job, "-o whole.npy")
+    raymill(*job, "--rows 1630: -o end.npy")
+    end = np.load("end.npy").astype(int)
+    assert end[-1, 820, 820] == pytest.approx(102, abs=6)
+    assert np.abs(np.load("whole.npy", mmap_mode="r")[1630:] - end).max() <= 1
+    Path("whole.npy").unlink()
 
 
 def test_the_last_slice_of_a_grid_past_32_bits(head):

@@ -46,7 +46,7 @@ def test_info_gives_each_value_and_its_origin(scan):
         ("recon a.h5 -o rec --dry_run", ["--dry-run"]),
         ("recon a.h5 -o rec --center", ["--center"]),
         ("recon a.h5 -o --overwrite", ["--output", "--overwrite"]),
-        ("recon a.h5 -o rec --center auto", ["--center", "column"]),
+        ("recon a.h5 -o rec --center middle", ["--center", "not a number"]),
         ("recon a.h5 -o rec --pixel-size 1.2", ["--pixel-size", "1.2um"]),
         ("recon a.h5 -o rec --filter gauss", ["gauss", "hann"]),
         ("recon a.h5 -o rec --config absent.toml", ["absent.toml"]),

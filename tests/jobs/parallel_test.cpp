@@ -175,6 +175,7 @@ TEST_P(ParallelJob, CrowdedShuffledViewsOverAWholeTurnCountOnce) {
 }
 
 TEST_P(ParallelJob, AMissingWedgeIsReported) {
+  job.center = 23.5;
   project({.radius = 16}, even_angles(120, 120), 48);
   EXPECT_NEAR(mean_in(reconstruct(), {.radius = 8}), 1, 5e-3);
   EXPECT_THAT(report.warnings, Contains(HasSubstr("60.0 of 180 degrees")));
@@ -212,9 +213,11 @@ TEST_P(ParallelJob, BadPixelsAreRepairedAndCounted) {
   EXPECT_TRUE(std::ranges::all_of(mended, [](float value) { return std::isfinite(value); }));
   EXPECT_LT(largest_difference(mended, clean), 0.02 * 0.02);
 
-  samples[4 * columns + 36] = 100;  // Two in a row are an opaque object.
+  samples[4 * columns + 36] = 100;
+  EXPECT_LT(largest_difference(run(), clean), 0.02 * 0.02);
+  samples[4 * columns + 37] = 100;  // Three in a row are an opaque object.
   run();
-  EXPECT_EQ(report.clipped_samples, 2);
+  EXPECT_EQ(report.clipped_samples, 3);
 }
 
 TEST_P(ParallelJob, RowsMemoryAndDeviceCountChangeOnlyRounding) {

@@ -88,7 +88,7 @@ TEST(Options, WordsInAnyCase) {
 }
 
 TEST(Options, RefusalsNameTheOptionAndTheCause) {
-  const std::vector<std::array<std::string, 3>> cases{{"center", "auto", "cannot find the centre"},
+  const std::vector<std::array<std::string, 3>> cases{{"center", "middle", "not a number"},
                                                       {"center", "nan", "finite"},
                                                       {"center", "295,9", "point for decimals"},
                                                       {"center", "1e999", "not a number"},
