@@ -57,7 +57,10 @@ Vector3 DetectorFrame::pixel(double column, double row) const {
 }
 
 double DetectorFrame::fan_tangent(double column, double row) const {
-  return (x + column * x_per_column + row * x_per_row - dot(across, source)) / detector_distance;
+  const Vector3 level{normal.z, 0, -normal.x};
+  const Vector3 from_foot = (x + column * x_per_column + row * x_per_row - dot(across, source)) * across +
+                            (y + row * y_per_row - dot(up, source)) * up;
+  return dot(level, from_foot) / detector_distance;
 }
 
 Detector::Detector(const ConeGeometry& geometry, Index columns, Index rows)

@@ -28,11 +28,14 @@ struct DetectorFrame {
   /// Where the source is on its orbit, in radians.
   [[nodiscard]] double angle() const { return std::atan2(source.x, source.z); }
 
-  /// The tangent of a pixel's angle from `normal`, seen from the source.
+  /// The tangent of a pixel's angle from `normal`, seen from the source and looking down the axis. So on a rolled
+  /// detector it changes from row to row.
   [[nodiscard]] double fan_tangent(double column, double row) const;
 
-  /// The angle of `normal` from the ray through the axis.
-  [[nodiscard]] double fan_offset() const { return std::atan(dot(across, source) / source_distance); }
+  /// The angle of `normal` from the ray through the axis, likewise.
+  [[nodiscard]] double fan_offset() const {
+    return std::atan2(normal.z * source.x - normal.x * source.z, normal.x * source.x + normal.z * source.z);
+  }
   [[nodiscard]] double fan_angle(double column, double row) const {
     return std::atan(fan_tangent(column, row)) + fan_offset();
   }

@@ -32,7 +32,7 @@ std::vector<double> even_transform(const std::vector<double>& half, Index length
   return result;
 }
 
-std::vector<float> column_taps(double cutoff, Index rows) {
+std::vector<float> column_taps(double cutoff, Index rows, Precision precision) {
   if (cutoff <= 0 || rows == 1) return {1};
   const Index length = rtk_length(rows);
   std::vector<double> response(length / 2 + 1, 1);
@@ -41,7 +41,7 @@ std::vector<float> column_taps(double cutoff, Index rows) {
   taps.resize(rows);
   // Every tap widens the slabs' overlap, so the far ones go while they add up to nothing.
   double dropped = 0;
-  while (taps.size() > 1 && dropped + std::abs(taps.back()) < 1e-5) {
+  while (taps.size() > 1 && dropped + std::abs(taps.back()) < (precision == Precision::high ? 1e-5 : 2e-4)) {
     dropped += std::abs(taps.back());
     taps.pop_back();
   }
@@ -51,7 +51,7 @@ std::vector<float> column_taps(double cutoff, Index rows) {
 }  // namespace
 
 void design_filters(const ReconJob& job, Fdk& fdk) {
-  fdk.column_taps = column_taps(job.cone.hann_y, fdk.rows);
+  fdk.column_taps = column_taps(job.cone.hann_y, fdk.rows, job.precision);
 
   const Index width = fdk.kept.size();
   const Index design_length = rtk_length(width);

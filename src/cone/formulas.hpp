@@ -18,6 +18,25 @@ struct Redundancy {
   float overlap = 0;
 };
 
+/// The arctangent to 1e-7 (Abramowitz and Stegun, 4.4.49). Unlike the library's, compilers can vectorise it.
+RM_FN float arctangent(float x) {
+  const bool steep = fabsf(x) > 1;
+  const float t = steep ? 1 / x : x;
+  const float s = t * t;
+  const float high = -0.0752896400F + s * (0.0429096138F + s * (-0.0161657367F + s * 0.0028662257F));
+  const float angle =
+      t * (1 + s * (-0.3333314528F + s * (0.1999355085F + s * (-0.1420889944F + s * (0.1065626393F + s * high)))));
+  return steep ? copysignf(1.57079633F, x) - angle : angle;
+}
+
+/// 1 + sin(pi t / 2) from t = -1 to 1, and level beyond, by the sine's series.
+RM_FN float smooth_step(float t) {
+  const float x = 1.57079633F * (t < -1 ? -1 : t > 1 ? 1 : t);
+  const float s = x * x;
+  return 1 + x * (1 + s * (-1.0F / 6 +
+                           s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880 + s * (-1.0F / 39916800))))));
+}
+
 /// A view's weight for each of its pixels is `cosine` times `redundancy`. Lengths are on the detector, over its
 /// distance from the source.
 struct ViewWeights {
@@ -25,7 +44,7 @@ struct ViewWeights {
   float x, x_per_column, x_per_row;
   float y, y_per_row;
   float straight, skewed;  ///< The cosine's numerator is `straight` - x * `skewed`.
-  float fan, fan_per_column, fan_offset;
+  float fan, fan_per_column, fan_per_row, fan_offset;
   float along_arc;  ///< Radians from the first view of a short scan.
 
   [[nodiscard]] RM_HD float cosine(float column, float row) const {
@@ -34,18 +53,28 @@ struct ViewWeights {
     return gain * (straight - across * skewed) / sqrtf(1 + across * across + up * up);
   }
 
-  [[nodiscard]] RM_HD float redundancy(const Redundancy& rule, float column) const {
-    constexpr float pi = 3.14159265F;
-    if (rule.kind == Redundancy::Kind::none) return 1;
-    const float angle = atanf(fan + column * fan_per_column) + fan_offset;
-    if (rule.kind == Redundancy::Kind::displaced) return 1 + sinf(pi / 2 * fminf(fmaxf(angle / rule.overlap, -1), 1));
+  [[nodiscard]] RM_HD float fan_angle(float column, float row) const {
+    return arctangent(fan + row * fan_per_row + column * fan_per_column) + fan_offset;
+  }
 
-    // Parker (1982): a smooth rise over the views that the end of the arc repeats, and a fall over those repeats.
-    const float rise = 2 * (rule.overlap + angle);
-    const float fall = 2 * (rule.overlap - angle);
-    const float left = fmaxf(pi + 2 * rule.overlap - along_arc, 0);
-    const float share = along_arc < rise ? along_arc / rise : left < fall ? left / fall : 1;
-    return 1 - cosf(pi * share);
+  [[nodiscard]] RM_HD float displaced(float overlap, float column, float row) const {
+    return smooth_step(fan_angle(column, row) / overlap);
+  }
+
+  /// Parker (1982): a smooth rise over the views that the end of the arc repeats, and a fall over those repeats.
+  [[nodiscard]] RM_HD float short_scan(float overlap, float column, float row) const {
+    const float angle = fan_angle(column, row);
+    const float rise = 2 * (overlap + angle);
+    const float fall = 2 * (overlap - angle);
+    const float beyond = 3.14159265F + 2 * overlap - along_arc;
+    const float left = beyond > 0 ? beyond : 0;
+    return smooth_step(2 * (along_arc < rise ? along_arc / rise : left < fall ? left / fall : 1) - 1);
+  }
+
+  [[nodiscard]] RM_HD float redundancy(const Redundancy& rule, float column, float row) const {
+    if (rule.kind == Redundancy::Kind::none) return 1;
+    return rule.kind == Redundancy::Kind::displaced ? displaced(rule.overlap, column, row)
+                                                    : short_scan(rule.overlap, column, row);
   }
 };
 

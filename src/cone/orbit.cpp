@@ -18,14 +18,17 @@ void find_fan(const Detector& detector, Orbit& orbit) {
   orbit.low_fan = -pi;
   orbit.high_fan = pi;
   for (const DetectorFrame& frame : detector.frames) {
-    const double first = frame.fan_angle(0, detector.middle_row());
-    const double last = frame.fan_angle(double(detector.columns - 1), detector.middle_row());
-    orbit.low_fan = std::max(orbit.low_fan, std::min(first, last));
-    orbit.high_fan = std::min(orbit.high_fan, std::max(first, last));
+    for (const double row : {0.0, double(detector.rows - 1)}) {
+      const double first = frame.fan_angle(0, row);
+      const double last = frame.fan_angle(double(detector.columns - 1), row);
+      orbit.low_fan = std::max(orbit.low_fan, std::min(first, last));
+      orbit.high_fan = std::min(orbit.high_fan, std::max(first, last));
+    }
   }
   if (orbit.low_fan >= 0 || orbit.high_fan <= 0) {
     reject(
-        "the rotation axis misses the detector in some views: it falls near column {:.1f}, and the columns are 0 to "
+        "the rotation axis misses the detector in some views or rows: it falls near column {:.1f}, and the columns are "
+        "0 to "
         "{}; check the geometry's offsets and the image's origin",
         std::round(detector.axis_column() * 10) / 10 + 0.0, detector.columns - 1);
   }
@@ -63,7 +66,8 @@ void weigh(const Detector& detector, const ConeOptions& options, Orbit& orbit) {
   // Evenly spread views are a whole turn however few they are. A narrow gap is better bridged than made a short scan
   // where that would cost a displaced detector its field.
   const bool wide_gap = gaps.widest.size * degrees >= options.short_gap && gaps.widest.size > 2.01 * gaps.usual;
-  const bool short_scan = wide_gap || (gaps.missing > 0 && !displaced && !options.as_rtk);
+  const double elsewhere = gaps.missing - (gaps.widest.size - gaps.usual);
+  const bool short_scan = wide_gap || (std::abs(elsewhere) < 1e-9 && gaps.missing > 0 && !displaced && !options.as_rtk);
 
   orbit.weights = "gap and cosine";
   if (detector.parallel && (short_scan || !displaced)) {
@@ -73,9 +77,10 @@ void weigh(const Detector& detector, const ConeOptions& options, Orbit& orbit) {
     for (double& arc : gaps.weights) arc *= 2;
   } else if (short_scan) {
     weigh_short_scan(gaps, orbit);
-    gaps.missing -= gaps.widest.size - gaps.usual;
+    gaps.weights = gap_weights(angles, 2 * pi, Wedges::bridge_all_but_widest).weights;
+    gaps.missing = elsewhere;
   } else {
-    gaps.weights = gaps.bridging_weights;
+    gaps.weights = gap_weights(angles, 2 * pi, Wedges::bridge).weights;
     if (displaced) {
       const bool long_side_high = orbit.high_fan > -orbit.low_fan;
       orbit.redundancy = {Redundancy::Kind::displaced, float(long_side_high ? -orbit.low_fan : -orbit.high_fan)};
@@ -138,6 +143,7 @@ void find_field(const Detector& detector, Orbit& orbit) {
   orbit.radius = distance * std::tan(wider_if_displaced(-orbit.low_fan, orbit.high_fan)) + pixel_width / 2;
   orbit.bottom = bottom.y - pixel_height / 2;
   orbit.top = top.y + pixel_height / 2;
+  orbit.short_side = distance * std::tan(std::min(-orbit.low_fan, orbit.high_fan)) / pixel_width;
   const double slack = detector.rows == 1 ? pixel_height / 2 : 1e-3 * pixel_height;
   orbit.field = {float(wider_if_displaced(low_reach, high_reach)), float(top.y + slack), float(top.slope),
                  float(bottom.y - slack), float(bottom.slope)};

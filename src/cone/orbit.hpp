@@ -24,6 +24,7 @@ struct Orbit {
   double radius = 0;  ///< Of the field of view, with its outer pixels whole, as are its ends on the axis.
   double bottom = 0;
   double top = 0;
+  double short_side = 0;  ///< Columns from the axis to the nearer edge.
 
   std::string weights;  ///< Which were chosen, for the report.
   std::vector<std::string> warnings;

@@ -35,7 +35,7 @@ ViewMatrix matrix_of(const DetectorFrame& frame, const Grid& grid) {
   return {column.on(grid), row.on(grid), w.on(grid)};
 }
 
-ViewWeights weights_of(const DetectorFrame& frame, double arc, const Orbit& orbit, double middle_row, bool as_rtk) {
+ViewWeights weights_of(const DetectorFrame& frame, double arc, const Orbit& orbit, bool as_rtk) {
   const double distance = frame.source_distance;
   const double panel = frame.detector_distance;
   const double source_y = dot(frame.up, frame.source);
@@ -52,8 +52,9 @@ ViewWeights weights_of(const DetectorFrame& frame, double arc, const Orbit& orbi
           .y_per_row = float(frame.y_per_row / panel),
           .straight = float(std::cos(skew)),
           .skewed = float(std::sin(skew)),
-          .fan = float(frame.fan_tangent(0, middle_row)),
-          .fan_per_column = float(frame.x_per_column / panel),
+          .fan = float(frame.fan_tangent(0, 0)),
+          .fan_per_column = float(frame.fan_tangent(1, 0) - frame.fan_tangent(0, 0)),
+          .fan_per_row = float(frame.fan_tangent(0, 1) - frame.fan_tangent(0, 0)),
           .fan_offset = float(frame.fan_offset()),
           .along_arc = float(2 * pi * (turns - std::floor(turns)))};
 }
@@ -77,10 +78,10 @@ Fdk plan_fdk(const Detector& detector, const Orbit& orbit, const Grid& grid, con
           .kept = kept_columns(detector, orbit)};
   for (std::size_t view = 0; view < detector.frames.size(); ++view) {
     const DetectorFrame& frame = detector.frames[view];
-    fdk.weights.push_back(weights_of(frame, orbit.arcs[view], orbit, detector.middle_row(), job.cone.as_rtk));
+    fdk.weights.push_back(weights_of(frame, orbit.arcs[view], orbit, job.cone.as_rtk));
     fdk.matrices.push_back(matrix_of(frame, grid));
-    // A fan beam's one slice is its one row, even where the two are stated a hair apart.
-    if (detector.rows == 1 && fdk.volume[0] == 1) fdk.matrices.back().row = {};
+    // Every slice of a fan beam is its one row, wherever the grid puts it.
+    if (detector.rows == 1) fdk.matrices.back().row = {};
   }
   design_filters(job, fdk);
   return fdk;

@@ -26,17 +26,29 @@ bool is_dead(std::span<const float> response, Index column) {
 
 }  // namespace
 
-FrameMean::FrameMean(const Box& box) : box_(box), sums_(box[1].size() * box[2].size()), row_locks_(box[1].size()) {}
+FrameMean::FrameMean(const Box& box, bool skip_blank_rows)
+    : box_(box),
+      skip_blank_rows_(skip_blank_rows),
+      sums_(box[1].size() * box[2].size()),
+      counts_(sums_.size()),
+      row_locks_(box[1].size()) {}
 
 void FrameMean::add(const Box& piece, const ConstArray& data) {
   with_type(data.type, [&]<class Sample>(Sample) {
     const auto frames = view_as<const Sample>(data);
     for (Index row = 0; row < frames.rows; ++row) {
       const Index held_row = piece[1].begin + row - box_[1].begin;
-      double* sums = &sums_[held_row * frames.columns];
       const std::scoped_lock lock(row_locks_[held_row]);
       for (Index frame = 0; frame < frames.frames; ++frame) {
-        for (Index column = 0; column < frames.columns; ++column) sums[column] += double(frames(frame, row, column));
+        const std::span samples(frames.row(frame, row), frames.columns);
+        if (skip_blank_rows_ && std::ranges::all_of(samples, [](Sample sample) { return double(sample) == 0; }))
+          continue;
+        Index pixel = held_row * frames.columns;
+        for (const Sample sample : samples) {
+          const bool counts = std::isfinite(double(sample));
+          sums_[pixel] += counts ? double(sample) : 0;
+          counts_[pixel++] += counts ? 1 : 0;
+        }
       }
     }
   });
@@ -44,7 +56,8 @@ void FrameMean::add(const Box& piece, const ConstArray& data) {
 
 std::vector<float> FrameMean::mean() const {
   std::vector<float> mean(sums_.size());
-  std::ranges::transform(sums_, mean.begin(), [&](double sum) { return float(sum / double(box_[0].size())); });
+  std::ranges::transform(sums_, counts_, mean.begin(),
+                         [](double sum, int count) { return count > 0 ? float(sum / count) : NAN; });
   return mean;
 }
 

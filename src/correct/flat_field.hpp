@@ -12,15 +12,18 @@ namespace raymill {
 /// The mean of a stack of frames, over some of their rows. Threads may add pieces at once.
 class FrameMean {
  public:
-  /// `box` is the frames to average, and whole rows.
-  explicit FrameMean(const Box& box);
+  /// `box` is the frames to average, and whole rows. Samples that are not finite are left out, and so, for flats, are
+  /// rows of zeros: a frame that was never exposed.
+  FrameMean(const Box& box, bool skip_blank_rows);
 
   void add(const Box& piece, const ConstArray& data);
   [[nodiscard]] std::vector<float> mean() const;
 
  private:
   Box box_;
+  bool skip_blank_rows_;
   std::vector<double> sums_;
+  std::vector<int> counts_;
   std::vector<std::mutex> row_locks_;
 };
 

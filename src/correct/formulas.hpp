@@ -89,12 +89,16 @@ struct Repair {
 };
 
 /// The stand-in for a sample that is not good: a line between the nearest samples that are.
-/// A run with no signal is an opaque object and is clipped instead; a lone one is a failing pixel.
+/// A run with no signal is an opaque object and is clipped instead; one, or two amid bright ones, are failing pixels.
 template <class Raw>
 RM_HD Repair repair(const RawRow<Raw>& row, int column) {
+  constexpr float bright = 6;  // A transmission of 0.25%.
   const auto at = [&](int i) { return i >= 0 && i < row.columns ? row.line_integral(i) : NAN; };
-  if (at(column) == INFINITY && (at(column - 1) == INFINITY || at(column + 1) == INFINITY)) {
-    return {greatest_attenuation, true};
+  if (at(column) == INFINITY) {
+    const int first = at(column - 1) == INFINITY ? column - 1 : column;
+    const int last = at(column + 1) == INFINITY ? column + 1 : column;
+    const bool is_failing = first == last || (last == first + 1 && at(first - 1) < bright && at(last + 1) < bright);
+    if (!is_failing) return {greatest_attenuation, true};
   }
   float sum = 0;
   float weight = 0;

@@ -99,6 +99,9 @@ std::shared_ptr<const Source> Runner::decode_once(std::shared_ptr<const Source> 
   // A cache costs a copy, so plain data must repeat more to repay one.
   const bool plain = count_of(storage.unit) == 1;
   const bool fits = storage.bytes_in(needed) <= budget_.host / 2;
+  if (const Index times = read_bytes / storage.bytes_touched(needed); plain && !fits && times >= 8) {
+    warn(fmt::format("the slabs that fit in memory read the input {} times over; more --memory is quicker", times));
+  }
   if (double(read_bytes) <= (plain ? 2 : 1.5) * double(storage.bytes_touched(needed)) || (plain && !fits))
     return source;
 
@@ -117,7 +120,10 @@ PassResult Runner::run(const Pass& pass, const Source& source, Sink& sink, const
   Devices gpus_first = devices;
   std::ranges::stable_partition(gpus_first, &Device::is_gpu);
   Rounds rounds(pass, source, sink, assignment, clock_);
-  return rounds.run(items_of(pass, assignment), gpus_first, budget_, control_, {.pass = name, .unit = unit});
+  PassResult result =
+      rounds.run(items_of(pass, assignment), gpus_first, budget_, control_, {.pass = name, .unit = unit});
+  result.warnings.insert(result.warnings.begin(), warnings_.begin(), warnings_.end());
+  return result;
 }
 
 }  // namespace raymill

@@ -55,6 +55,9 @@ class Runner {
   PassResult run(const Pass& pass, const Source& source, Sink& sink, const Devices& devices, std::string_view name,
                  std::string_view unit, const Assignment& assignment = {});
 
+  /// The result of every later pass has it.
+  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+
   StageClock& clock() { return clock_; }
 
  private:
@@ -62,6 +65,7 @@ class Runner {
   Budget budget_;
   std::filesystem::path scratch_;
   StageClock clock_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace raymill

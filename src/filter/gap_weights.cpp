@@ -57,7 +57,7 @@ std::vector<double> half_gaps(const std::vector<Direction>& directions, const st
 
 }  // namespace
 
-GapWeights gap_weights(std::span<const double> angles, double period) {
+GapWeights gap_weights(std::span<const double> angles, double period, Wedges wedges) {
   // Randomly drawn angles leave gaps of several usual steps, but narrow ones.
   constexpr double wedge_steps = 6;
   constexpr double least_wedge = 5 * std::numbers::pi / 180;
@@ -70,13 +70,13 @@ GapWeights gap_weights(std::span<const double> angles, double period) {
   }
 
   const auto widest = std::size_t(std::ranges::max_element(gap_after) - gap_after.begin());
-  GapWeights result{.bridging_weights = half_gaps(directions, gap_after, angles.size()),
-                    .usual = count > 1 ? usual_gap(gap_after) : least_wedge,
+  GapWeights result{.usual = count > 1 ? usual_gap(gap_after) : least_wedge,
                     .widest = {gap_after[widest], directions[(widest + 1) % count].angle}};
   for (double& gap : gap_after) {
     if (gap <= std::max(wedge_steps * result.usual, least_wedge)) continue;
     result.missing += gap - result.usual;
-    gap = result.usual;
+    const bool is_widest = &gap == &gap_after[widest];
+    if (wedges == Wedges::leave_out || (wedges == Wedges::bridge_all_but_widest && is_widest)) gap = result.usual;
   }
   result.weights = half_gaps(directions, gap_after, angles.size());
   return result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -12,15 +13,17 @@ struct Gap {
 
 /// All in radians.
 struct GapWeights {
-  std::vector<double> weights;           ///< One a view. They add up to the period less `missing`.
-  std::vector<double> bridging_weights;  ///< With the views beside a wedge standing in for it.
-  double missing = 0;                    ///< The arc that no view covers: gaps far wider than the usual step.
+  std::vector<double> weights;  ///< One a view. They add up to the period less the wedges left out.
+  double missing = 0;           ///< The arc that no view covers: gaps far wider than the usual step.
   double usual = 0;
   Gap widest;
 };
 
+/// A view beside a wedge that is left out gets half the usual step on that side, so that it does not streak the slice.
+/// One that bridges it gets half the wedge, which keeps the values.
+enum class Wedges : std::uint8_t { leave_out, bridge, bridge_all_but_widest };
+
 /// Folds the angles (radians) into one period and gives each half the gap to each neighbour. Equal angles share.
-/// A view beside a missing wedge gets half the usual step on that side, so that it does not streak the slice.
-GapWeights gap_weights(std::span<const double> angles, double period);
+GapWeights gap_weights(std::span<const double> angles, double period, Wedges wedges = Wedges::leave_out);
 
 }  // namespace raymill

@@ -31,9 +31,13 @@ Grid in_order_of_rows(Grid grid, const Detector& detector, const std::filesystem
   return grid;
 }
 
-Binning binning_for(const Grid& grid, const Detector& detector, const ReconJob& job, Notes& notes) {
-  const auto [across, down] = job.cone.as_rtk ? std::array<Index, 2>{1, 1} : pixels_per_voxel(grid, detector);
+Binning binning_for(const Grid& grid, const Detector& detector, const Orbit& orbit, const ReconJob& job, Notes& notes) {
+  const auto [across, down] = job.cone.as_rtk ? std::array<Index, 2>{1, 1} : pixels_per_voxel(grid, detector, orbit);
   const Index asked = job.steps.bin;
+  if (asked > 1 && orbit.short_side < 6 * double(asked)) {
+    reject("--bin {} leaves too few columns: the axis is only {:.1f} from the detector's edge, and FDK needs 6 bins",
+           asked, orbit.short_side);
+  }
   const Binning binning{std::max(asked, across), std::min(std::max(asked, down), detector.rows)};
   if (binning.columns * binning.rows > 1) {
     notes.facts.push_back({"binning", fmt::format("{} x {} pixels", binning.columns, binning.rows),
@@ -82,14 +86,16 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
   const Detector whole = detector_of(scan, scan.cone.value_or(ConeGeometry{}), job, notes);
   const Orbit unbinned(whole, job.cone);
   const GridOptions& asked = job.cone.grid;
-  const Grid grid =
-      in_order_of_rows(asked.like.empty() ? choose_grid(asked, whole, unbinned, job.steps.bin) : read_grid(asked.like),
-                       whole, job.output);
-  check_grid(grid, unbinned);
+  const Grid covering = asked.like.empty() ? choose_grid(asked, whole, unbinned, job.steps.bin) : read_grid(asked.like);
+  check_grid(covering, unbinned);
 
-  const Binning binning = binning_for(grid, whole, job, notes);
+  const Binning binning = binning_for(covering, whole, unbinned, job, notes);
   const Detector detector = whole.binned(binning.columns, binning.rows);
   const Orbit orbit(detector, job.cone);
+  const Grid grid = in_order_of_rows(between_rows(covering, asked, detector, orbit), whole, job.output);
+  if (detector.rows == 1 && grid.size[1] > 1) {
+    notes.warnings.push_back(fmt::format("the detector has one row, so all {} slices are the same", grid.size[1]));
+  }
   notes.warnings.insert(notes.warnings.end(), orbit.warnings.begin(), orbit.warnings.end());
   notes.facts.push_back({"weights", orbit.weights, "the geometry"});
   notes.facts.push_back(

@@ -92,9 +92,10 @@ std::optional<PaganinPlan> plan_paganin(const Scan& scan, const StepOptions& opt
   return PaganinPlan(filter, raw[1], raw[2], domain);
 }
 
-std::vector<float> mean_frame(Runner& runner, const Source& source, const Range& frames, const Range& rows) {
+std::vector<float> mean_frame(Runner& runner, const Source& source, const Range& frames, const Range& rows,
+                              bool are_flats = true) {
   const Box box{frames, rows, Range{0, source.shape()[2]}};
-  FrameMean mean(box);
+  FrameMean mean(box, are_flats);
   runner.scan(source, box, "flats", [&](const Box& piece, const ConstArray& data) { mean.add(piece, data); });
   return mean.mean();
 }
@@ -111,6 +112,17 @@ std::vector<float> mean_flats(Runner& runner, const Scan& scan, const Range& row
     flats.insert(flats.end(), mean.begin(), mean.end());
   }
   return flats;
+}
+
+std::vector<Index> dead_rows(const Preprocessing& steps) {
+  const Correction& correction = steps.correction;
+  std::vector<Index> rows;
+  for (Index row = 0; correction.dead_pixels >= steps.raw[2] && row < correction.rows.size(); ++row) {
+    const auto responses = std::span(*correction.response).subspan(row * steps.raw[2], steps.raw[2]);
+    if (std::ranges::all_of(responses, [](float response) { return std::isnan(response); }))
+      rows.push_back(correction.rows.begin + row);
+  }
+  return rows;
 }
 
 }  // namespace
@@ -148,7 +160,7 @@ void average_flats(Runner& runner, const Scan& scan, const Range& rows, Preproce
   runner.set_aside((series + (scan.darks ? 1 : 0)) * pixels * Index{sizeof(float)}, "the flats and the dark");
 
   std::vector<float> dark;
-  if (scan.darks) dark = mean_frame(runner, *scan.darks, {0, scan.darks->shape()[0]}, held);
+  if (scan.darks) dark = mean_frame(runner, *scan.darks, {0, scan.darks->shape()[0]}, held, false);
   if (scan.values != Values::counts) {  // Only a PyHST file has a dark and nothing to divide by.
     correction.dark = std::make_shared<const std::vector<float>>(std::move(dark));
     return;
@@ -169,6 +181,10 @@ void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessi
   if (steps.correction.response && steps.correction.dead_pixels == held.size() * steps.raw[2]) {
     reject("no pixel in rows {}:{} is brighter in the flats than in the darks; are they swapped?", held.begin,
            held.end);
+  }
+  if (const std::vector<Index> dead = dead_rows(steps); !dead.empty()) {
+    runner.warn(fmt::format("{} detector rows, from row {} to row {}, have no live pixel and count as empty",
+                            dead.size(), dead.front(), dead.back()));
   }
 }
 

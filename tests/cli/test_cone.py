@@ -210,7 +210,10 @@ def test_no_slice_of_a_covering_grid_is_dim(rows, options, slices):
 @pytest.mark.parametrize("gaps", ["20:30,100:110,250:260", "20:30,100:130"])
 def test_several_gaps_keep_the_values(gaps):
     raymill(FINE, "--columns 128 --pixel-size 4 --rows 2 --views 360")
-    assert abs(brain_error(made_by("recon s.mha --geometry s.xml --exclude", gaps)).mean()) < 0.005
+    whole = brain_error(made_by("recon s.mha --geometry s.xml")).mean()
+    assert brain_error(made_by("recon s.mha --geometry s.xml --exclude", gaps)).mean() == pytest.approx(
+        whole, abs=0.002
+    )
 
 
 def test_coarse_voxels_leave_a_displaced_detector_its_overlap():

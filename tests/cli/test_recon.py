@@ -151,3 +151,22 @@ def test_overwrite_replaces_the_slices_and_nothing_else(scan):
     assert len(read_volume("rec")) == 1
     assert json.loads(Path("r.json").read_text())["shape"][0] == 1
     assert Path("rec/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_blank_flat_is_left_out(scan, blank):
+    arrays = read_scan(scan)
+    flats = arrays["data_white"].astype("f4")
+    write_scan("clean.h5", arrays | {"data_white": flats})
+    write_scan("blank.h5", arrays | {"data_white": np.insert(flats, 2, blank, axis=0)})
+    for name in ("clean", "blank"):
+        raymill(f"recon {name}.h5 --center 31.5 -o {name}.npy")
+    assert np.array_equal(np.load("blank.npy"), np.load("clean.npy"))
+
+
+def test_a_dead_row_is_named(scan):
+    arrays = read_scan(scan)
+    arrays["data_white"][:, 3] = 0
+    write_scan("gap.h5", arrays)
+    assert "row 3" in raymill("recon gap.h5 --center 31.5 -o rec.npy").stderr
+    assert np.isfinite(np.load("rec.npy")).all()

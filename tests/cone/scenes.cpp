@@ -71,6 +71,7 @@ ViewWeights weights_of(const Scene& scene, Index view) {
           .skewed = wave / 5,
           .fan = left,
           .fan_per_column = pitch,
+          .fan_per_row = wave / 2000,
           .fan_offset = wave / 100,
           .along_arc = (float(pi) + 2 * scene.redundancy.overlap) * (float(view) + 0.5F) / float(scene.views)};
 }

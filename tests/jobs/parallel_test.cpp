@@ -163,6 +163,7 @@ TEST_P(ParallelJob, AnyNumberOfViewsWorks) {
 }
 
 TEST_P(ParallelJob, CrowdedShuffledViewsOverAWholeTurnCountOnce) {
+  job.center = 31.5;
   const Disc disc{.x = 12, .y = 5, .radius = 10};
   project(disc, even_angles(150), 64);
   const std::vector<float> even = reconstruct();

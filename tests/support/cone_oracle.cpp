@@ -68,7 +68,7 @@ class FilteredView {
       for (Index column = 0; column < plan_.columns; ++column) {
         sums[column] += double(plan_.column_taps[std::abs(from - row)]) * line_integrals_(view_, from, column) *
                         weights.cosine(float(column), float(from)) *
-                        weights.redundancy(plan_.redundancy, float(column));
+                        weights.redundancy(plan_.redundancy, float(column), float(from));
       }
     }
     return sums;

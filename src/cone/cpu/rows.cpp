@@ -30,15 +30,26 @@ HWY_INLINE void for_each_column(int count, const Step& step) {
   for (; first < count; ++first) step(first);
 }
 
+/// The choice of rule stays outside the loops, or they would not be vectorised.
+HWY_INLINE void share_out(ViewWeights weights, Redundancy rule, int first, int count, float row, float* shares) {
+  if (rule.kind == Redundancy::Kind::displaced) {
+    for_each_column(count, [&](int i) { shares[i] = weights.displaced(rule.overlap, float(first + i), row); });
+  } else if (rule.kind == Redundancy::Kind::short_scan) {
+    for_each_column(count, [&](int i) { shares[i] = weights.short_scan(rule.overlap, float(first + i), row); });
+  } else {
+    std::fill_n(shares, count, 1.0F);
+  }
+}
+
 void weigh_step(ViewWeights weights, Redundancy rule, Index first_row, View3<float> view) {
   constexpr int strip = 2048;
   std::array<float, strip> shares;
   for (int first = 0; first < view.columns; first += strip) {
     const int count = std::min(strip, int(view.columns) - first);
-    for (int i = 0; i < count; ++i) shares[i] = weights.redundancy(rule, float(first + i));
     for (Index row = 0; row < view.rows; ++row) {
       float* values = view.row(0, row) + first;
       const auto up = float(first_row + row);
+      if (row == 0 || weights.fan_per_row != 0) share_out(weights, rule, first, count, up, shares.data());
       for_each_column(count, [&](int i) { values[i] *= shares[i] * weights.cosine(float(first + i), up); });
     }
   }

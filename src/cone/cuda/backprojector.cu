@@ -20,7 +20,7 @@ struct Weighted {
   __device__ float operator()(int view, int row, int column) const {
     const ViewWeights& of_view = weights[view];
     return line_integrals(view, row, column) * of_view.cosine(float(column), float(first_row + row)) *
-           of_view.redundancy(redundancy, float(column));
+           of_view.redundancy(redundancy, float(column), float(first_row + row));
   }
 };
 

@@ -21,10 +21,7 @@ template <class... Parameters, class... Arguments>
 void launch(Queue& queue, const LaunchShape& shape, void (*kernel)(Parameters...), const Arguments&... arguments) {
   const CudaQueue& gpu = gpu_queue(queue);
   constexpr int shared_without_asking = 32 << 10;
-  if (shape.shared_bytes > shared_without_asking) {
-    gpu.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_bytes),
-              "asking for shared memory");
-  }
+  if (shape.shared_bytes > shared_without_asking) gpu.allow_all_shared_memory(reinterpret_cast<const void*>(kernel));
   const cudaLaunchConfig_t config{shape.blocks, shape.threads, std::size_t(shape.shared_bytes), gpu.stream()};
   gpu.check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }

@@ -82,6 +82,17 @@ void CudaQueue::drain() noexcept {
   cudaStreamSynchronize(stream_);
 }
 
+void CudaQueue::allow_all_shared_memory(const void* kernel) const {
+  constexpr const char* doing = "asking for shared memory";
+  int most = 0;
+  cudaFuncAttributes attributes{};
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, context_.ordinal()), doing);
+  check(cudaFuncGetAttributes(&attributes, kernel), doing);
+  check(
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most - int(attributes.sharedSizeBytes)),
+      doing);
+}
+
 void CudaQueue::fft(float2* rows, Index length, Index count, Direction direction) {
   const std::shared_ptr<Fft> plan = ffts_.find(context_, length, count);
   if (plan->work_bytes() > fft_work_bytes_) {

@@ -30,6 +30,9 @@ class CudaQueue final : public Queue {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   void check(cudaError_t status, const char* doing) const { context_.check(status, doing); }
 
+  /// The limit belongs to the kernel, which other threads launch too, so it is always set to the most there is.
+  void allow_all_shared_memory(const void* kernel) const;
+
   /// May take a work area as large as the rows, which the caller allows for in its layout.
   void fft(float2* rows, Index length, Index count, Direction direction);
 
