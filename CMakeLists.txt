@@ -34,7 +34,7 @@ function(raymill_layer name)
   target_link_libraries(raymill_${name} PUBLIC ${ARG_USES})
 endfunction()
 
-foreach(layer core device engine cluster io options correct narrow filter parallel cone center simulate pyhst jobs rtk)
+foreach(layer core device engine cluster io options correct narrow filter parallel cone center registration simulate pyhst jobs rtk)
   add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(apps/cli)

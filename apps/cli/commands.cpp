@@ -5,6 +5,7 @@
 #include "console.hpp"
 #include "many.hpp"
 #include "raymill/raymill.hpp"
+#include "raymill/registration.hpp"
 #include "reference.hpp"
 #include "report_file.hpp"
 
@@ -32,6 +33,8 @@ Destination destination_of(const ReconJob& job) { return {job.run.overwrite, job
 Destination destination_of(const RtkFdkJob& /*job*/) { return {true}; }
 Destination destination_of(const ParallelSimulation& job) { return {job.overwrite}; }
 Destination destination_of(const ConeSimulation& job) { return {job.overwrite}; }
+Destination destination_of(const RegisterJob& job) { return {job.run.overwrite}; }
+Destination destination_of(const FrameSimulation& job) { return {job.overwrite}; }
 Destination destination_of(const DemoJob& job) { return {false, job.output}; }
 
 ReconReport run_job(const auto& engine, const ReconJob& job, const Control& control) {
@@ -41,6 +44,16 @@ ReconReport run_job(const auto& engine, const ReconJob& job, const Control& cont
 template <class Simulation>
   requires std::same_as<Simulation, ParallelSimulation> || std::same_as<Simulation, ConeSimulation>
 SimulationReport run_job(const Engine& /*engine*/, const Simulation& job, const Control& control) {
+  return simulate(job, control);
+}
+
+RegisterReport run_job(const Engine& engine, const RegisterJob& job, const Control& control) {
+  require(job.input.path, "no frames are named; the form is: raymill register INPUT -o shifts.csv");
+  require(job.output, "no output is named; add -o FILE.csv, or for maps -o FILE.tif, -o FILE.h5 or -o FILE.npy");
+  return register_frames(engine, job, control);
+}
+
+FrameSimulationReport run_job(const Engine& /*engine*/, const FrameSimulation& job, const Control& control) {
   return simulate(job, control);
 }
 
@@ -185,8 +198,10 @@ std::vector<Command> make_commands(const Ranks* ranks) {
       recon_command(ranks),
       center_command(),
       job_command<RtkFdkJob>("rtkfdk", "Reconstruct a cone-beam scan with the flags of RTK's rtkfdk.", Syntax::rtk),
+      job_command<RegisterJob>("register", "Measure how far each frame has moved, to a fraction of a pixel."),
       job_command<ParallelSimulation>("simulate parallel", "Write a parallel-beam scan of a 3-D Shepp-Logan phantom."),
       job_command<ConeSimulation>("simulate cone", "Write a cone-beam scan of that phantom, with its geometry."),
+      job_command<FrameSimulation>("simulate frames", "Write frames with known shifts."),
       info_command(),
       {"devices", "List the CPU and the GPUs.", {}, print_devices},
       job_command<DemoJob>("demo", "Simulate a scan, reconstruct it, and compare it with the phantom."),

@@ -34,6 +34,9 @@ class Engine {
                                          const Control& control = {}) const;
 
  private:
+  /// For jobs that are declared in headers of their own.
+  friend DevicePool& devices_of(const Engine& engine) { return *engine.devices_; }
+
   std::shared_ptr<DevicePool> devices_;
 };
 

@@ -29,3 +29,4 @@ target_link_libraries(raymill_io PRIVATE pugixml::pugixml TIFF::TIFF ZLIB::ZLIB)
 # The plain loops over values and bytes are vectorised only at -O3.
 set_source_files_properties(raw_array.cpp hdf5/codecs.cpp hdf5/shuffles.cpp write/halve.cpp write/statistics.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+target_sources(raymill_io PRIVATE frames/empad.cpp frames/frames.cpp frames/hdf5_frames.cpp frames/merlin.cpp)

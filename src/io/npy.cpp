@@ -81,24 +81,30 @@ DataType type_of(std::string_view description, std::string_view name) {
 
 }  // namespace
 
-NpyLayout npy_layout(const File& file) {
+NpyLayout npy_layout(const File& file, int most_axes) {
   const std::filesystem::path& path = file.path();
   const Header header(file);
   const std::string description = header.word("descr");
   RawLayout layout{{1, 1, 1}, type_of(description, path.string()), header.end(), description.starts_with('>')};
 
-  const std::vector<Index> lengths = header.lengths();
-  if (lengths.size() > 3) reject("{} has {} dimensions; raymill reads up to 3", path.string(), lengths.size());
+  std::vector<Index> lengths = header.lengths();
+  const auto rank = static_cast<int>(lengths.size());
+  if (rank > most_axes) reject("{} has {} dimensions; raymill reads up to {}", path.string(), rank, most_axes);
+  const Index line = rank == 4 ? lengths[1] : 1;
+  if (rank == 4) {
+    lengths[1] = checked_bytes({lengths[0], line, 1}, DataType::uint8, path.string());
+    lengths.erase(lengths.begin());
+  }
   std::ranges::copy_backward(lengths, layout.shape.end());
   if (header.word("fortran_order") != "False" && std::ranges::count(layout.shape, 1) < 2) {
     reject("{} is in Fortran order; save it again as numpy.ascontiguousarray(array)", path.string());
   }
-  return {layout, static_cast<int>(lengths.size())};
+  return {layout, rank, line};
 }
 
 StoredArray open_npy(File file) {
   const std::filesystem::path path = file.path();
-  const auto [layout, rank] = npy_layout(file);
+  const auto [layout, rank, line] = npy_layout(file);
   return {.source = raw_source(std::move(file), layout),
           .rank = rank,
           .origin = path.string(),

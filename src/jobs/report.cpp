@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "jobs/provenance.hpp"
 #include "raymill/options.hpp"
+#include "raymill/registration.hpp"
 
 namespace raymill {
 namespace {
@@ -21,6 +22,15 @@ Json json_of(const std::vector<Fact>& all) {
     facts.push_back({{"name", fact.name}, {"value", fact.value}, {"origin", fact.origin}});
   }
   return facts;
+}
+
+Json json_of(const std::vector<StageTime>& all) {
+  Json stages = Json::array();
+  for (const StageTime& stage : all) {
+    stages.push_back(
+        {{"name", stage.name}, {"seconds", stage.seconds}, {"threads", stage.threads}, {"bytes", stage.bytes}});
+  }
+  return stages;
 }
 
 Json json_of(const std::optional<CenterEstimate>& estimate) {
@@ -69,11 +79,6 @@ std::string to_json(const ReconReport& report) {
   for (const DeviceWork& work : report.device_work) {
     device_work.push_back({{"id", work.id}, {"batches", work.batches}, {"failure", work.failure}});
   }
-  Json stages = Json::array();
-  for (const StageTime& stage : report.stages) {
-    stages.push_back(
-        {{"name", stage.name}, {"seconds", stage.seconds}, {"threads", stage.threads}, {"bytes", stage.bytes}});
-  }
   return text_of({{"version", version()},
                   {"output", report.output.string()},
                   {"shape", report.shape},
@@ -92,7 +97,7 @@ std::string to_json(const ReconReport& report) {
                   {"clipped_samples", report.clipped_samples},
                   {"clipped_voxels", report.clipped_voxels},
                   {"seconds", report.seconds},
-                  {"stages", stages},
+                  {"stages", json_of(report.stages)},
                   {"bottleneck", report.bottleneck}},
                  2);
 }
@@ -111,6 +116,45 @@ std::string to_json(const CenterReport& report) {
                   {"contact_sheet", report.contact_sheet.string()},
                   {"facts", json_of(report.facts)},
                   {"warnings", report.warnings},
+                  {"seconds", report.seconds}},
+                 2);
+}
+
+std::string summary(const RegisterReport& report) {
+  std::string line = report.output.empty() ? "" : report.output.string() + ": ";
+  line += fmt::format("{} frames, {} on {}, {:.2f} s", report.shape[0], name_of(report.recipe),
+                      fmt::join(report.devices, "+"), report.seconds);
+  if (report.flagged_frames > 0) line += fmt::format(", {} flagged", report.flagged_frames);
+  if (report.repaired_pixels > 0) line += fmt::format(", {} pixels repaired", report.repaired_pixels);
+  return line;
+}
+
+std::string to_json(const RegisterReport& report) {
+  return text_of({{"version", version()},
+                  {"output", report.output.string()},
+                  {"shape", report.shape},
+                  {"scan_shape", report.scan ? Json{report.scan->rows, report.scan->columns} : Json()},
+                  {"recipe", name_of(report.recipe)},
+                  {"flagged_frames", report.flagged_frames},
+                  {"repaired_pixels", report.repaired_pixels},
+                  {"devices", report.devices},
+                  {"facts", json_of(report.facts)},
+                  {"warnings", report.warnings},
+                  {"seconds", report.seconds},
+                  {"stages", json_of(report.stages)}},
+                 2);
+}
+
+std::string summary(const FrameSimulationReport& report) {
+  return fmt::format("{}: {} uint16, with the true shifts in {}, in {:.2f} s", report.output.string(),
+                     shape_text(report.shape), report.truth.string(), report.seconds);
+}
+
+std::string to_json(const FrameSimulationReport& report) {
+  return text_of({{"version", version()},
+                  {"output", report.output.string()},
+                  {"truth", report.truth.string()},
+                  {"shape", report.shape},
                   {"seconds", report.seconds}},
                  2);
 }

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "options/forms.hpp"
+#include "options/registration_forms.hpp"
 #include "options/words.hpp"
 
 namespace raymill {
@@ -24,6 +25,11 @@ constexpr Names<2> order_names{"projections", "sinograms"};
 constexpr Names<5> stripes_names{"none", "vo", "sorting", "wavelet", "double-flat"};
 constexpr Names<3> choice_names{"auto", "on", "off"};
 constexpr Names<2> densities_names{"contrast", "rtk"};
+constexpr Names<3> recipe_names{"precise", "fast", "plain"};
+constexpr Names<4> kernel_names{"none", "gaussian", "gradient", "gradient-magnitude"};
+constexpr Names<3> descan_names{"none", "mean", "plane"};
+constexpr Names<4> scene_names{"texture", "smooth", "disc", "spots"};
+constexpr Names<4> flag_names{"good", "blank", "no-match", "too-far"};
 constexpr Names<2> hardware_names{"cpu", "cuda"};
 
 template <class Enum, std::size_t Count>
@@ -69,6 +75,11 @@ std::string_view name_of(Order order) { return name_in(order_names, order); }
 std::string_view name_of(Stripes stripes) { return name_in(stripes_names, stripes); }
 std::string_view name_of(Choice choice) { return name_in(choice_names, choice); }
 std::string_view name_of(Densities densities) { return name_in(densities_names, densities); }
+std::string_view name_of(Recipe recipe) { return name_in(recipe_names, recipe); }
+std::string_view name_of(FrameKernel kernel) { return name_in(kernel_names, kernel); }
+std::string_view name_of(Descan descan) { return name_in(descan_names, descan); }
+std::string_view name_of(FrameScene scene) { return name_in(scene_names, scene); }
+std::string_view name_of(ShiftFlag flag) { return name_in(flag_names, flag); }
 std::string_view name_of(Hardware hardware) { return name_in(hardware_names, hardware); }
 
 namespace form {
@@ -82,6 +93,10 @@ Form<Order> order() { return one_of_first<Order>(order_names.size()); }
 Form<Stripes> stripes() { return one_of_first<Stripes>(stripes_names.size()); }
 Form<Choice> choice() { return one_of_first<Choice>(choice_names.size()); }
 Form<Densities> densities() { return one_of_first<Densities>(densities_names.size()); }
+Form<Recipe> recipe() { return one_of_first<Recipe>(recipe_names.size()); }
+Form<FrameKernel> frame_kernel() { return one_of_first<FrameKernel>(kernel_names.size()); }
+Form<Descan> descan() { return one_of_first<Descan>(descan_names.size()); }
+Form<FrameScene> frame_scene() { return one_of_first<FrameScene>(scene_names.size()); }
 Form<Hardware> hardware() { return one_of_first<Hardware>(hardware_names.size()); }
 Form<DataType> data_type(const std::vector<DataType>& types) { return one_of(types); }
 

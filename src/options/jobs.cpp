@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "options/words.hpp"
 #include "raymill/options.hpp"
+#include "raymill/registration.hpp"
 
 namespace raymill {
 namespace {
@@ -49,10 +50,15 @@ void validate(const CenterJob& job) { parse_again(job); }
 void validate(const RtkFdkJob& job) { parse_again(job); }
 void validate(const ParallelSimulation& job) { parse_again(job); }
 void validate(const ConeSimulation& job) { parse_again(job); }
+void validate(const MatchOptions& match) { parse_again(match); }
+void validate(const RegisterJob& job) { parse_again(job); }
+void validate(const FrameSimulation& job) { parse_again(job); }
 
 std::string to_json(const ReconJob& job) { return json_of(job); }
 std::string to_json(const ParallelSimulation& job) { return json_of(job); }
 std::string to_json(const ConeSimulation& job) { return json_of(job); }
+std::string to_json(const RegisterJob& job) { return json_of(job); }
+std::string to_json(const FrameSimulation& job) { return json_of(job); }
 
 ReconJob with_absolute_paths(ReconJob job) {
   for (const Option& option : options_of(job)) {

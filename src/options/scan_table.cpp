@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "options/bind.hpp"
+#include "options/tables.hpp"
 #include "options/words.hpp"
 
 namespace raymill {
@@ -173,11 +174,10 @@ Options geometry_options(ScanOptions& scan) {
   };
 }
 
-Options storage_options(DataSetNames& names, RawOptions& raw) {
+Options storage_options(DataSetNames& names) {
   const auto name = [](const char* flag, std::string& member, const char* help) {
     return unset_if_empty(option(flag, member, data_set_name(), help));
   };
-  const Form<Index> bytes = form::integer(0, largest_count);
   return {
       name("entry", names.entry, "HDF5: the NXtomo group to read, where there are several."),
       name("h5-data", names.projections, "HDF5: the data set of the projections."),
@@ -185,6 +185,14 @@ Options storage_options(DataSetNames& names, RawOptions& raw) {
       name("h5-darks", names.darks, "HDF5: the data set of the darks."),
       name("h5-angles", names.angles, "HDF5: the data set of the angles."),
       name("h5-keys", names.keys, "HDF5: the data set that marks each frame 0 projection, 1 flat or 2 dark."),
+  };
+}
+
+}  // namespace
+
+Options raw_options(RawOptions& raw) {
+  const Form<Index> bytes = form::integer(0, largest_count);
+  return {
       option("raw", raw.frame, raw_frame(), "The input is raw frames of this size and type, such as 256x128:uint16."),
       option("raw-byte-order", raw.byte_order, either<ByteOrder>({"little", "big"}), "Of raw values. Default: little."),
       option("raw-header", raw.header, bytes, "Bytes to skip at the start of each raw file."),
@@ -193,12 +201,10 @@ Options storage_options(DataSetNames& names, RawOptions& raw) {
   };
 }
 
-}  // namespace
-
 Options options_of(ScanOptions& scan) {
   Options all = common_options(scan);
   for (const Options& group :
-       {selection_options(scan.selection), geometry_options(scan), storage_options(scan.data_sets, scan.raw)}) {
+       {selection_options(scan.selection), geometry_options(scan), storage_options(scan.data_sets), raw_options(scan.raw)}) {
     std::ranges::copy(group, std::back_inserter(all));
   }
   return all;

@@ -11,6 +11,7 @@ Option center_option(ReconJob& job);
 Option precision_option(Precision& precision);
 Option dry_run_option(bool& dry_run);
 Options run_options(RunOptions& run);
+Options raw_options(RawOptions& raw);
 
 Options options_of(StepOptions& steps);
 Options parallel_options(ParallelOptions& parallel);

@@ -5,3 +5,5 @@ raymill_layer(simulate
 target_compile_definitions(raymill_simulate PRIVATE RAYMILL_VERSION="${PROJECT_VERSION}")
 # -O2 does not vectorise loops of unknown length.
 set_source_files_properties(cone_scene.cpp detector.cpp parallel_scene.cpp phantom.cpp PROPERTIES COMPILE_OPTIONS -O3)
+target_sources(raymill_simulate PRIVATE frame_scene.cpp)
+set_source_files_properties(frame_scene.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -123,12 +123,17 @@ void open_unchunked(DataSet set, StoredArray& array) {
 
 }  // namespace
 
-DataSet describe(Id id, std::string name) {
+DataSet describe_values(Id id, std::string name) {
   Id properties(was_read(H5Dget_create_plist(*id), name));
   File file = File::open(name_from([&](char* text, std::size_t size) { return H5Fget_name(*id, text, size); }, name));
   const Index file_bytes = file.size();
   DataSet set{std::move(id), std::move(properties), std::move(name), std::move(file), file_bytes};
   describe_type(set);
+  return set;
+}
+
+DataSet describe(Id id, std::string name) {
+  DataSet set = describe_values(std::move(id), std::move(name));
   describe_shape(set);
   return set;
 }

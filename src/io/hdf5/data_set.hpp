@@ -40,7 +40,8 @@ std::string name_from(Get get, std::string_view owner) {
   return name;
 }
 
-/// Both need a `Turn`.
+/// All need a `Turn`.
+DataSet describe_values(Id id, std::string name);  ///< Without the shape.
 DataSet describe(Id id, std::string name);
 StoredArray open_array(DataSet set);
 

@@ -63,7 +63,7 @@ ImageFile read_raw_frames(const File& file, const ScanOptions& options) {
 }
 
 ImageFile read_npy_frames(const File& file, const ScanOptions& /*options*/) {
-  const auto [layout, rank] = npy_layout(file);
+  const auto [layout, rank, line] = npy_layout(file);
   const FrameRun run{file.path(), layout};
   require_room(run, file.size());
   return {.runs = {run}, .layout = "contiguous", .rank = rank};

@@ -1,0 +1,116 @@
+// Finds the frames in an HDF5 file, and reads the four-dimensional data sets of scans.
+#include <fmt/format.h>
+
+#include "core/fail.hpp"
+#include "core/view.hpp"
+#include "io/frames/frames.hpp"
+#include "io/hdf5/data_set.hpp"
+#include "io/hdf5/reader.hpp"
+
+namespace raymill {
+namespace {
+
+using namespace hdf5;
+using Lengths = std::array<hsize_t, 4>;
+
+/// Reads through H5Dread, a piece of one scan line at a time.
+class ScanSource final : public Source {
+ public:
+  ScanSource(Id set, std::string name, const RawLayout& values, Index line)
+      : set_(std::move(set)), name_(std::move(name)), values_(values), line_(line) {}
+
+  [[nodiscard]] Shape shape() const override { return values_.shape; }
+  [[nodiscard]] DataType type() const override { return values_.type; }
+
+  void read(const Box& box, const Array& into) const override {
+    std::vector<std::byte> buffer;
+    for (const Box& part : tiles_of(box, {line_, shape()[1], shape()[2]})) {
+      buffer.resize(count_of(part) * bytes_of(type()));
+      const Sizes at = corner_of(part);
+      const Sizes sizes = sizes_of(shape_of(part));
+      const Lengths corner{at[0] / line_, at[0] % line_, at[1], at[2]};
+      const Lengths lengths{1, sizes[0], sizes[1], sizes[2]};
+      {
+        const Turn turn;
+        const Id memory(was_read(H5Screate_simple(4, lengths.data(), nullptr), name_));
+        const Id stored(was_read(H5Dget_space(*set_), name_));
+        was_read(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, corner.data(), nullptr, lengths.data(), nullptr), name_);
+        was_read(H5Dread(*set_, *type_id(type()), *memory, *stored, H5P_DEFAULT, buffer.data()), name_);
+      }
+      copy_array({buffer.data(), type(), shape_of(part)}, crop(into, relative_to(part, box)));
+    }
+  }
+
+ private:
+  Id set_;
+  std::string name_;
+  RawLayout values_;
+  Index line_;
+};
+
+FrameStack open_scan_set(const std::filesystem::path& path, const std::string& data_set, const std::string& name) {
+  constexpr std::size_t cache_slots = 100003;
+  constexpr std::size_t cache_bytes = 1U << 29U;  // A chunk may span several scan lines.
+  const Turn turn;
+  const Id file(was_read(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), name));
+  const Id access(was_read(H5Pcreate(H5P_DATASET_ACCESS), name));
+  was_read(H5Pset_chunk_cache(*access, cache_slots, cache_bytes, 1), name);
+  Id id(was_read(H5Dopen2(*file, data_set.c_str(), *access), name));
+  Lengths lengths{};
+  was_read(H5Sget_simple_extent_dims(*Id(H5Dget_space(*id)), lengths.data(), nullptr), name);
+  DataSet set = describe_values(std::move(id), name);
+  checked_bytes({Index(lengths[0]), Index(lengths[1]), 1}, set.values.type, name);
+  set.values.shape = {Index(lengths[0] * lengths[1]), Index(lengths[2]), Index(lengths[3])};
+  checked_bytes(set.values.shape, set.values.type, name);
+
+  FrameStack stack{.format = "HDF5",
+                   .files = {path, set.file.path()},
+                   .scan = ScanSize{Index(lengths[1]), Index(lengths[0])},
+                   .scan_origin = "the data set's first two axes"};
+  const haddr_t offset = H5Dget_offset(*set.id);
+  if (set.is_plain_type && offset < hsize_t(set.file_bytes)) {
+    set.values.offset = Index(offset);
+    stack.source = raw_source(std::move(set.file), set.values);
+  } else {
+    stack.source = std::make_shared<ScanSource>(std::move(set.id), name, set.values, stack.scan->columns);
+  }
+  return stack;
+}
+
+void find_arrays(const Reader& file, const std::string& group, int depth,
+                 std::array<std::vector<std::string>, 2>& found) {
+  constexpr int deepest = 8;  // Links may form a loop.
+  for (const std::string& path : file.members(group)) {
+    const int rank = file.rank(path);
+    if (rank >= 2 && rank <= 4) found[rank == 2 ? 1 : 0].push_back(path);
+    if (rank == 0 && depth < deepest) find_arrays(file, path, depth + 1, found);
+  }
+}
+
+std::string only_array(const Reader& file, const std::filesystem::path& path) {
+  std::array<std::vector<std::string>, 2> found;  // Stacks, and single images.
+  find_arrays(file, "/", 0, found);
+  const std::vector<std::string>& best = found[found[0].empty() ? 1 : 0];
+  if (best.empty()) reject("{} holds no data set of 2 to 4 dimensions", path.string());
+  if (best.size() > 1) {
+    reject("{} holds several arrays, such as {}; name one with --h5-data", path.string(),
+           fmt::join(std::span(best).first(std::min<std::size_t>(best.size(), 5)), ", "));
+  }
+  return best.front();
+}
+
+}  // namespace
+
+FrameStack open_hdf5_frames(const std::filesystem::path& path, std::string data_set) {
+  const Reader file(path);
+  if (data_set.empty()) data_set = only_array(file, path);
+  if (file.rank(data_set) == 4) {
+    if (!file.has_values(data_set)) reject("{} was never written", file.name_of(data_set));
+    return open_scan_set(path, data_set, file.name_of(data_set));
+  }
+  StoredArray array = file.array(data_set);
+  array.files.push_back(path);
+  return {.source = array.source, .format = "HDF5", .files = array.files};
+}
+
+}  // namespace raymill

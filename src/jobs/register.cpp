@@ -1,0 +1,265 @@
+// The registration job: open, check, prepare the base, then the passes in order.
+#include <future>
+
+#include "core/fail.hpp"
+#include "core/memory_io.hpp"
+#include "core/text.hpp"
+#include "device/backends.hpp"
+#include "io/frames/frames.hpp"
+#include "io/words.hpp"
+#include "jobs/register_base.hpp"
+#include "jobs/register_outputs.hpp"
+#include "jobs/register_passes.hpp"
+#include "registration/kernels.hpp"
+#include "registration/maps.hpp"
+
+namespace raymill {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::shared_ptr<const Source> source_of(const ConstArray& array, std::string_view name) {
+  if (array.data == nullptr || std::ranges::min(array.shape) <= 0 || array.strides[2] != 1) {
+    reject("the {} must be an array that is not empty and has a contiguous last axis; its shape is {}", name,
+           shape_text(array.shape));
+  }
+  return std::make_shared<ArraySource>(array);
+}
+
+class Registration {
+ public:
+  Registration(FrameStack stack, const RegisterJob& job, const Control& control)
+      : stack_(std::move(stack)),
+        job_(job),
+        control_(control),
+        runner_(job.run, control, job.output.has_parent_path() ? job.output.parent_path() : ".") {
+    select_scan(stack_, job.input);
+    report_ = {.output = job.output, .shape = stack_.source->shape(), .scan = stack_.scan, .recipe = job.match.recipe};
+    sources_ = {stack_.source,         open_beside(job.base), open_beside(job.darks), open_beside(job.flats),
+                open_beside(job.mask), open_kernel(),         job.base_frame};
+  }
+
+  RegisterReport run(DevicePool& pool, const Stopwatch& watch) {
+    const RegisterOutputs outputs(job_, report_, stack_.files);
+    announce();
+    const PreparedBase base = prepare(pool);
+    const reg::Calibration& calibration = base.plan.calibration;
+    const reg::Image repaired = reg::repaired_pixels(calibration, report_.shape[1], report_.shape[2]);
+    report_.repaired_pixels = std::ranges::count(repaired.values, 1);
+    report_.facts.push_back({"base", base.account, job_.base.string()});
+
+    report_.shifts.resize(report_.shape[0]);
+    for (const auto& warning : measure_shifts(runner_, base.plan, stack_.source, devices_, report_.shifts).warnings)
+      warn(warning);
+    count_flags();
+    const std::unique_ptr<Sink> aligned = outputs.create_aligned();
+    reg::Image mean;
+    if (aligned || !job_.mean.empty())
+      mean = align_frames(runner_, calibration, *stack_.source, devices_, report_.shifts, aligned.get());
+    if (job_.descan != Descan::none) {
+      reg::remove_descan(report_.shifts, stack_.scan ? stack_.scan->columns : report_.shape[0],
+                         job_.descan == Descan::plane);
+    }
+    reg::turn_shifts(report_.shifts, job_.flip_y, job_.scan_rotation);
+
+    if (control_.stop.stop_requested()) throw Cancelled();
+    runner_.clock().time("finish", 1, 0, [&] {
+      if (aligned) aligned->finish();
+      outputs.write_image(job_.mean, mean);
+      outputs.write_image(job_.save_base, reg::uncalibrated(base.image, calibration));
+      outputs.write_image(job_.save_repaired, repaired);
+      outputs.write_shifts();
+    });
+    report_.stages = runner_.clock().stages();
+    report_.seconds = watch.seconds();
+    return std::move(report_);
+  }
+
+ private:
+  /// A file without a header is taken to be laid out as the frames are.
+  std::shared_ptr<const Source> open_beside(const fs::path& path) {
+    if (path.empty()) return nullptr;
+    const bool has_header = is_image(path) || is_one_of(extension_of(path), {".h5", ".hdf5", ".mib", ".xml"});
+    const FrameStack opened = open_frames(
+        {.path = path, .raw = has_header ? RawOptions{} : job_.input.raw, .channel = job_.input.channel, .flyback = 0});
+    stack_.files.insert(stack_.files.end(), opened.files.begin(), opened.files.end());
+    return opened.source;
+  }
+
+  std::shared_ptr<const Source> open_kernel() {
+    if (job_.kernel_file.empty() || is_image(job_.kernel_file)) return open_beside(job_.kernel_file);
+    stack_.files.push_back(job_.kernel_file);
+    return read_number_grid(job_.kernel_file);
+  }
+
+  void announce() {
+    const auto [frames, rows, columns] = report_.shape;
+    std::string plan =
+        fmt::format("{} frames of {} rows and {} columns, {}", frames, rows, columns, name_of(stack_.source->type()));
+    report_.facts.push_back({"format", stack_.format, job_.input.path.string()});
+    if (stack_.scan) {
+      std::string scan = fmt::format("{} x {}", stack_.scan->columns, stack_.scan->rows);
+      if (stack_.skip + stack_.flyback > 0) scan += fmt::format(" (skip {}, flyback {})", stack_.skip, stack_.flyback);
+      plan += ", a scan of " + scan;
+      report_.facts.push_back({"scan", scan, stack_.scan_origin});
+    }
+    if (control_.on_plan) control_.on_plan(plan);
+    for (const std::string& warning : stack_.warnings) warn(warning);
+  }
+
+  PreparedBase prepare(DevicePool& pool) {
+    const int gpu = endpoint_of(*stack_.source).resident_on.value_or(on_host);
+    DeviceRequest request =
+        device_request(job_.run, control_, count_of(report_.shape) * bytes_of(stack_.source->type()));
+    if (gpu != on_host && request.names == "auto") request.names = fmt::format("cuda:{}", gpu);
+    // Opening a GPU takes longer than building the base, so the two overlap.
+    auto opening = std::async(std::launch::async, [&] {
+      DeviceChoice choice;
+      runner_.clock().time("open", 1, 0, [&] { choice = pool.open(request); });
+      return choice;
+    });
+    const Devices holder =
+        gpu == on_host ? Devices{nullptr} : pool.open({.names = fmt::format("cuda:{}", gpu)}).devices;
+    PreparedBase base;
+    runner_.clock().time("base", 1, 0, [&] { base = prepare_base(runner_, sources_, job_.match, holder[0].get()); });
+    DeviceChoice choice = opening.get();
+    devices_ = std::move(choice.devices);
+    for (const std::string& warning : choice.warnings) warn(warning);
+    for (const auto& device : devices_) report_.devices.push_back(device->id());
+    return base;
+  }
+
+  void count_flags() {
+    const auto count = [&](ShiftFlag flag) { return std::ranges::count(report_.shifts, flag, &FrameShift::flag); };
+    report_.flagged_frames = report_.shape[0] - count(ShiftFlag::good);
+    if (report_.flagged_frames == 0) return;
+    warn(fmt::format("{} of {} frames have no shift: {} blank, {} below --min-confidence, {} beyond --max-shift",
+                     report_.flagged_frames, report_.shape[0], count(ShiftFlag::blank), count(ShiftFlag::no_match),
+                     count(ShiftFlag::too_far)));
+  }
+
+  void warn(const std::string& warning) {
+    report_.warnings.push_back(warning);
+    if (control_.on_warning) control_.on_warning(warning);
+  }
+
+  FrameStack stack_;
+  const RegisterJob& job_;
+  const Control& control_;
+  Runner runner_;
+  RegisterReport report_;
+  BaseSources sources_;
+  Devices devices_;
+};
+
+/// A few frames skip the engine, whose threads and planning would take longer than they do.
+class ShortCut {
+ public:
+  static constexpr Index most_pixels = Index{1} << 20;
+
+  ShortCut(const reg::Plan& plan, Device& device, DataType type)
+      : type(type),
+        device_(device),
+        depth_(ceil_div(most_pixels, Index{plan.setup.rows} * plan.setup.columns)),
+        matcher_(RM_FOR_BACKEND(device, make_matcher)(plan, depth_, type, layout_)),
+        frames_(layout_.scratch<std::byte>(depth_ * plan.setup.rows * plan.setup.columns * bytes_of(type))),
+        shifts_(layout_.scratch<FrameShift>(depth_)),
+        workspace_(device, layout_) {}
+
+  void measure(ConstArray frames, std::span<FrameShift> shifts) {
+    Queue& queue = workspace_.queue();
+    queue.follow(frames);
+    if (frames.gpu != device_.gpu()) {
+      const Array copy{.data = workspace_[frames_], .type = type, .shape = frames.shape, .gpu = device_.gpu()};
+      queue.copy(frames, copy);
+      frames = copy;
+    }
+    queue.submit([&] { matcher_->match(frames, workspace_[shifts_], workspace_); });
+    queue.copy(as_array({workspace_[shifts_], shifts.size()}, device_.gpu()), as_array(shifts));
+    queue.wait();
+  }
+
+  const DataType type;
+
+ private:
+  Device& device_;
+  Index depth_;
+  Layout layout_;
+  std::unique_ptr<reg::Matcher> matcher_;
+  Slot<std::byte> frames_;
+  Slot<FrameShift> shifts_;
+  Workspace workspace_;
+};
+
+}  // namespace
+
+RegisterReport register_frames(const Engine& engine, const RegisterJob& job, const Control& control) {
+  const Stopwatch watch;
+  validate(job);
+  if (job.input.path.empty()) reject("no input was named");
+  return Registration(open_frames(job.input), job, control).run(devices_of(engine), watch);
+}
+
+RegisterReport register_frames(const Engine& engine, const ConstArray& frames, const RegisterJob& job,
+                               const Control& control) {
+  const Stopwatch watch;
+  validate(job);
+  return Registration({.source = source_of(frames, "frames"), .format = "array"}, job, control)
+      .run(devices_of(engine), watch);
+}
+
+class Registrar::State {
+ public:
+  State(Engine engine, const BaseArrays& arrays, const MatchOptions& match, RunOptions run)
+      : engine_(std::move(engine)), run_(std::move(run)) {
+    validate(match);
+    const auto given = [](const ConstArray& array, std::string_view name) {
+      if (array.gpu != on_host) reject("the {} must lie on the host", name);
+      return array.data == nullptr && name != "base" ? nullptr : source_of(array, name);
+    };
+    const Control control;
+    Runner runner(run_, control, ".");
+    const auto base = given(arrays.base, "base");
+    plan_ = prepare_base(runner,
+                         {base, nullptr, given(arrays.darks, "darks"), given(arrays.flats, "flats"),
+                          given(arrays.mask, "mask"), given(arrays.kernel, "kernel")},
+                         match, nullptr)
+                .plan;
+    devices_ = devices_of(engine_).open(device_request(run_, control, count_of(arrays.base.shape))).devices;
+  }
+
+  void measure(const ConstArray& frames, std::span<FrameShift> shifts, const Control& control) {
+    const auto source = source_of(frames, "frames");
+    if (const Shape expected{std::ssize(shifts), plan_.setup.rows, plan_.setup.columns}; frames.shape != expected) {
+      reject("the frames are {}, but the shifts and the base call for {}", shape_text(frames.shape),
+             shape_text(expected));
+    }
+    Device& first = *devices_.front();
+    if (count_of(frames.shape) <= ShortCut::most_pixels && (frames.gpu == on_host || frames.gpu == first.gpu())) {
+      if (!short_cut_ || short_cut_->type != frames.type) short_cut_.emplace(plan_, first, frames.type);
+      short_cut_->measure(frames, shifts);
+      return;
+    }
+    Runner runner(run_, control, ".");
+    measure_shifts(runner, plan_, source, devices_, shifts);
+  }
+
+ private:
+  Engine engine_;
+  RunOptions run_;
+  reg::Plan plan_;
+  Devices devices_;
+  std::optional<ShortCut> short_cut_;
+};
+
+Registrar::Registrar(const Engine& engine, const BaseArrays& arrays, const MatchOptions& match, const RunOptions& run)
+    : state_(std::make_unique<State>(engine, arrays, match, run)) {}
+Registrar::Registrar(Registrar&&) noexcept = default;
+Registrar& Registrar::operator=(Registrar&&) noexcept = default;
+Registrar::~Registrar() = default;
+
+void Registrar::measure(const ConstArray& frames, std::span<FrameShift> shifts, const Control& control) {
+  state_->measure(frames, shifts, control);
+}
+
+}  // namespace raymill

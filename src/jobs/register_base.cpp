@@ -1,0 +1,135 @@
+#include "jobs/register_base.hpp"
+
+#include <mutex>
+
+#include "core/fail.hpp"
+#include "device/cpu/team.hpp"
+
+namespace raymill {
+namespace {
+
+using reg::Image;
+
+// The base's noise is then an eighth of a frame's.
+constexpr Index frames_for_base = 64;
+constexpr Index frames_for_bad_pixels = 16;
+constexpr Index floats_for_each_sampled = 4;  // As stored, calibrated and moved.
+
+/// Frames as they are stored, on the host.
+struct Sample {
+  [[nodiscard]] Array array() { return {bytes.data(), type, shape}; }
+
+  std::vector<Index> numbers;
+  Shape shape{};
+  DataType type = DataType::float32;
+  std::vector<std::byte> bytes;
+};
+
+Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
+  const Shape shape{std::ssize(numbers), source.shape()[1], source.shape()[2]};
+  Sample sample{std::move(numbers), shape, source.type(),
+                std::vector<std::byte>(count_of(shape) * bytes_of(source.type()))};
+  const auto box = [&](Index frame) { return Box{Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; };
+  if (const auto resident = source.resident(); resident && resident->gpu != on_host) {
+    const QueueLease queue = gpu->lease_queue();
+    queue->follow(*resident);
+    for (Index at = 0; at < shape[0]; ++at)
+      queue->copy(crop(*resident, box(sample.numbers[at])), crop(sample.array(), box(at)));
+    queue->wait();
+  } else {
+    cpu::for_each_item(shape[0],
+                       [&](Index at) { source.read(box(sample.numbers[at]), crop(sample.array(), box(at))); });
+  }
+  return sample;
+}
+
+/// Spread over the whole series. The golden ratio keeps them from falling into one column of a scan.
+Sample take_spread(const Source& source, Index most, Device* gpu) {
+  const Index frames = source.shape()[0];
+  const Index count = std::min(frames, most);
+  std::vector<Index> numbers;
+  for (Index at = 0; at < count; ++at) {
+    const Range part{at * frames / count, (at + 1) * frames / count};
+    numbers.push_back(part.begin + Index(std::fmod(double(at) * 0.6180339887, 1) * double(part.size())));
+  }
+  return take(source, std::move(numbers), gpu);
+}
+
+Image mean_of(Runner& runner, const Source* source, std::string_view name) {
+  if (source == nullptr) return {};
+  const auto [frames, rows, columns] = source->shape();
+  const Index width = columns;
+  std::vector<double> sums(rows * columns);
+  std::mutex mutex;
+  runner.scan(*source, whole(source->shape()), name, [&](const Box& piece, const ConstArray& data) {
+    const std::scoped_lock lock(mutex);
+    with_type(data.type, [&]<class T>(T) {
+      for (Index row = 0; row < data.shape[0] * data.shape[1]; ++row) {
+        const T* values = view_as<const T>(data).row(row / data.shape[1], row % data.shape[1]);
+        double* to = &sums[(piece[1].begin + row % data.shape[1]) * width + piece[2].begin];
+        for (Index x = 0; x < data.shape[2]; ++x) to[x] += double(values[x]);
+      }
+    });
+  });
+  Image mean(rows, columns);
+  for (std::size_t i = 0; i < sums.size(); ++i) mean.values[i] = float(sums[i] / double(frames));
+  return mean;
+}
+
+void require_fit(const BaseSources& sources) {
+  constexpr Index widest_kernel = 255;
+  const auto [frames, rows, columns] = sources.frames->shape();
+  reg::require_frame_size(rows, columns);
+  for (const auto& [source, name] :
+       {std::pair{sources.base, "base"}, {sources.darks, "darks"}, {sources.flats, "flats"}, {sources.mask, "mask"}}) {
+    if (!source || (source->shape()[1] == rows && source->shape()[2] == columns)) continue;
+    reject("the frames have {} rows and {} columns, but the {} {} and {}", rows, columns, name, source->shape()[1],
+           source->shape()[2]);
+  }
+  if (sources.kernel && (sources.kernel->shape()[0] > 1 || std::ranges::max(sources.kernel->shape()) > widest_kernel)) {
+    reject("the kernel must be one image of at most {0} x {0}", widest_kernel);
+  }
+  if (sources.base && sources.base_frame) reject("give either --base or --base-frame");
+  if (sources.base_frame >= frames)
+    reject("--base-frame is {}, but the frames are 0 to {}", *sources.base_frame, frames - 1);
+}
+
+/// In very few frames a real point may not have moved, so the base then has its say as well.
+void mark_bad_pixels(Sample& frames, Sample& base, reg::Calibration& calibration) {
+  reg::Stack stack = reg::calibrated_stack(frames.array(), calibration);
+  if (stack.shape[0] < 3 && !base.numbers.empty()) {
+    const Image first = reg::calibrated(base.array(), calibration);
+    stack.values.insert(stack.values.end(), first.values.begin(), first.values.end());
+    ++stack.shape[0];
+  }
+  reg::find_bad_pixels(stack, is_integer(frames.type), calibration);
+}
+
+}  // namespace
+
+PreparedBase prepare_base(Runner& runner, const BaseSources& sources, const MatchOptions& match, Device* gpu) {
+  require_fit(sources);
+  const Image kernel = mean_of(runner, sources.kernel.get(), "kernel");
+  reg::Calibration calibration =
+      reg::calibration_of(mean_of(runner, sources.darks.get(), "darks"), mean_of(runner, sources.flats.get(), "flats"),
+                          mean_of(runner, sources.mask.get(), "mask"));
+  const Shape shape = sources.frames->shape();
+  const Index frame_bytes = shape[1] * shape[2] * floats_for_each_sampled * Index{sizeof(float)};
+  const Index most =
+      std::clamp<Index>(std::min(runner.spare_memory() / 2, Index{1} << 30) / frame_bytes, 2, frames_for_base);
+
+  Sample base = sources.base_frame ? take(*sources.frames, {*sources.base_frame}, gpu)
+                                   : take_spread(sources.base ? *sources.base : *sources.frames, most, gpu);
+  if (match.repair) {
+    Sample frames = take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu);
+    mark_bad_pixels(frames, base, calibration);
+  }
+  reg::BuiltBase built =
+      reg::build_base(reg::calibrated_stack(base.array(), calibration), calibration.weights, kernel, match);
+  std::string account = fmt::format("frame {}", base.numbers[built.first]);
+  if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
+  return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),
+          std::move(account)};
+}
+
+}  // namespace raymill

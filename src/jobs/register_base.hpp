@@ -1,0 +1,31 @@
+// The short early passes of registration: darks, flats, bad pixels and the base.
+#pragma once
+
+#include "core/source.hpp"
+#include "engine/runner.hpp"
+#include "registration/base.hpp"
+
+namespace raymill {
+
+/// Any but `frames` may be null; without a `base`, it is taken from the frames.
+struct BaseSources {
+  std::shared_ptr<const Source> frames;
+  std::shared_ptr<const Source> base;
+  std::shared_ptr<const Source> darks;
+  std::shared_ptr<const Source> flats;
+  std::shared_ptr<const Source> mask;
+  std::shared_ptr<const Source> kernel;
+  std::optional<Index> base_frame;
+};
+
+struct PreparedBase {
+  reg::Plan plan;
+  reg::Image image;  ///< Calibrated.
+  std::string account;
+};
+
+/// Works on the host, so that it overlaps with opening a GPU and is the same for every device. `gpu` is needed only
+/// for frames that lie on it.
+PreparedBase prepare_base(Runner& runner, const BaseSources& sources, const MatchOptions& match, Device* gpu);
+
+}  // namespace raymill

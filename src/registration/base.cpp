@@ -1,0 +1,168 @@
+#include "registration/base.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "device/cpu/cpu_device.hpp"
+#include "registration/kernels.hpp"
+
+namespace raymill::reg {
+namespace {
+
+using Shifts = std::vector<FrameShift>;
+
+// In a mean of fewer, each frame would mostly find itself.
+constexpr Index fewest_averaged = 8;
+
+bool is_good(const FrameShift& shift) { return shift.flag == ShiftFlag::good; }
+Index good_among(const Shifts& shifts) { return std::ranges::count_if(shifts, is_good); }
+
+class Builder {
+ public:
+  Builder(const Stack& frames, const Image& weights, const Image& kernel, const MatchOptions& match)
+      : frames_(frames), count_(frames.shape[0]), weights_(weights), kernel_(kernel), match_(match) {
+    match_.recipe = Recipe::precise;
+    if (match_.max_shift) *match_.max_shift *= 2;  // The first guess may lie at one extreme.
+  }
+
+  BuiltBase build() {
+    Shifts shifts = against_best_frame();
+    const Index first = std::ranges::find_if(shifts, is_good) - shifts.begin();
+    if (good_among(shifts) < 2) return {frames_.image(reference_), reference_};
+    if (good_among(shifts) < fewest_averaged || shares_fine_detail(shifts)) return {frames_.image(first), first};
+
+    // Each half is measured against the other's mean, in which its own noise has no part.
+    const Shifts rough = shifts;
+    for (int half = 0; half < 2; ++half) {
+      Shifts others = rough;
+      for (Index at = half; at < count_; at += 2) others[at].flag = ShiftFlag::no_match;
+      if (good_among(others) < 2) continue;
+      const Shifts better = against(mean_of(others));
+      for (Index at = half; at < count_; at += 2) {
+        if (is_good(better[at])) shifts[at] = better[at];
+      }
+    }
+    const auto anchor = std::ranges::find_if(shifts, is_good);
+    const FrameShift origin = *anchor;
+    for (FrameShift& shift : shifts) shift = {shift.dy - origin.dy, shift.dx - origin.dx, 0, shift.flag};
+    return {mean_of(shifts), anchor - shifts.begin(), good_among(shifts)};
+  }
+
+ private:
+  [[nodiscard]] Shifts against(const Image& base) const {
+    const Plan plan = make_plan(base, {.weights = weights_}, kernel_, match_);
+    Layout layout;
+    const auto matcher = cpu::make_matcher(plan, count_, DataType::float32, layout);
+    Workspace workspace(*device_, layout);
+    Shifts shifts(count_);
+    matcher->match(frames_.array({0, count_}), shifts.data(), workspace);
+    return shifts;
+  }
+
+  [[nodiscard]] Image mean_of(const Shifts& shifts) {
+    const Calibration none;
+    Layout layout;
+    const auto mover = cpu::make_mover(none, frames_.shape, layout);
+    Workspace workspace(*device_, layout);
+    if (moved_.values.empty()) moved_ = Stack(frames_.shape);
+    mover->move(frames_.array({0, count_}), taps_for(shifts).data(),
+                {moved_.values.data(), count_, frames_.shape[1], frames_.shape[2]}, workspace);
+    AlignedMean mean(frames_.shape[1], frames_.shape[2]);
+    for (Index at = 0; at < count_; ++at) mean.add(whole(frames_.shape), moved_.frame(at), shifts[at]);
+    return mean.image();
+  }
+
+  /// The first frame that most others match, or of a few that were tried the best.
+  Shifts against_best_frame() {
+    constexpr Index most_tries = 6;
+    std::vector<Index> lively;
+    for (Index at = 0; at < count_; ++at) {
+      const auto [least, most] = std::ranges::minmax(frames_.image(at).values);
+      if (least < most) lively.push_back(at);
+    }
+    if (lively.empty()) reject("all {} frames that were sampled are blank, so no base can be built", count_);
+    Shifts best;
+    for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best) <= std::ssize(lively);
+         at += ceil_div(std::ssize(lively), most_tries)) {
+      Shifts shifts = against(frames_.image(lively[at]));
+      if (!best.empty() && good_among(shifts) <= good_among(best)) continue;
+      best = std::move(shifts);
+      reference_ = lively[at];
+    }
+    return best;
+  }
+
+  /// Whether the finest detail of the frames is fixed to the detector. Aligning would smear such a pattern, which
+  /// then no longer adds a mere constant to the cross-spectrum; and frames that show it have little noise to average.
+  [[nodiscard]] bool shares_fine_detail(const Shifts& shifts) const {
+    constexpr Index most_pairs = 8;
+    const Index columns = frames_.shape[2];
+    const Index pixels = frames_.shape[1] * columns;
+    const auto detail = [&](Index frame, Index i) {
+      const auto across = [](const float* at) { return double(at[-1] - 2 * at[0] + at[1]); };
+      const float* at = &frames_.values[frame * pixels + i];
+      return across(at - columns) - 2 * across(at) + across(at + columns);
+    };
+    double shared = 0;
+    double power = 0;
+    Index pairs = 0;
+    for (Index at = 1; at < count_ && pairs < most_pairs; ++at) {
+      if (!is_good(shifts[at - 1]) || !is_good(shifts[at])) continue;
+      ++pairs;
+      for (Index i = columns + 1; i < pixels - columns - 1; ++i) {
+        shared += detail(at - 1, i) * detail(at, i);
+        power += detail(at, i) * detail(at, i);
+      }
+    }
+    return shared > power * std::max(0.008, 6 / std::sqrt(double(std::max<Index>(pairs, 1) * pixels)));
+  }
+
+  const Stack& frames_;
+  Index count_;
+  const Image& weights_;
+  const Image& kernel_;
+  MatchOptions match_;
+  std::shared_ptr<Device> device_ = cpu::open_device();
+  Stack moved_;
+  Index reference_ = 0;
+};
+
+}  // namespace
+
+std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts) {
+  std::vector<FrameTaps> taps;
+  for (const FrameShift& shift : shifts) taps.push_back({shift_taps(shift.dy), shift_taps(shift.dx)});
+  return taps;
+}
+
+AlignedMean::AlignedMean(Index rows, Index columns)
+    : rows_(rows), columns_(columns), sums_(rows * columns), weights_(rows * columns) {}
+
+void AlignedMean::add(const Box& box, View3<const float> piece, const FrameShift& shift) {
+  if (!is_good(shift)) return;
+  const auto covered = [](Index length, float by) { return Range{-std::lround(by), length - std::lround(by)}; };
+  const Range rows = covered(rows_, shift.dy);
+  const Range columns = covered(columns_, shift.dx);
+  for (Index y = box[1].begin; y < box[1].end; ++y) {
+    for (Index x = box[2].begin; x < box[2].end; ++x) {
+      // A frame's continued edge counts only where no frame reaches.
+      const double weight = y >= rows.begin && y < rows.end && x >= columns.begin && x < columns.end ? 1 : 0x1p-40;
+      sums_[y * columns_ + x] += weight * piece(0, y - box[1].begin, x - box[2].begin);
+      weights_[y * columns_ + x] += weight;
+    }
+  }
+}
+
+Image AlignedMean::image() const {
+  Image mean(rows_, columns_);
+  std::ranges::transform(sums_, weights_, mean.values.begin(),
+                         [](double sum, double weight) { return float(sum / weight); });
+  return mean;
+}
+
+BuiltBase build_base(const Stack& frames, const Image& weights, const Image& kernel, const MatchOptions& match) {
+  if (frames.shape[0] == 1) return {frames.image(0)};
+  return Builder(frames, weights, kernel, match).build();
+}
+
+}  // namespace raymill::reg

@@ -1,0 +1,37 @@
+// Averages of aligned frames, and the base that is built from them.
+#pragma once
+
+#include <span>
+
+#include "registration/calibration.hpp"
+
+namespace raymill::reg {
+
+std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts);
+
+/// Each pixel is the mean of the good frames that cover it.
+class AlignedMean {
+ public:
+  AlignedMean(Index rows, Index columns);
+
+  /// `piece` holds the rows and columns of `box`, of one frame that was moved back by `shift`.
+  void add(const Box& box, View3<const float> piece, const FrameShift& shift);
+  [[nodiscard]] Image image() const;
+
+ private:
+  Index rows_;
+  Index columns_;
+  std::vector<double> sums_;
+  std::vector<double> weights_;
+};
+
+struct BuiltBase {
+  Image image;
+  Index first = 0;     ///< The frame in whose position it lies.
+  Index averaged = 1;  ///< How many went into it.
+};
+
+/// From calibrated frames, on all cores. `weights` and `kernel` may be empty.
+BuiltBase build_base(const Stack& frames, const Image& weights, const Image& kernel, const MatchOptions& match);
+
+}  // namespace raymill::reg

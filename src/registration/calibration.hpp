@@ -1,0 +1,39 @@
+// What is known of the detector's pixels: darks, flats, a mask, and those that are hot or dead.
+#pragma once
+
+#include "registration/plan.hpp"
+
+namespace raymill::reg {
+
+/// Frames of one size, as floats.
+struct Stack {
+  explicit Stack(const Shape& shape = {}) : shape(shape), values(count_of(shape)) {}
+
+  [[nodiscard]] View3<float> frame(Index at) { return {&values[at * shape[1] * shape[2]], 1, shape[1], shape[2]}; }
+  [[nodiscard]] ConstArray array(const Range& frames) const {
+    return {.data = &values[frames.begin * shape[1] * shape[2]], .shape = {frames.size(), shape[1], shape[2]}};
+  }
+  [[nodiscard]] Image image(Index at) const;
+
+  Shape shape;
+  std::vector<float> values;
+};
+
+/// Any of the images may be empty. Pixels that the flat shows to be dead, and lone masked ones, are to be repaired.
+Calibration calibration_of(const Image& dark, const Image& flat, const Image& mask);
+
+/// Of the first of some host frames.
+Image calibrated(const ConstArray& frames, const Calibration& calibration);
+Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration);
+
+/// Marks for repair the pixels that stand out alone, in the same place in nearly all of the calibrated `frames`.
+/// `are_counts` says that the frames have at least the noise of counting.
+void find_bad_pixels(const Stack& frames, bool are_counts, Calibration& calibration);
+
+/// 1 where a pixel is repaired, else 0.
+Image repaired_pixels(const Calibration& calibration, Index rows, Index columns);
+
+/// A calibrated image in the detector's own units.
+Image uncalibrated(Image image, const Calibration& calibration);
+
+}  // namespace raymill::reg

@@ -1,0 +1,181 @@
+"""Accuracy, the base, bad pixels and the outputs of `raymill register`."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from program import PROGRAM, ROOT, raymill, read_volume, refused
+
+sys.path.append(str(ROOT / "bench"))
+import registration_accuracy as families
+
+
+def table(path):
+    return np.atleast_1d(np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="ascii"))
+
+
+def shifts_in(path):
+    return np.stack([table(path)["dy"], table(path)["dx"]], axis=1)
+
+
+def register(*parts):
+    raymill("register", *parts, "-o out.csv --overwrite")
+    return shifts_in("out.csv")
+
+
+def simulate(options):
+    raymill("simulate frames -o frames.npy --overwrite", options)
+    return shifts_in("frames.csv")
+
+
+def rms(errors):
+    return np.sqrt((errors**2).sum(axis=-1).mean())
+
+
+@pytest.mark.parametrize("family", families.FAMILIES, ids=str)
+def test_each_family_is_as_accurate_as_the_recipes_in_float64(family):
+    errors = np.sqrt(np.mean([families.squared_errors(PROGRAM, family, 2, seed) for seed in range(20)], axis=0))
+    assert (errors <= np.maximum(1.3 * np.array(families.FAMILIES[family]), 0.002)).all(), errors
+
+
+def test_a_real_drift_series_agrees_with_three_other_methods(real_data):
+    folder = real_data.parent / "vision/drift"
+    others = np.loadtxt(folder / "pc12-shifts.csv", delimiter=",", skiprows=1)[:, 1:].reshape(5, 3, 2)
+    for options in ("", "--base-frame 0"):
+        assert abs(register(folder / "pc12-unreg.tif", options)[:, None] - others).max() < 0.3
+
+
+@pytest.mark.parametrize("scene", ["texture", "smooth", "disc", "spots"])
+def test_simulated_frames_have_the_stated_shifts(scene):
+    truth = simulate(f"--frames 10 --scene {scene} --noise off --dose 10000")
+    assert rms(register("frames.npy") - truth) < (0.01 if scene == "smooth" else 0.003)
+
+
+def test_a_built_base_beats_one_noisy_frame():
+    truth = simulate("--frames 60 --dose 2")
+    built, single = register("frames.npy") - truth, register("frames.npy --base-frame 0") - truth
+    assert rms(built - built.mean(axis=0)) < 0.8 * rms(single - single.mean(axis=0))
+
+
+@pytest.mark.parametrize("dose", [20, 10000])
+def test_uneven_gain_does_not_pull_shifts_to_the_built_base(dose):
+    truth = simulate(f"--frames 40 --dose {dose} --unevenness 0.03 --scene smooth --max-shift 1")
+    found = register("frames.npy")
+    slopes = [np.polyfit(truth[1:, axis], found[1:, axis], 1)[0] for axis in (0, 1)]
+    assert np.mean(slopes) == pytest.approx(1, abs=0.04)
+
+
+def test_hot_pixels_are_found_and_spots_that_hardly_move_are_not():
+    truth = simulate("--frames 12 --scene spots --dose 5000 --max-shift 0.2 --hot-pixels 25")
+    assert rms(register("frames.npy --save-repaired bad.npy") - truth) < 0.01
+    assert np.array_equal(np.load("bad.npy")[0] == 1, np.load("frames.npy")[0] == 65535)
+    assert rms(register("frames.npy --repair off --mask bad.npy") - truth) < 0.01
+
+
+def test_one_pixel_stars_that_move_survive():
+    sky = np.random.default_rng(1).poisson(5, (6, 64, 64)).astype(np.uint16)
+    for at, frame in enumerate(sky):
+        frame[np.array([20, 31, 44, 25]) + at, np.array([40, 22, 35, 27]) - at] = 3000
+    np.save("sky.npy", sky)
+    assert rms(register("sky.npy --save-repaired bad.npy") - np.outer(range(6), [1, -1])) < 0.05
+    assert not np.load("bad.npy").any()
+
+
+def test_dead_pixels_and_hot_columns_are_found():
+    simulate("--frames 10 --dose 5000 --scene smooth")
+    frames = np.load("frames.npy")
+    frames[:, 77, 90], frames[:, :, 30] = 0, 50000
+    np.save("frames.npy", frames)
+    register("frames.npy --save-repaired bad.npy")
+    assert np.array_equal(np.load("bad.npy")[0] == 1, np.isin(frames[0], [0, 50000]))
+
+
+def test_blank_and_unrelated_frames_are_flagged_even_at_the_start():
+    truth = simulate("--frames 8")
+    frames = np.load("frames.npy")
+    frames[0], frames[1] = 0, np.random.default_rng(1).poisson(100, (256, 256))
+    np.save("frames.npy", frames)
+    assert "2 of 8 frames have no shift" in raymill("register frames.npy -o out.csv").stderr
+    assert list(table("out.csv")["flag"]) == ["blank", "no-match"] + 6 * ["good"]
+    assert np.isnan(shifts_in("out.csv")[:2]).all()
+    assert rms(shifts_in("out.csv")[2:] - (truth[2:] - truth[2])) < 0.03
+
+
+def test_a_saved_base_gives_the_same_shifts_with_darks_and_flats():
+    truth = simulate("--frames 5 --dose 1000")
+    rng = np.random.default_rng(2)
+    dark, gain = rng.uniform(0, 3000, (256, 256)), rng.uniform(0.5, 1.5, (256, 256))
+    np.save("frames.npy", np.load("frames.npy") * gain + dark)
+    np.save("dark.npy", [dark - 5, dark + 5])
+    np.save("flat.npy", 500 * gain + dark)
+    first = register("frames.npy --darks dark.npy --flats flat.npy --save-base base.tif")
+    assert rms(first - truth) < 0.01
+    assert rms(register("frames.npy --darks dark.npy --flats flat.npy --base base.tif") - first) < 1e-3
+
+
+@pytest.mark.parametrize("name", ["maps.npy", "maps.h5", "maps.tif"])
+def test_maps_are_shaped_like_the_scan(name):
+    truth = simulate("--scan 5x3 --rows 96 --columns 128 --dose 3000")
+    raymill("register frames.npy --scan 5x3 -o out.csv --picture maps.png --report r.json --maps", name)
+    dy, dx, confidence, flag, magnitude, angle = tifffile.imread(name) if "tif" in name else read_volume(name)
+    assert rms(np.stack([dy, dx], axis=-1) - truth.reshape(3, 5, 2)) < 0.02
+    assert np.allclose(magnitude * np.exp(1j * np.radians(angle)), dx + 1j * dy, atol=1e-4)
+    assert confidence.min() > 8
+    assert not flag.any()
+    assert list(table("out.csv")[7])[:3] == [7, 1, 2]
+    assert json.loads(Path("r.json").read_text())["scan_shape"] == [3, 5]
+    assert Path("maps.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_descan_flip_and_rotation():
+    simulate("--scan 5x4 --rows 64 --columns 64 --max-shift 4")
+    plain = register("frames.npy")
+    plane = np.column_stack([np.ones(20), *np.divmod(np.arange(20), 5)])
+    flat = plain - plane @ np.linalg.lstsq(plane, plain, rcond=None)[0]
+    assert np.allclose(register("frames.npy --scan 5x4 --descan plane"), flat, atol=1e-4)
+    assert np.allclose(register("frames.npy --descan mean"), plain - plain.mean(axis=0), atol=1e-4)
+    assert np.allclose(register("frames.npy --flip-y --scan-rotation 90"), plain[:, ::-1], atol=1e-4)
+
+
+def test_aligned_frames_and_their_mean_lie_on_the_base():
+    simulate("--frames 7 --rows 199 --columns 201 --noise off --dose 10000 --scene smooth")
+    register("frames.npy --base-frame 0 --aligned aligned.npy --mean mean.npy --picture track.png")
+    first = np.load("frames.npy")[0]
+    assert abs(np.load("aligned.npy") - first)[:, 11:-11, 11:-11].max() < 30
+    assert abs(np.load("mean.npy")[0] - first).mean() < 5
+
+
+def test_a_kernel_from_text_is_the_same_as_from_an_array():
+    simulate("--frames 3 --dose 10")
+    np.save("sobel.npy", np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1.5]]))
+    expected = register("frames.npy --base-frame 0 --kernel-file sobel.npy")
+    assert not np.array_equal(expected, register("frames.npy --base-frame 0"))
+    for text in (
+        "# Sobel\n-1 0 1\n-2 0 2\n-1 0 1.5\n",
+        "\ufeff-1,0,1\r\n-2,0,2\r\n-1,0,1.5",
+        "-1;0;1\n-2;0;2\n-1;0;1,5",
+    ):
+        Path("sobel.txt").write_text(text)
+        assert np.array_equal(register("frames.npy --base-frame 0 --kernel-file sobel.txt"), expected)
+    Path("sobel.txt").write_text("1 2 3\n4 5\n")
+    refused("register frames.npy --kernel-file sobel.txt -o new.csv", saying=["line 2", "2 numbers"])
+
+
+def test_mistakes_are_refused_before_anything_is_written():
+    simulate("--frames 4 --rows 32 --columns 32 --max-shift 1")
+    np.save("small.npy", np.ones((20, 32)))
+    for options, facts in [
+        ("", ["no output"]),
+        ("-o frames.csv", ["--overwrite"]),
+        ("-o a.csv --aligned frames.npy --overwrite", ["frames.npy"]),
+        ("-o a.npy --mean a.npy", ["two outputs"]),
+        ("-o a.txt", [".csv"]),
+        ("-o a.csv --base small.npy", ["32 rows", "20"]),
+        ("-o a.csv --base-frame 4", ["0 to 3"]),
+        ("-o a.csv --scan 3x2", ["4 frames", "3 x 2", "takes 6"]),
+        ("-o a.csv --flyback 1", ["--scan"]),
+    ]:
+        refused("register frames.npy", options, saying=facts)

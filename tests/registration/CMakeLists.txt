@@ -1,0 +1,6 @@
+add_library(raymill_registration_oracle STATIC oracle.cpp)
+target_include_directories(raymill_registration_oracle PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(raymill_registration_oracle PRIVATE -O2)
+target_link_libraries(raymill_registration_oracle PUBLIC raymill_core)
+
+raymill_tests(registration SOURCES match_test.cpp USES raymill_registration_oracle raymill_jobs)

@@ -1,0 +1,229 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+
+#include "raymill/error.hpp"
+#include "raymill/registration.hpp"
+#include "registration/oracle.hpp"
+#include "support/devices.hpp"
+
+namespace raymill::test {
+namespace {
+
+using Frames = std::vector<Frame>;
+using Shifts = std::vector<FrameShift>;
+
+template <class T>
+struct Stored {
+  explicit Stored(const Frames& frames) : shape{std::ssize(frames), frames[0].rows, frames[0].columns} {
+    for (const Frame& frame : frames) values.insert(values.end(), frame.values.begin(), frame.values.end());
+  }
+  Array array() { return host_array(values, shape); }
+
+  Shape shape;
+  std::vector<T> values;
+};
+
+const Engine& engine() {
+  static const Engine& shared = *new Engine;  // Never destroyed: CUDA may have shut down by then.
+  return shared;
+}
+
+class Matching : public EveryDevice {
+ protected:
+  static RunOptions run() { return {.devices = GetParam() == "cpu" ? "cpu" : "cuda:0"}; }
+
+  template <class T = std::uint16_t>
+  static Shifts measure(const Frame& base, const Frames& frames, const MatchOptions& match = {},
+                        BaseArrays arrays = {}) {
+    Stored<T> stored_base({base});
+    arrays.base = stored_base.array();
+    Shifts shifts(frames.size());
+    Registrar(engine(), arrays, match, run()).measure(Stored<T>(frames).array(), shifts);
+    return shifts;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(On, Matching, testing::Values("cpu", "cuda"), [](const auto& test) { return test.param; });
+
+double error(const FrameShift& found, const Shift& truth) {
+  return std::hypot(found.dy - truth[0], found.dx - truth[1]);
+}
+
+// One size takes the GPU's fused kernels, and the other cuFFT.
+constexpr std::array<std::array<Index, 2>, 2> both_paths{{{256, 256}, {120, 144}}};
+constexpr Shift moved{3.37, -5.81};
+
+TEST_P(Matching, AgreesWithTheOracle) {
+  for (const auto [rows, columns] : both_paths) {
+    const Frame base = blobs(rows, columns, {}, 100, 1);
+    const Frame frame = blobs(rows, columns, moved, 100, 2);
+    for (const MatchOptions& match : {MatchOptions{Recipe::precise},
+                                      {Recipe::fast},
+                                      {Recipe::plain},
+                                      {Recipe::precise, FrameKernel::gaussian, 1.5},
+                                      {Recipe::fast, FrameKernel::gradient}}) {
+      EXPECT_LT(error(measure(base, {frame}, match)[0], oracle_shift(base, frame, match)), 1e-3)
+          << rows << " rows, " << name_of(match.recipe) << ", " << name_of(match.kernel);
+    }
+  }
+}
+
+TEST_P(Matching, RemovesAFixedPatternAsTheOracleDoes) {
+  for (const auto [rows, columns] : both_paths) {
+    Frames pair{blobs(rows, columns, {}, 10000, 1), blobs(rows, columns, {0.4, -0.3}, 10000, 2)};
+    for (Frame& frame : pair) {
+      std::mt19937 random(5);
+      std::normal_distribution<double> gain(1, 0.03);
+      for (double& value : frame.values) value = std::round(value * gain(random));
+    }
+    const FrameShift found = measure(pair[0], {pair[1]}, {.repair = false})[0];
+    EXPECT_LT(error(found, oracle_shift(pair[0], pair[1], {})), 1e-3);
+    EXPECT_LT(error(found, {0.4, -0.3}), 0.015);
+  }
+}
+
+TEST_P(Matching, FindsCleanShiftsAtAnySize) {
+  for (const auto [rows, columns] :
+       {std::array<Index, 2>{128, 128}, {199, 201}, {253, 255}, {256, 256}, {512, 512}, {64, 700}, {2048, 2048}}) {
+    const Frame base = blobs(rows, columns, {}, 10000, 0);
+    const Frame frame = blobs(rows, columns, moved, 10000, 0);
+    EXPECT_LT(error(measure(base, {frame})[0], moved), 0.002) << rows << " x " << columns;
+  }
+}
+
+TEST_P(Matching, FollowsLargeShifts) {
+  const Shifts found = measure(blobs(256, 256, {}, 10000, 0),
+                               {blobs(256, 256, {-12.3, 9.5}, 10000, 0), blobs(256, 256, {55.2, -31.6}, 10000, 0)});
+  EXPECT_LT(error(found[0], {-12.3, 9.5}), 0.002);
+  EXPECT_LT(error(found[1], {55.2, -31.6}), 0.002);
+}
+
+TEST_P(Matching, EqualImagesGiveZeroAtAnySizeAndForPureNoise) {
+  for (const auto [rows, columns] : {std::array<Index, 2>{75, 75}, {16, 17}, {33, 250}, {256, 256}}) {
+    for (const Frame& image : {blobs(rows, columns, {}, 100, 1), blobs(rows, columns, {}, 0.5, 1)}) {
+      for (const Recipe recipe : {Recipe::precise, Recipe::fast, Recipe::plain}) {
+        EXPECT_LT(error(measure(image, {image}, {.recipe = recipe, .min_confidence = 3})[0], {}), 1e-3)
+            << rows << " rows, " << name_of(recipe);
+      }
+    }
+  }
+}
+
+TEST_P(Matching, FlagsBlankUnrelatedAndDistantFrames) {
+  for (const auto [rows, columns] : both_paths) {
+    const Frames frames{Frame{rows, columns}, Frame{rows, columns, std::vector<double>(rows * columns, 777)},
+                        blobs(rows, columns, {}, 100, 2, 9), blobs(rows, columns, {0, 6.8}, 100, 3),
+                        blobs(rows, columns, moved, 100, 4)};
+    for (const Recipe recipe : {Recipe::precise, Recipe::fast}) {
+      const Shifts found = measure(blobs(rows, columns, {}, 100, 1), frames, {.recipe = recipe, .max_shift = 6});
+      using enum ShiftFlag;
+      for (int at = 0; at < 5; ++at) {
+        EXPECT_EQ(found[at].flag, (std::array{blank, blank, no_match, too_far, good}[at])) << at;
+        EXPECT_EQ(std::isnan(found[at].dy) && std::isnan(found[at].dx), at < 4);
+      }
+      EXPECT_GT(found[4].confidence, 18);
+    }
+  }
+}
+
+TEST_P(Matching, EveryTypeGivesTheSameShift) {
+  const Frame base = blobs(256, 256, {}, 30, 1);
+  const Frame frame = blobs(256, 256, moved, 30, 2);
+  const FrameShift expected = measure(base, {frame})[0];
+  for (int type = 0; type <= int(DataType::float64); ++type) {
+    const FrameShift found = with_type(DataType(type), [&]<class T>(T) { return measure<T>(base, {frame})[0]; });
+    EXPECT_LT(error(found, {expected.dy, expected.dx}), 1e-3) << name_of(DataType(type));
+  }
+}
+
+TEST_P(Matching, KeepsHighNegativeTinyAndHugeValues) {
+  for (const auto [scale, offset] : {std::array{1.0, 30000.0}, {1.0, -40000.0}, {1e-16, 0.0}, {1e14, 0.0}}) {
+    Frames pair{blobs(256, 256, {}, 10000, 0), blobs(256, 256, moved, 10000, 0)};
+    for (Frame& frame : pair) {
+      for (double& value : frame.values) value = value * scale + offset;
+    }
+    EXPECT_LT(error((offset > 0 ? measure(pair[0], {pair[1]}) : measure<float>(pair[0], {pair[1]}))[0], moved), 0.002)
+        << scale << ", " << offset;
+  }
+}
+
+TEST_P(Matching, RepairsHotPixelsAndValuesThatAreNotFinite) {
+  Frames pair{blobs(256, 256, {}, 1000, 1), blobs(256, 256, moved, 1000, 2)};
+  for (std::size_t at = 0; at < pair[0].values.size(); at += 2111) {
+    pair[0].values[at] = pair[1].values[at] = 65535;
+    pair[1].values[at + 7] = at % 2 == 0 ? NAN : INFINITY;
+  }
+  EXPECT_LT(error(measure<float>(pair[0], {pair[1]})[0], moved), 0.01);
+}
+
+TEST_P(Matching, DarksFlatsAndAMaskTakeOutWhatIsFixedToTheDetector) {
+  for (const auto [rows, columns] : both_paths) {
+    const Frame dark = blobs(rows, columns, {}, 3000, 0, 7);
+    Frame flat = blobs(rows, columns, {}, 1000, 0, 8);
+    Frame mask{rows, columns};
+    Frames pair{blobs(rows, columns, {}, 1000, 1), blobs(rows, columns, moved, 1000, 2)};
+    for (Index at = 0; at < rows * columns; ++at) {
+      mask.values[at] = at / columns > rows / 2 && std::abs(at % columns - columns / 2) < 10 ? 1 : 0;
+      for (Frame& frame : pair)
+        frame.values[at] =
+            mask.values[at] > 0 ? 60000 : dark.values[at] + frame.values[at] * (0.5 + flat.values[at] / 2000);
+      flat.values[at] += 1000 + dark.values[at];
+    }
+    Stored<float> stored({dark, flat, mask});
+    const auto one = [&](Index at) {
+      return crop(stored.array(), {Range{at, at + 1}, {0, stored.shape[1]}, {0, stored.shape[2]}});
+    };
+    EXPECT_LT(error(measure(pair[0], {pair[1]}, {}, {.darks = one(0), .flats = one(1), .mask = one(2)})[0], moved),
+              0.03);  // The mask stays put, and so pulls as the fast recipe's window does.
+  }
+}
+
+TEST_P(Matching, GradientMagnitudeMatchesReversedContrast) {
+  for (const auto [rows, columns] : {std::array<Index, 2>{256, 256}, {199, 201}}) {
+    Frame frame = blobs(rows, columns, moved, 3000, 0);
+    for (double& value : frame.values) value = 30000 - value;
+    EXPECT_LT(error(measure(blobs(rows, columns, {}, 3000, 0), {frame}, {.kernel = FrameKernel::gradient_magnitude})[0],
+                    moved),
+              0.05);
+  }
+}
+
+TEST_P(Matching, AGivenKernelActsAsTheNamedOne) {
+  const Frame base = blobs(128, 128, {}, 20, 1);
+  const Frame frame = blobs(128, 128, moved, 20, 2);
+  Frame kernel{21, 21};
+  for (int at = 0; at < 21 * 21; ++at)
+    kernel.values[at] = std::exp(-std::pow(std::hypot(at / 21 - 10, at % 21 - 10) / 2, 2) / 2);
+  EXPECT_LT(error(measure(base, {frame}, {}, {.kernel = Stored<double>({kernel}).array()})[0],
+                  oracle_shift(base, frame, {.kernel = FrameKernel::gaussian, .sigma = 2})),
+            1e-3);
+}
+
+TEST_P(Matching, BatchesAndMemoryDoNotChangeTheBits) {
+  Frames frames;
+  for (unsigned at = 0; at < 21; ++at) frames.push_back(blobs(256, 256, {0.3 * at, -0.2 * at}, 100, at + 1));
+  Stored<std::uint16_t> stored(frames);
+  const DeviceArray<std::uint16_t> resident(device(), stored.shape, stored.values);
+  RegisterJob job{.base_frame = 0, .run = run()};
+  const Shifts whole = register_frames(engine(), resident.array(), job).shifts;
+  job.run.device_memory = 12'000'000;
+  const Shifts cramped = register_frames(engine(), stored.array(), job).shifts;
+  const FrameShift alone = measure(frames[0], {frames[20]})[0];
+  for (int at = 0; at < 21; ++at) {
+    EXPECT_LT(error(whole[at], {0.3 * at, -0.2 * at}), 0.05);
+    EXPECT_EQ(error(whole[at], {cramped[at].dy, cramped[at].dx}), 0);
+  }
+  EXPECT_EQ(error(whole[20], {alone.dy, alone.dx}), 0);
+}
+
+TEST_P(Matching, RefusesABlankBaseAndFramesOfAnotherSize) {
+  using testing::HasSubstr;
+  using testing::ThrowsMessage;
+  EXPECT_THAT([] { measure(Frame{32, 32}, {Frame{32, 32}}); }, ThrowsMessage<InputError>(HasSubstr("blank")));
+  EXPECT_THAT([] { measure(blobs(32, 32, {}, 100, 1), {Frame{32, 48}}); },
+              ThrowsMessage<InputError>(HasSubstr("1 x 32 x 48")));
+}
+
+}  // namespace
+}  // namespace raymill::test
