@@ -11,6 +11,7 @@ void add(const Place& place, Index voxels, Index views, Index pixels, std::strin
   const auto side = double(voxels);
   ReconJob job{
       .scan = {.angles = AngleSpan{0, variant == "short" ? 200.0 : 360.0}, .pixel_size = 1.5 * side / double(pixels)},
+      .center = double(pixels - 1) / 2,
       .cone = {.grid = {.size = {{voxels, variant == "fan" ? 1 : voxels, voxels}}, .spacing = {{1, 1, 1}}}},
       .precision = variant == "high" ? Precision::high : Precision::standard};
   job.scan.circle.source_distance = 4 * side;

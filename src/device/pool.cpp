@@ -19,7 +19,7 @@ namespace {
 
 // One GPU moves this much in about the time that another takes to open.
 constexpr Index bytes_per_gpu = Index{2} << 30;
-constexpr Index least_free_bytes = Index{64} << 20;
+constexpr Index least_free_bytes = Index{512} << 20;  // With less, a GPU counts as busy.
 constexpr std::string_view when_busy = "give --wait-for-gpu to wait, or --devices cpu";
 
 std::vector<std::string> names_in(std::string_view text) {
@@ -42,6 +42,10 @@ void pause_for_gpu(const std::stop_token& stop) {
 
 /// With more processes than GPUs, they double up.
 std::vector<DeviceInfo> dealt_to(const DeviceRequest& request, const std::vector<DeviceInfo>& gpus) {
+  if (request.sharers > std::ssize(gpus) && std::ranges::count(gpus, "exclusive", &DeviceInfo::mode) > 0) {
+    reject("{} ranks on this node cannot share its {} GPUs, which are in exclusive mode; start one rank for each GPU",
+           request.sharers, gpus.size());
+  }
   std::vector<DeviceInfo> hand;
   for (std::size_t i = request.share % gpus.size(); i < gpus.size(); i += request.sharers) hand.push_back(gpus[i]);
   return hand;
@@ -123,11 +127,23 @@ void DevicePool::add_named(const std::vector<std::string>& names, const DeviceRe
       reject("--devices: there is no {}; the last GPU here is {}, counting only those in CUDA_VISIBLE_DEVICES", name,
              all.back().id);
     }
+    if (request.sharers > 1 && request.wait && found->mode == "exclusive") {
+      reject("--devices {} would make this node's ranks wait for each other, as it is in exclusive mode; give auto",
+             name);
+    }
     gpus.push_back(*found);
   }
   std::vector<Attempt> results = open_together(gpus);
-  for (; request.wait && std::ranges::any_of(results, &Attempt::busy); results = open_together(gpus))
+  while (request.wait && std::ranges::any_of(results, &Attempt::busy)) {
+    // Two jobs that each kept one of the same pair would wait for ever.
+    results.clear();
+    {
+      const std::scoped_lock lock(mutex_);
+      for (const DeviceInfo& gpu : gpus) open_.erase(gpu.id);
+    }
     pause_for_gpu(request.stop);
+    results = open_together(gpus);
+  }
   for (const Attempt& result : results) {
     if (!result.device) fail("--devices: {}; {}", result.problem, result.busy ? when_busy : "try --devices cpu");
     choice.devices.push_back(result.device);

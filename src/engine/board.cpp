@@ -16,7 +16,7 @@ std::optional<Board::Claim> Board::claim(std::size_t lane) {
   const std::scoped_lock lock(mutex_);
   Lane& self = lanes_[lane];
   const double now = clock_();
-  if (rests(self) || (self.spare && self.pace == 0 && !self.held.empty())) return std::nullopt;
+  if (closed_ || rests(self) || (self.spare && self.pace == 0 && !self.held.empty())) return std::nullopt;
 
   std::optional<std::size_t> batch;
   if (open_.empty()) {
@@ -120,9 +120,14 @@ bool Board::retire(std::size_t lane) {
   return !std::ranges::all_of(lanes_, &Lane::retired);
 }
 
+void Board::close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+}
+
 bool Board::finished() const {
   const std::scoped_lock lock(mutex_);
-  return written_ == entries_.size();
+  return closed_ || written_ == entries_.size();
 }
 
 std::vector<std::size_t> Board::unwritten() const {

@@ -39,6 +39,10 @@ class Board {
   /// Gives back all that a failed lane has not written. True if another lane remains.
   bool retire(std::size_t lane);
 
+  /// No more claims: lanes end what they hold, and the rest stays unwritten.
+  void close();
+
+  /// Whether no claim will ever be granted again.
   [[nodiscard]] bool finished() const;
   [[nodiscard]] std::vector<std::size_t> unwritten() const;
   [[nodiscard]] std::size_t batches_of(std::size_t lane) const;
@@ -74,6 +78,7 @@ class Board {
   std::vector<Entry> entries_;
   std::deque<std::size_t> open_;
   std::size_t written_ = 0;
+  bool closed_ = false;
 };
 
 }  // namespace raymill

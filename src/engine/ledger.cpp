@@ -22,7 +22,7 @@ struct Ledger {
   std::mutex mutex;
   std::condition_variable_any changed;
   std::map<std::string, Account> accounts;
-  std::list<const Reservation*> waiting;
+  std::list<const std::map<std::string, Need>*> waiting;
 };
 
 Ledger& ledger() {
@@ -50,9 +50,13 @@ Reservation::Reservation(std::map<std::string, Need> needs, const std::stop_toke
     return held == 0 || held + entry.second.bytes <= entry.second.limit;
   };
   std::unique_lock lock(books.mutex);
-  const auto place = books.waiting.insert(books.waiting.end(), this);
-  const bool admitted = books.changed.wait(
-      lock, stop, [&] { return books.waiting.front() == this && std::ranges::all_of(needs_, fits); });
+  const auto place = books.waiting.insert(books.waiting.end(), &needs_);
+  const auto competes = [&](const auto* earlier) {
+    return std::ranges::any_of(needs_, [&](const auto& entry) { return earlier->contains(entry.first); });
+  };
+  const bool admitted = books.changed.wait(lock, stop, [&] {
+    return std::none_of(books.waiting.begin(), place, competes) && std::ranges::all_of(needs_, fits);
+  });
   books.waiting.erase(place);
   books.changed.notify_all();
   if (!admitted) throw Cancelled();

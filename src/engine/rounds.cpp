@@ -26,32 +26,51 @@ std::vector<bool> spare_lanes(const Schedule& plan) {
 
 }  // namespace
 
-PassResult Rounds::run(std::vector<Range> items, Devices devices, Budget budget, const Control& control,
-                       Progress goal) {
-  goal.total = count_in(items);
-  for (const auto& device : devices) work_of(*device);
-  Crew crew(control, goal);
-  while (!items.empty()) {
-    Schedule plan;
-    try {
-      plan = schedule(pass_, items, endpoint_of(source_), endpoint_of(sink_), devices, budget);
-    } catch (const InputError&) {
-      if (shortage_) std::rethrow_exception(shortage_);  // The limit that it names is not the user's.
-      throw;
-    }
-    const Reservation reservation(plan.needs, control.stop);
-    if (const LanePlan* starved = run_round(plan, items, crew, goal.total)) {
-      devices = {starved->device};
-      budget.device = starved->device_bytes() / 2;
-      result_.warnings.push_back(fmt::format("{} ran out of memory, and went on with smaller batches in {}",
-                                             starved->device->id(), bytes_text(*budget.device)));
-    }
+Devices working(const Devices& devices, const PassResult& so_far) {
+  Devices left = devices;
+  for (const DeviceWork& work : so_far.devices) {
+    std::erase_if(left, [&](const auto& device) { return !work.failure.empty() && device->id() == work.id; });
   }
-  crew.report_end();
-  return std::move(result_);
+  return left.empty() ? devices : left;
 }
 
-const LanePlan* Rounds::run_round(const Schedule& plan, std::vector<Range>& items, Crew& crew, double total) {
+void Rounds::run(std::vector<Range> items, Devices devices, Budget budget, const Control& control, Progress goal) {
+  goal.total = count_in(items);
+  for (const auto& device : devices) work_of(*device).batches = 0;
+  for (const Budget granted = budget; !items.empty();) {
+    devices = working(devices, result_);
+    const std::optional<Schedule> plan = plan_round(items, devices, budget);
+    if (!plan) {
+      std::erase(devices, starved_);
+      if (devices.empty()) std::rethrow_exception(fault_);
+      note_failure(*std::exchange(starved_, nullptr), fault_text_);
+      budget = granted;
+      continue;
+    }
+    if (starved_) {
+      result_.warnings.push_back(fmt::format("{} ran out of memory, and went on with smaller batches in {}",
+                                             starved_->id(), bytes_text(starved_of_ / 2)));
+    }
+    const Reservation reservation(plan->needs, control.stop);
+    Crew crew(control, goal);
+    crew.advance(1 - count_in(items) / goal.total);
+    run_round(*plan, items, crew, goal.total);
+    budget.device = starved_of_ / 2;
+  }
+  Crew(control, goal).report_end();
+}
+
+std::optional<Schedule> Rounds::plan_round(const std::vector<Range>& items, const Devices& devices,
+                                           const Budget& budget) {
+  try {
+    return schedule(pass_, items, endpoint_of(source_), endpoint_of(sink_), devices, budget);
+  } catch (const InputError&) {
+    if (!starved_) throw;
+    return std::nullopt;  // The limit that it names is not the user's.
+  }
+}
+
+void Rounds::run_round(const Schedule& plan, std::vector<Range>& items, Crew& crew, double total) {
   PassState state{
       .schedule = plan,
       .source = source_,
@@ -65,13 +84,19 @@ const LanePlan* Rounds::run_round(const Schedule& plan, std::vector<Range>& item
             result_.counts = result_.counts + counts;
             if (assignment_.on_written) assignment_.on_written(plan.items[batch], counts);
           }};
-  crew.run_together(int(plan.lanes.size()), [&](int lane) { drive(lane, state, crew); });
+  starved_ = nullptr;
+  try {
+    crew.run_together(int(plan.lanes.size()), [&](int lane) { drive(lane, state, crew); });
+  } catch (const DeviceError&) {
+    if (!starved_) throw;  // A lone lane shares this crew, which keeps its porters' faults.
+  }
   for (std::size_t lane = 0; lane < plan.lanes.size(); ++lane) {
     work_of(*plan.lanes[lane].device).batches += Index(state.board.batches_of(lane));
   }
   items.clear();
   for (const std::size_t batch : state.board.unwritten()) items.push_back(plan.items[batch]);
-  return std::exchange(starved_, nullptr);
+  // Smaller batches have other pieces, so they cannot go round those already written.
+  if (!items.empty() && !state.pieces.empty()) std::rethrow_exception(fault_);
 }
 
 void Rounds::drive(std::size_t lane, PassState& state, Crew& crew) {
@@ -84,17 +109,24 @@ void Rounds::drive(std::size_t lane, PassState& state, Crew& crew) {
     Crew own(shared, {});
     run_lane(lane, state, alone ? crew : own);
   } catch (const DeviceError& error) {
-    const bool others_remain = state.board.retire(lane);
     const std::scoped_lock lock(mutex_);
-    if (others_remain) {
-      work_of(*plan.device).failure = error.what();
-      result_.warnings.push_back(fmt::format("{}; the other devices took over its work", error.what()));
-      return;
+    fault_ = std::current_exception();
+    fault_text_ = error.what();
+    if (error.cause == DeviceError::Cause::out_of_memory) {
+      starved_ = plan.device;
+      starved_of_ = plan.device_bytes();
+      state.board.close();
     }
-    if (error.cause != DeviceError::Cause::out_of_memory || !state.pieces.empty()) throw;
-    starved_ = &plan;
-    shortage_ = std::current_exception();
+    const bool others_remain = state.board.retire(lane);
+    if (error.cause == DeviceError::Cause::out_of_memory) return;
+    if (!others_remain && !starved_) throw;
+    note_failure(*plan.device, error.what());
   }
+}
+
+void Rounds::note_failure(const Device& device, const std::string& why) {
+  work_of(device).failure = why;
+  result_.warnings.push_back(fmt::format("{}; the other devices took over its work", why));
 }
 
 DeviceWork& Rounds::work_of(const Device& device) {

@@ -87,7 +87,8 @@ std::shared_ptr<const Source> Runner::decode_once(std::shared_ptr<const Source> 
   if (source->resident() || items.empty()) return source;
 
   // Planned as if it were decoded already, since that is when the depth matters.
-  const Schedule plan = schedule(pass, items, {{.element_bytes = storage.element_bytes}}, sink, devices, budget_);
+  const Schedule plan =
+      schedule(pass, items, {{.element_bytes = storage.element_bytes}}, sink, working(devices, so_far_), budget_);
   Box needed{};
   Index read_bytes = 0;
   for (const Batch& batch : plan.batches) {
@@ -102,10 +103,17 @@ std::shared_ptr<const Source> Runner::decode_once(std::shared_ptr<const Source> 
   if (const Index times = read_bytes / storage.bytes_touched(needed); plain && !fits && times >= 8) {
     warn(fmt::format("the slabs that fit in memory read the input {} times over; more --memory is quicker", times));
   }
-  if (double(read_bytes) <= (plain ? 2 : 1.5) * double(storage.bytes_touched(needed)) || (plain && !fits))
+  if (double(read_bytes) <= (plain ? 2 : 1.5) * double(storage.bytes_touched(needed)) || (plain && !fits)) {
     return source;
+  }
 
-  if (fits) set_aside(storage.bytes_in(needed), "decoded frames");
+  if (fits) {
+    // Jobs wait their turn for copies too. The account is its own, so that no pass ever waits for a copy.
+    copy_memory_.reset();
+    copy_memory_.emplace(std::map<std::string, Need>{{"copies", {storage.bytes_in(needed), budget_.host / 2}}},
+                         control_.stop);
+    set_aside(storage.bytes_in(needed), "decoded frames");
+  }
   if (plain) return cache_in_memory(std::move(source), needed);
   const std::shared_ptr<Decoded> copy =
       fits ? hold_in_memory(*source, needed) : hold_on_disk(*source, needed, plan.depth, scratch_);
@@ -119,11 +127,10 @@ PassResult Runner::run(const Pass& pass, const Source& source, Sink& sink, const
   require_reach(endpoint_of(sink), devices);
   Devices gpus_first = devices;
   std::ranges::stable_partition(gpus_first, &Device::is_gpu);
-  Rounds rounds(pass, source, sink, assignment, clock_);
-  PassResult result =
-      rounds.run(items_of(pass, assignment), gpus_first, budget_, control_, {.pass = name, .unit = unit});
-  result.warnings.insert(result.warnings.begin(), warnings_.begin(), warnings_.end());
-  return result;
+  so_far_.counts = {};
+  Rounds(pass, source, sink, assignment, clock_, so_far_)
+      .run(items_of(pass, assignment), gpus_first, budget_, control_, {.pass = name, .unit = unit});
+  return so_far_;
 }
 
 }  // namespace raymill

@@ -51,12 +51,12 @@ class Runner {
                                             const Endpoint& sink, const Devices& devices,
                                             const Assignment& assignment = {});
 
-  /// If a device fails, the others take its batches. If the last runs out of memory, it goes on with smaller ones.
+  /// If a device fails, the others take its batches. If one runs out of memory, all go on with smaller ones.
   PassResult run(const Pass& pass, const Source& source, Sink& sink, const Devices& devices, std::string_view name,
                  std::string_view unit, const Assignment& assignment = {});
 
   /// The result of every later pass has it.
-  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+  void warn(std::string warning) { so_far_.warnings.push_back(std::move(warning)); }
 
   StageClock& clock() { return clock_; }
 
@@ -65,7 +65,8 @@ class Runner {
   Budget budget_;
   std::filesystem::path scratch_;
   StageClock clock_;
-  std::vector<std::string> warnings_;
+  PassResult so_far_;  ///< Warnings and failed devices carry over from pass to pass.
+  std::optional<Reservation> copy_memory_;
 };
 
 }  // namespace raymill

@@ -40,6 +40,21 @@ Index host_bytes(const Traffic& traffic, const Storage& storage) {
   return std::max(traffic.threads, 1) * (traffic.staging_bytes + 2 * storage.bytes_in(whole(storage.unit)));
 }
 
+/// The deepest depth at which equal devices are all busy for 95% of the time, or else the one that comes nearest.
+/// Beyond 32, passes run well at any multiple of that, and somewhat deeper than they ask.
+Index even_depth(std::vector<Index> depths, Index items, Index devices) {
+  constexpr Index step = 32;
+  for (Index depth = 2 * step; depths.front() > step && 2 * depth <= 3 * depths.front(); depth += step)
+    depths.push_back(depth);
+  std::erase_if(depths, [least = std::min(depths.front() / 4, ceil_div(items, devices) / 2)](Index depth) {
+    return depth < least;
+  });
+  return std::ranges::max(depths, {}, [&](Index depth) {
+    const double busy = double(items) / double(ceil_div(ceil_div(items, depth), devices) * devices * depth);
+    return std::pair(std::min(busy, 0.95), depth);
+  });
+}
+
 class Scheduler {
  public:
   Scheduler(const Pass& pass, const std::vector<Range>& items, const Endpoint& source, const Endpoint& sink,
@@ -54,27 +69,43 @@ class Scheduler {
     }
   }
 
-  Schedule best() {
+  /// Nothing if not even the shallowest fits; `shortage` then says why.
+  std::optional<Schedule> best() {
     for (const Index depth : depths()) {
       Schedule result = make(depth);
       // A third slot evens out the pace of the disks. With one, nothing overlaps, so that is the last resort.
+      // Batches of many parts compute in bursts, which more input slots bridge.
+      const bool bursts = result.batches.front().inputs.size() > 4;
       for (int slots = 3; slots >= (depth == 1 ? 1 : 2); --slots) {
-        if (fit(result, slots)) return result;
+        if ((bursts && slots > 1 && fit(result, 3 * slots, slots)) || fit(result, slots, slots)) return result;
       }
     }
-    reject("{}", shortage_);
+    return std::nullopt;
+  }
+
+  [[nodiscard]] const std::string& shortage() const { return shortage_; }
+
+  /// The GPUs with at least half the memory of the best, if there are any. Other devices must fit in with those.
+  [[nodiscard]] Devices strongest() const {
+    Index most = 0;
+    for (const auto& [id, limit] : device_limits_) most = std::max(most, limit);
+    Devices strong = devices_;
+    std::erase_if(strong, [&](const auto& device) {
+      return device->is_gpu() ? 2 * device_limits_.at(device->id()) < most : !device_limits_.empty();
+    });
+    return strong;
   }
 
  private:
-  /// Those of the first GPU, which sets the pace, and shallow enough that each device of its kind gets a batch.
+  /// Those of the first GPU, which sets the pace.
   [[nodiscard]] std::vector<Index> depths() const {
     const Device& leader = **std::ranges::max_element(devices_, {}, &Device::is_gpu);
     const Index peers = std::ranges::count(devices_, leader.is_gpu(), &Device::is_gpu);
     Index count = 0;
     for (const Range& items : items_) count += items.size();
     std::vector<Index> depths = pass_.depths(leader);
-    if (peers > 1) std::erase_if(depths, [&](Index depth) { return depth > ceil_div(count, peers); });
-    const Index deepest = std::min(depths.front(), std::ranges::max(items_, {}, &Range::size).size());
+    const Index deepest = std::min(peers > 1 ? even_depth(depths, count, peers) : depths.front(),
+                                   std::ranges::max(items_, {}, &Range::size).size());
     std::erase_if(depths, [&](Index depth) { return depth >= deepest; });
     depths.insert(depths.begin(), deepest);
     return depths;
@@ -88,7 +119,7 @@ class Scheduler {
         result.batches.push_back(pass_.batch(items));
       }
     }
-    result.lanes.resize(std::min(devices_.size(), result.batches.size()));
+    result.lanes.resize(devices_.size());
     for (std::size_t i = 0; i < result.lanes.size(); ++i) {
       LanePlan& lane = result.lanes[i];
       lane.device = devices_[i];
@@ -97,7 +128,7 @@ class Scheduler {
     return result;
   }
 
-  bool fit(Schedule& result, int slots) {
+  bool fit(Schedule& result, int input_slots, int output_slots) {
     std::vector<Box> inputs;
     std::vector<Box> outputs;
     for (const Batch& batch : result.batches) {
@@ -111,8 +142,8 @@ class Scheduler {
     result.needs = {};
     Need& host = result.needs[std::string(host_memory)] = {0, host_limit_};
     for (LanePlan& lane : result.lanes) {
-      lane.input = traffic_of(inputs, source_, *lane.device, slots, threads, share);
-      lane.output = traffic_of(outputs, sink_, *lane.device, slots, threads, share);
+      lane.input = traffic_of(inputs, source_, *lane.device, input_slots, threads, share);
+      lane.output = traffic_of(outputs, sink_, *lane.device, output_slots, threads, share);
       host.bytes += host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage);
       Need& own = lane.device->is_gpu()
                       ? result.needs.try_emplace(lane.device->id(), 0, device_limits_[lane.device->id()]).first->second
@@ -147,7 +178,14 @@ class Scheduler {
 
 Schedule schedule(const Pass& pass, const std::vector<Range>& items, const Endpoint& source, const Endpoint& sink,
                   const Devices& devices, const Budget& budget) {
-  return Scheduler(pass, items, source, sink, devices, budget).best();
+  Scheduler all(pass, items, source, sink, devices, budget);
+  std::optional<Schedule> result = all.best();
+  if (const Devices strong = all.strongest(); strong.size() < devices.size()) {
+    std::optional<Schedule> without = Scheduler(pass, items, source, sink, strong, budget).best();
+    if (without && (!result || 2 * result->depth <= without->depth)) return std::move(*without);
+  }
+  if (!result) reject("{}", all.shortage());
+  return std::move(*result);
 }
 
 }  // namespace raymill

@@ -58,7 +58,8 @@ struct Schedule {
   std::map<std::string, Need> needs;
 };
 
-/// The deepest batches of `items` that fit. Throws, with the least memory that would do, if none does.
+/// The deepest batches of `items` that fit, without any device whose small memory would halve them for all.
+/// Throws, with the least memory that would do, if none does.
 Schedule schedule(const Pass& pass, const std::vector<Range>& items, const Endpoint& source, const Endpoint& sink,
                   const Devices& devices, const Budget& budget);
 

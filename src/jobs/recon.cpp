@@ -58,7 +58,10 @@ Index rough_traffic(const Scan& scan, const ReconJob& job) {
   const auto [views, all_rows, columns] = scan.projections->shape();
   const Index rows = intersect(job.rows.value_or(Range{0, all_rows}), {0, all_rows}).size();
   const Index bin = job.steps.bin;
-  return rows * columns * (views * bytes_of(scan.projections->type()) + columns * bytes_of(job.type) / bin / bin / bin);
+  Index voxels = rows * columns * columns / bin / bin / bin;
+  const GridOptions& grid = job.cone.grid;
+  if (const auto size = grid.like.empty() ? grid.size : read_grid(grid.like).size) voxels = count_of(*size);
+  return rows * columns * views * bytes_of(scan.projections->type()) + voxels * bytes_of(job.type);
 }
 
 class Recon {

@@ -73,6 +73,56 @@ TEST_F(Faults, OutOfMemoryAJobGoesOnWithSmallerBatches) {
   EXPECT_THAT([&] { copy_on({first}); }, ThrowsMessage<Error>(HasSubstr("out of memory")));
 }
 
+TEST_F(Faults, AGpuShortOfMemoryKeepsItsPlaceBesideTheCpu) {
+  first->real_room = 4'000'000;
+  const PassResult result = copy_on({first, cpu::open_device()}, {});
+  EXPECT_THAT(result.warnings.back(), HasSubstr("smaller batches"));
+  EXPECT_GT(result.devices[0].batches, 0);
+
+  first->real_room = 1000;
+  EXPECT_THAT(copy_on({first, cpu::open_device()}, {}).devices[0].failure, HasSubstr("out of memory"));
+}
+
+TEST_F(Faults, ASmallGpuDoesNotShrinkTheBatchesOfALargeOne) {
+  const PassResult result = copy_on({std::make_shared<FakeGpu>(102, 1'500'000), second}, {});
+  EXPECT_EQ(result.devices[0].batches, 0);
+  EXPECT_EQ(result.devices[1].batches, 6);
+}
+
+TEST_F(Faults, ADeviceThatFailedInOnePassSitsOutTheNext) {
+  first->lifetime = 0;
+  const Control control;
+  Runner runner({}, control, {});
+  FileLikeSink sink;
+  const Assignment one_batch{.items = {{{0, 1}}}};
+  runner.run(CopyPass(), source, sink, {first, cpu::open_device()}, "sampling", "rows", one_batch);
+  const Index actions = first->actions;
+  const PassResult result = runner.run(CopyPass(), source, sink, {first, cpu::open_device()}, "copying", "rows");
+  EXPECT_TRUE(is_copy(sink.values, source));
+  EXPECT_EQ(first->actions, actions);
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("fell off the bus")));
+}
+
+TEST(Schedule, CutsDeepSlabsSoThatEqualGpusEndTogether) {
+  struct DeepPass final : Pass {
+    [[nodiscard]] Index items() const override { return 1024; }
+    [[nodiscard]] std::vector<Index> depths(const Device& /*device*/) const override { return {256, 128, 64, 32, 1}; }
+    [[nodiscard]] Batch batch(const Range& items) const override {
+      return {{items, {0, 1}, {0, 1}}, {whole({1, 1, 1})}};
+    }
+    [[nodiscard]] std::unique_ptr<Program> program(const Device& /*device*/, Index /*depth*/,
+                                                   Layout& /*layout*/) const override {
+      return nullptr;
+    }
+  };
+  Devices gpus;
+  for (const int count : {2, 3, 4, 8}) {
+    while (std::ssize(gpus) < count) gpus.push_back(std::make_shared<FakeGpu>(110 + int(gpus.size())));
+    const Schedule plan = schedule(DeepPass(), {{0, 1024}}, {}, {}, gpus, {.host = Index{1} << 30});
+    EXPECT_GE(1024.0 / double(count * plan.depth * ceil_div(std::ssize(plan.batches), count)), 0.95) << count;
+  }
+}
+
 TEST_F(Faults, ThreadsWaitTheirTurnForMemory) {
   first = std::make_shared<FakeGpu>(100, 17'000'000);  // Room for two of these jobs.
   std::vector<std::jthread> threads;
