@@ -36,7 +36,7 @@ FAMILIES = {
 
 def field(rng: np.random.Generator, blur: float, shape: tuple[int, int] = (256, 256)) -> Scene:
     """A 1/f field of mean 1 and contrast 0.25."""
-    whole = (2 * shape[0], 2 * shape[1])
+    whole = (shape[0] + 256, shape[1] // 2 * 2 + 256)
     fy, fx = np.fft.fftfreq(whole[0])[:, None], np.fft.rfftfreq(whole[1])
     radius = np.hypot(fy, fx)
     spectrum = np.fft.rfft2(rng.normal(size=whole)) * (radius < 0.5) * (radius > 0)
@@ -60,7 +60,7 @@ def disc(rng: np.random.Generator, shading: float) -> Scene:
         y, x = np.indices((256, 256)) - (centre + shift)[:, None, None]
         angle = rng.uniform(0, 2 * np.pi)
         ramp = 1 + shading * (y * np.sin(angle) + x * np.cos(angle)) / 60
-        return 0.01 + np.interp(60 - np.hypot(y, x), depths, edge) * ramp
+        return np.asarray(0.01 + np.interp(60 - np.hypot(y, x), depths, edge) * ramp)
 
     return draw
 

@@ -43,7 +43,10 @@ double counted(double mean, Random& random, std::normal_distribution<double>& no
   double chance = std::exp(-mean);
   double left = std::uniform_real_distribution<double>()(random) - chance;
   int count = 0;
-  for (; left > 0 && chance > 0; left -= chance) chance *= mean / ++count;
+  while (left > 0 && chance > 0) {
+    chance *= mean / ++count;
+    left -= chance;
+  }
   return count;
 }
 

@@ -203,8 +203,8 @@ Options raw_options(RawOptions& raw) {
 
 Options options_of(ScanOptions& scan) {
   Options all = common_options(scan);
-  for (const Options& group :
-       {selection_options(scan.selection), geometry_options(scan), storage_options(scan.data_sets), raw_options(scan.raw)}) {
+  for (const Options& group : {selection_options(scan.selection), geometry_options(scan),
+                               storage_options(scan.data_sets), raw_options(scan.raw)}) {
     std::ranges::copy(group, std::back_inserter(all));
   }
   return all;

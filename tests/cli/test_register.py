@@ -41,6 +41,19 @@ def test_each_family_is_as_accurate_as_the_recipes_in_float64(family):
     assert (errors <= np.maximum(1.3 * np.array(families.FAMILIES[family]), 0.002)).all(), errors
 
 
+@pytest.mark.parametrize(("shape", "pairs"), [((128, 128), 30), ((199, 201), 30), ((512, 512), 20), ((2048, 2048), 1)])
+def test_the_error_falls_with_the_size_of_the_frame(shape, pairs):
+    rng = np.random.default_rng(shape)
+    errors = []
+    for shift in rng.uniform(-8, 8, (pairs, 2)):
+        scene = families.field(rng, 0.7, shape)
+        np.save("pair.npy", rng.poisson(100 * np.stack([scene(np.zeros(2)), scene(shift)])))
+        errors.append(register("pair.npy --base-frame 0")[1] - shift)
+    # Margins and the window's edges take about 40 pixels of a side.
+    at_256 = families.FAMILIES["texture", 100, ""][1]
+    assert rms(np.array(errors)) < max(1.3 * at_256 * 216 / (shape[0] - 40), 0.002)
+
+
 def test_a_real_drift_series_agrees_with_three_other_methods(real_data):
     folder = real_data.parent / "vision/drift"
     others = np.loadtxt(folder / "pc12-shifts.csv", delimiter=",", skiprows=1)[:, 1:].reshape(5, 3, 2)

@@ -47,6 +47,7 @@ std::optional<FrameStack> open_npy_scan(const fs::path& path) {
 
 FrameStack open_described(const Paths& files, const FrameInput& input) {
   const fs::path& first = files.front();
+  if (extension_of(first) == ".hdr") return open_merlin({fs::path(first).replace_extension(".mib")}, input);
   if (is_merlin(first)) return open_merlin(files, input);
   if (files.size() == 1) {
     if (const auto settings = empad_settings_of(first)) return open_empad(*settings, input);

@@ -247,8 +247,8 @@ __global__ __launch_bounds__(tile_threads, 3) void inverse_down(Stage stage, con
 }
 
 std::vector<Complex> twiddle_table() {
-  std::vector<Complex> table;
-  for (int i = 0; i < side; ++i) table.push_back(phasor(float(i / radix * (i % radix)) / side));
+  std::vector<Complex> table(side);
+  for (int i = 0; i < side; ++i) table[i] = phasor(float(i / radix * (i % radix)) / side);
   return table;
 }
 

@@ -19,7 +19,10 @@ inline constexpr int tile_threads = 256;
 using Packed = __nv_bfloat162;
 
 __device__ inline Packed packed(reg::Complex value) { return __floats2bfloat162_rn(value.re, value.im); }
-__device__ inline reg::Complex unpacked(Packed value) { return {__low2float(value), __high2float(value)}; }
+__device__ inline reg::Complex unpacked(const Packed& value) {
+  const unsigned bits = reinterpret_cast<const unsigned&>(value);
+  return {__uint_as_float(bits << 16U), __uint_as_float(bits & 0xffff0000U)};
+}
 __device__ inline reg::Complex unpacked(reg::Complex value) { return value; }
 
 /// Pixels under a window.
@@ -123,7 +126,7 @@ struct Stage {
   [[nodiscard]] __device__ Index start_of(int frame) const { return Index{frame} * setup.bins(); }
   [[nodiscard]] __device__ float* weights_of(int frame) const { return weights + frame * (setup.rings + 2); }
 
-  [[nodiscard]] __device__ reg::Complex weighted(Packed stored, int bin, int ring, const float* frame_weights,
+  [[nodiscard]] __device__ reg::Complex weighted(const Packed& stored, int bin, int ring, const float* frame_weights,
                                                  float pattern) const {
     const float weight = frame_weights[ring] * (kernel_power != nullptr ? __ldg(kernel_power + bin) : 1);
     return (unpacked(stored) - reg::Complex{pattern, 0}) * weight;
