@@ -47,6 +47,7 @@ class Search {
     Finding finding = judge(parts);
     finding.estimate.column += fan_.axis_slope(pose_.roll) * (double(sampler_.shape[1] - 1) / 2 - fan_.source_row);
     if (rolled) finding.estimate.roll = pose_.roll / degree;
+    finding.unsure_roll = unsure_roll_;
     finding.estimate.reversed = pose_.reversed;
     return finding;
   }
@@ -84,9 +85,18 @@ class Search {
     return std::exchange(pose_.reversed, reversed) != reversed;
   }
 
+  /// What a roll must add to the `score` to be applied. At 128 columns, chance added up to 18 on short scans, and 5% on
+  /// whole turns.
+  [[nodiscard]] double sure_gain(double score) const {
+    constexpr Index small_panel = 256;
+    const double gain = mean_ ? 20 : 60;
+    return columns_ < small_panel ? 2 * gain + 0.05 * score : gain;
+  }
+
   /// Whether the roll clearly differs from the geometry's.
   bool settle_roll() {
     pose_.roll = fan_.roll;
+    unsure_roll_.reset();
     if (reach_ == 0) return false;
     const auto score = [&](double roll) { return best_peak(weigh({pose_.column, roll, pose_.reversed})).score; };
     const auto steps = Index(std::ceil(reach_ / degree));
@@ -99,8 +109,13 @@ class Search {
     // One that moves no pixel by a tenth of its width does no harm.
     const double change = std::abs(roll - fan_.roll);
     const double corner = std::hypot(double(columns_), double(sampler_.shape[1]) * fan_.aspect) / 2;
-    const double least_gain = mean_ ? 10 : 20;  // Chance gave phantoms without a roll up to 9 and 15.
-    if (change > reach_ || change * corner < 0.1 || score(roll) < scores[steps] + least_gain) return false;
+    if (change > reach_ || change * corner < 0.1) return false;
+    const double gain = score(roll) - scores[steps];
+    if (gain < sure_gain(scores[steps])) {
+      const double worth_telling = mean_ ? 10 : 20;
+      if (gain >= worth_telling) unsure_roll_ = roll / degree;
+      return false;
+    }
     pose_.roll = roll;
     return true;
   }
@@ -113,6 +128,7 @@ class Search {
   MidPlane plane_;
   std::optional<MeanView> mean_;
   Pose pose_;
+  std::optional<double> unsure_roll_;
 };
 
 }  // namespace

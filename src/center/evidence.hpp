@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,6 +32,10 @@ struct Peak {
 struct Finding {
   CenterEstimate estimate;
   std::string doubt;  ///< Why it is not to be trusted, or empty.
+
+  std::vector<Index> strays;          ///< Views that were left out, as they are unlike their neighbours.
+  std::optional<double> unsure_roll;  ///< Degrees that fit better than the geometry's, but may do so by chance.
+  bool partial = false;               ///< Opposite views share some features, but differ as wholes.
 };
 
 /// The sum of their scores at each whole lag.

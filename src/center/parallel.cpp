@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "center/junctions.hpp"
+#include "center/misfit.hpp"
 #include "device/cpu/team.hpp"
 #include "filter/gap_weights.hpp"
 
@@ -49,8 +50,16 @@ double height_of(const Range& band, Index rows) { return double(band.begin + ban
 
 class Search {
  public:
-  Search(const Sampler& sampler, std::span<const double> angles, Index bands)
+  /// The `strays` are not used.
+  Search(const Sampler& sampler, std::span<const double> all_angles, Index bands, const std::vector<Index>& strays)
       : sampler_(sampler), columns_(sampler.shape[2]), matcher_(columns_) {
+    std::vector<Index> kept;
+    std::vector<double> angles;
+    for (Index view = 0; view < std::ssize(all_angles); ++view) {
+      if (std::ranges::binary_search(strays, view)) continue;
+      kept.push_back(view);
+      angles.push_back(all_angles[view]);
+    }
     // Many rows make up for few views, which saves decoding where frames are compressed whole.
     const Index junctions = std::clamp<Index>(std::clamp<Index>(columns_ / 2, 64, 512) / bands, 8, 128);
     junctions_ = find_junctions(angles, junctions, bands < 16 ? 128 : 64);
@@ -62,15 +71,31 @@ class Search {
     std::ranges::sort(views_);
     views_.erase(std::ranges::unique(views_).begin(), views_.end());
     for (Index& view : spread_) view = place_of(view);
+    for (Junction& junction : junctions_) {
+      for (Neighbour& neighbour : junction) neighbour.view = place_of(neighbour.view);
+    }
+    for (Index& view : views_) view = kept[view];
   }
 
   [[nodiscard]] bool is_possible() const { return !octaves_.empty(); }
 
+  [[nodiscard]] Samples read(const std::vector<Range>& bands) const { return {sampler_, {views_, bands}, spread_}; }
+
+  [[nodiscard]] std::vector<Index> strays_in(const Samples& samples) const {
+    constexpr double steps = 3.5;
+    std::vector<Index> strays = stray_views(samples.lines(), junctions_, steps * 2 * pi / double(sampler_.shape[0]));
+    for (Index& view : strays) view = views_[view];
+    return strays;
+  }
+
+  [[nodiscard]] MirrorFit fit(const Samples& samples, std::span<const double> axes) const {
+    return mirror_fit(samples.lines(), junctions_, axes);
+  }
+
   /// One part for each band.
-  [[nodiscard]] std::vector<Evidence> weigh(const std::vector<Range>& bands) const {
-    const Samples samples(sampler_, {views_, bands}, spread_);
-    std::vector<Evidence> parts(bands.size(), Evidence({}, columns_));
-    cpu::for_each_item(std::ssize(bands), [&](Index band) {
+  [[nodiscard]] std::vector<Evidence> weigh(const Samples& samples) const {
+    std::vector<Evidence> parts(samples.lines().rows, Evidence({}, columns_));
+    cpu::for_each_item(std::ssize(parts), [&](Index band) {
       std::vector<Match> matches(octaves_.size());
       cpu::for_each_item(std::ssize(octaves_), [&](Index i) {
         sampler_.check();
@@ -91,7 +116,7 @@ class Search {
       Opposites& pair = pairs.emplace_back(Opposites{Line(columns_), Line(columns_), valid, valid});
       for (std::size_t i = 0; i < weights.size(); ++i) {
         const Neighbour& neighbour = (*junction)[i];
-        add_scaled(line_of(lines, place_of(neighbour.view), band), float(weights[i]),
+        add_scaled(line_of(lines, neighbour.view, band), float(weights[i]),
                    neighbour.behind ? pair.behind : pair.ahead);
       }
     }
@@ -101,7 +126,7 @@ class Search {
   const Sampler& sampler_;
   Index columns_;
   Matcher matcher_;
-  std::vector<Junction> junctions_;
+  std::vector<Junction> junctions_;  ///< Their views are places in `views_`.
   std::vector<Octave> octaves_;
   std::vector<Index> views_;
   std::vector<Index> spread_;
@@ -168,33 +193,80 @@ std::optional<double> clear_slope(Rows& rows) {
   return slope;
 }
 
-Finding find_in(const Search& search, const std::vector<Range>& bands, Index detector_rows,
+/// What the scan gives if its angles are taken to be certain ones.
+struct Reading {
+  Finding finding;
+  MirrorFit fit;
+};
+
+Reading find_in(const Search& search, const std::vector<Range>& bands, Index detector_rows,
                 std::optional<double> stated_slope) {
-  Rows rows{search.weigh(bands)};
+  const Samples samples = search.read(bands);
+  Rows rows{search.weigh(samples)};
   for (const Range& band : bands) rows.heights.push_back(height_of(band, detector_rows));
   const std::optional<double> slope = stated_slope ? std::nullopt : clear_slope(rows);
   rows.lean(stated_slope.value_or(slope.value_or(0)));
   Finding finding = judge(rows.parts);
   finding.estimate.slope = slope;
-  return finding;
+  finding.strays = search.strays_in(samples);
+  std::vector<double> axes;
+  axes.reserve(bands.size());
+  for (const Evidence& part : rows.parts) axes.push_back(finding.estimate.column + part.offset);
+  return {finding, search.fit(samples, axes)};
+}
+
+Reading read_as(const Sampler& sampler, std::span<const double> angles, std::optional<double> slope,
+                const std::vector<Index>& strays) {
+  const auto [views, rows, columns] = sampler.shape;
+  const Index count = std::min(rows, std::clamp<Index>(columns / 16, 8, 32));
+  const Search search(sampler, angles, count, strays);
+  if (!search.is_possible()) {
+    const double covered = 360 - gap_weights(angles, 2 * pi).widest.size * 180 / pi;
+    return {{.doubt = fmt::format("{} views over {:.1f} degrees have none near enough to opposite", views, covered)}};
+  }
+  const Index thickest = rows / count;
+  const Index thin = std::min<Index>(thickest, 4);
+  Reading reading = find_in(search, spread_bands(rows, count, thin), rows, slope);
+  if (reading.finding.doubt.empty() || !reading.finding.strays.empty() || thickest == thin) return reading;
+  // The sample may be faint, or lie between the bands.
+  return find_in(search, spread_bands(rows, count, thickest), rows, slope);
+}
+
+/// With wrong angles, one feature can mirror another by chance while the rest of the views disagree. Returns a doubt
+/// if the angles fit far better when stretched to another usual arc. A symmetric sample fits them all alike.
+std::string doubt_of_arc(const Sampler& sampler, std::span<const double> angles, std::optional<double> slope,
+                         const Reading& stated) {
+  constexpr double far_better = 3;
+  const auto [least, most] = std::ranges::minmax(angles);
+  const double arc = (most - least) * 180 / pi * double(angles.size()) / double(angles.size() - 1);
+  for (const auto& [degrees, name] :
+       {std::pair(360, "a whole turn"), {180, "half a turn"}, {270, "three quarters of a turn"}, {720, "two turns"}}) {
+    if (std::abs(degrees - arc) < 0.15 * arc) continue;
+    std::vector<double> stretched(angles.begin(), angles.end());
+    for (double& angle : stretched) angle *= degrees / arc;
+    const Reading other = read_as(sampler, stretched, slope, stated.finding.strays);
+    if (other.finding.doubt.empty() && far_better * other.fit.opposite.share() < stated.fit.opposite.share()) {
+      return fmt::format("the scan looks like {}, which its angles are not; if it is, give --angles 0:{}", name,
+                         degrees);
+    }
+  }
+  return "";
 }
 
 }  // namespace
 
 Finding find_parallel_axis(const Sampler& sampler, std::span<const double> angles, std::optional<double> slope) {
-  const auto [views, rows, columns] = sampler.shape;
-  const Index count = std::min(rows, std::clamp<Index>(columns / 16, 8, 32));
-  const Search search(sampler, angles, count);
-  if (!search.is_possible()) {
-    const double covered = 360 - gap_weights(angles, 2 * pi).widest.size * 180 / pi;
-    return {.doubt = fmt::format("{} views over {:.1f} degrees have none near enough to opposite", views, covered)};
+  Reading reading = read_as(sampler, angles, slope, {});
+  if (const std::vector<Index> strays = reading.finding.strays; !strays.empty()) {
+    reading = read_as(sampler, angles, slope, strays);
+    reading.finding.strays = strays;
   }
-  const Index thickest = rows / count;
-  const Index thin = std::min<Index>(thickest, 4);
-  Finding finding = find_in(search, spread_bands(rows, count, thin), rows, slope);
-  if (finding.doubt.empty() || thickest == thin) return finding;
-  // The sample may be faint, or lie between the bands.
-  return find_in(search, spread_bands(rows, count, thickest), rows, slope);
+  if (reading.fit.is_close()) return reading.finding;
+  reading.finding.partial = reading.fit.is_far();
+  if (std::string doubt = doubt_of_arc(sampler, angles, slope, reading); !doubt.empty()) {
+    reading.finding.doubt = std::move(doubt);
+  }
+  return reading.finding;
 }
 
 }  // namespace raymill::center

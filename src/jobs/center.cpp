@@ -1,5 +1,7 @@
 #include "jobs/center.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numbers>
 
@@ -161,6 +163,30 @@ Notes notes_on(const CenterEstimate& estimate) {
   return notes;
 }
 
+/// What the search noticed, and leaves to the user.
+std::vector<std::string> cautions_on(const center::Finding& finding, const Scan& scan, const ReconJob& job) {
+  std::vector<std::string> cautions;
+  if (!finding.strays.empty()) {
+    std::vector<Index> numbers = finding.strays;
+    for (Index& view : numbers) view = scan.view_numbers.empty() ? view : scan.view_numbers[view];
+    cautions.push_back(
+        fmt::format("the search for the centre left out views unlike their neighbours, such as blank frames or flats; "
+                    "--exclude {}{} keeps them out of the slices too",
+                    fmt::join(numbers, ","), job.scan.selection.excluded.empty() ? "" : ", added to your list,"));
+  }
+  if (finding.partial && finding.doubt.empty()) {
+    cautions.emplace_back(
+        "opposite views match only in places, so the centre may be wrong; check --angles and the flats");
+  }
+  if (finding.unsure_roll) {
+    cautions.push_back(
+        fmt::format("the detector may be rolled, but the scan does not show it surely enough to change the geometry; "
+                    "--roll {:.2f} applies the best fit",
+                    *finding.unsure_roll));
+  }
+  return cautions;
+}
+
 CenterReport run_center_job(DevicePool& devices, Scan scan, const CenterJob& job, const Control& control,
                             const Stopwatch& watch) {
   if (job.sweep.has_value() == job.recon.output.empty()) {
@@ -198,19 +224,26 @@ double stated_center(const Scan& scan, const ReconJob& job) {
 }
 
 FoundCenter search_center(Scan& scan, const ReconJob& job, DevicePool& devices, const Control& control) {
-  auto [estimate, doubt] = search(scan, job, devices, control);
-  if (!doubt.empty()) {
+  const center::Finding finding = search(scan, job, devices, control);
+  const std::vector<std::string> cautions = cautions_on(finding, scan, job);
+  if (!finding.doubt.empty()) {
+    for (const std::string& caution : cautions) {
+      if (control.on_warning) control.on_warning(caution);
+    }
     if (scan.cone)
       Orbit(detector_of(scan), job.cone);  // NOLINT(bugprone-unused-raii): it throws if no centre would help.
     reject(
         "cannot find the centre: {}. Give --center COLUMN; raymill center INPUT --sweep A:B:STEP -o DIR makes "
         "slices to choose it from",
-        doubt);
+        finding.doubt);
   }
+  CenterEstimate estimate = finding.estimate;
   // What is printed is what is used, so that stating it repeats the job.
   estimate.column = rounded(estimate.column, 100);
   if (estimate.slope) estimate.slope = rounded(*estimate.slope, 1e5);
-  return {estimate, notes_on(estimate)};
+  Notes notes = notes_on(estimate);
+  notes.warnings.insert(notes.warnings.end(), cautions.begin(), cautions.end());
+  return {estimate, notes};
 }
 
 CenterReport Engine::find_center(const CenterJob& job, const Control& control) const {

@@ -50,14 +50,24 @@ std::array<double, 2> margins_of(const Alignment& alignment, Index columns) {
   return {least - tilt, double(columns - 1) - most - tilt};
 }
 
-bool is_half_acquisition(const ParallelAxis& axis, const ReconJob& job, double short_side, Index columns) {
-  const double missing = gap_weights(axis.angles, 2 * pi).missing;
-  const bool whole_turn = missing < pi / 9;
-  if (job.parallel.half_acquisition == Choice::automatic) return whole_turn && 3 * short_side < double(columns);
-  if (job.parallel.half_acquisition == Choice::on && !whole_turn) {
-    reject("half acquisition needs a whole turn, and the views cover {:.1f} degrees", (2 * pi - missing) * 180 / pi);
+bool is_half_acquisition(const ParallelAxis& axis, const ReconJob& job, double short_side, Index columns,
+                         Notes& notes) {
+  constexpr double harmless_gap = 20;
+  constexpr double least_arc = 270;
+  const double missing = gap_weights(axis.angles, 2 * pi).missing * 180 / pi;
+  const bool can_join = 360 - missing > least_arc + 1e-6;
+  if (job.parallel.half_acquisition == Choice::on && !can_join) {
+    reject("half acquisition needs a whole turn, or over {} degrees of one, and the views cover {:.1f}", least_arc,
+           360 - missing);
   }
-  return job.parallel.half_acquisition == Choice::on;
+  if (job.parallel.half_acquisition != Choice::automatic) return job.parallel.half_acquisition == Choice::on;
+  if (!can_join || 3 * short_side >= double(columns)) return false;
+  if (missing < harmless_gap) return true;
+  notes.warnings.push_back(
+      fmt::format("the views leave a gap of {:.1f} degrees in the turn, so its halves are not joined; "
+                  "--half-acquisition on joins them for the wider slice, with a missing wedge",
+                  missing));
+  return false;
 }
 
 /// They add up to pi even round a missing wedge, which keeps each slice's sum.
@@ -85,7 +95,7 @@ ParallelAxis place_axis(const Scan& scan, const ReconJob& job, const Binning& bi
 
   const auto [left, right] = margins_of(axis.alignment, columns);
   const double short_side = std::min(left, right);
-  axis.half_acquisition = is_half_acquisition(axis, job, short_side, columns) && columns > 2;
+  axis.half_acquisition = is_half_acquisition(axis, job, short_side, columns, notes) && columns > 2;
   axis.radius = (axis.half_acquisition ? std::max(left, right) : short_side) + 0.5;
   axis.weights = view_weights(axis, notes);
   if (axis.half_acquisition) {

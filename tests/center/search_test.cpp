@@ -107,6 +107,14 @@ TEST(ParallelCenter, RefusesWhatHasNoAnswer) {
   EXPECT_THAT(refusal_of(flawed(random, {120, 2, 128}, 100, 60)), HasSubstr("opposite"));
 }
 
+TEST(ParallelCenter, DoubtsNoRightArcAndLeavesOutNoGoodView) {
+  Random random(13);
+  for (int trial = 0; trial < 40; ++trial) {
+    const Phantom phantom = flawed(random, {180, 2, 128}, trial % 2 == 0 ? 360 : 180, uniform(random, 40, 88));
+    EXPECT_THAT(Engine().find_center(phantom.arrays(), phantom.job).warnings, testing::IsEmpty()) << trial;
+  }
+}
+
 TEST(ParallelCenter, RefusesTwoEqualAnswers) {
   Random random(8);
   Phantom phantom = parallel_phantom(random, {120, 2, 128}, random_arc(random, 120, 360), 50);

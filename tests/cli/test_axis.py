@@ -67,6 +67,22 @@ def test_half_acquisition_can_be_forced_or_declined():
     refused("recon scan.npy", options, saying=["whole turn", "180.0"])
 
 
+def test_half_acquisition_with_a_gap_is_offered_and_can_be_forced():
+    def warnings():
+        with open("report.json") as report:
+            return " ".join(json.load(report)["warnings"])
+
+    projections = project(WHOLE_TURN, 100, 14.3)
+    options = "--angles 0:360 --center 14.3 --exclude 100:140"
+    assert recon(projections, options).shape == (1, 100, 100)
+    assert "gap of 30.0 degrees" in warnings()
+    assert "--half-acquisition on" in warnings()
+    joined = recon(projections, f"{options} --half-acquisition on")[0]
+    assert joined.shape == (172, 172)
+    assert joined[radii(172) < 60].mean() == pytest.approx(1, abs=0.05)
+    assert "30.0 of 360 degrees uncovered" in warnings()
+
+
 def test_the_neutron_scan_cut_to_half_acquisition(real_data):
     sinogram = tifffile.imread(real_data / "sinogram_360_neutron_image.tif")[:, None] / np.float32(46904.15)
     options = "--angles 0:360 --endpoint --stripes vo --method direct"
@@ -82,7 +98,9 @@ def test_a_tilted_axis_is_followed(method, binning):
     def blobs(centers):
         """Smooth, so that the truth does not depend on where pixels fall."""
         angles, u = np.radians(HALF_TURN)[:, None, None], np.arange(170) - centers[:, None]
-        return sum(np.exp(-(((u - x * np.cos(angles) + y * np.sin(angles)) / 9) ** 2)) for x, y, *_ in DISCS).astype("f4")
+        return sum(np.exp(-(((u - x * np.cos(angles) + y * np.sin(angles)) / 9) ** 2)) for x, y, *_ in DISCS).astype(
+            "f4"
+        )
 
     options = f"--angles 0:180 --center 83.2 --bin {binning} {method}"
     upright = recon(blobs(np.full(12, 83.2)), options)

@@ -1,6 +1,7 @@
 """The automatic centre and `raymill center`, on real scans and simulated ones."""
 
 import json
+import re
 from pathlib import Path
 
 import h5py
@@ -111,6 +112,38 @@ def test_no_confident_answer_stops_the_job(offset, command):
     refused(command, offset, "--projections 0:100", saying=[*advice, "99.0 degrees"])
 
 
+@pytest.mark.parametrize(("true", "stated"), [(360, 180), (180, 360), (270, 180)])
+def test_a_wrong_arc_is_named(true, stated):
+    raymill(f"simulate parallel --views {true} --rows 8 --columns 128 --center 66.3 --angles 0:{true} -o scan.h5")
+    assert found("scan.h5")["column"] == pytest.approx(66.3, abs=0.1)
+    refused(f"center scan.h5 --angles 0:{stated}", saying=["looks like", f"--angles 0:{true}"])
+
+
+def test_savu_is_no_whole_turn(real_data):
+    refused("center", real_data / "savu_tiff", "--angles 0:360", saying=["half a turn", "--angles 0:180"])
+
+
+@pytest.mark.parametrize("arc", [180, 360])
+def test_a_symmetric_sample_casts_no_doubt_on_the_arc(arc):
+    """The uneven background stays in place, so each view matches the others better than their mirror images."""
+    u = np.arange(128) - 66.3
+    tube = np.sqrt(np.maximum(40**2 - u**2, 0)) - np.sqrt(np.maximum(25**2 - u**2, 0))
+    np.save("scan.npy", tube + 0.1 * u + np.random.default_rng(1).normal(0, 0.1, (180, 4, 128)))
+    assert found(f"scan.npy --values line-integrals --angles 0:{arc}")["column"] == pytest.approx(66.3, abs=0.1)
+
+
+@pytest.mark.parametrize(("view", "field"), [(0, "data_dark"), (179, "data_dark"), (1, "data_white")])
+def test_a_stray_frame_is_left_out_and_named(offset, view, field):
+    arrays = read_scan(offset)
+    arrays["data"][view] = arrays[field][0]
+    write_scan("stray.h5", arrays)
+    for options in ("", "--exclude 90"):
+        estimate = found("stray.h5", options)
+        assert estimate["column"] == pytest.approx(70.3, abs=0.15)
+        assert any(re.search(rf"--exclude {view}\b", warning) for warning in estimate["warnings"])
+    assert not found(f"stray.h5 --exclude {view}")["warnings"]
+
+
 @pytest.mark.parametrize(("center", "roll"), [(133.3, 1), (118.8, -2.5), (60.4, 0.6)])
 def test_cone_column_and_roll(center, roll):
     simulate_cone(f"--center {center} --roll {roll} --scale 55")
@@ -119,6 +152,13 @@ def test_cone_column_and_roll(center, roll):
     assert estimate["roll"] == pytest.approx(roll, abs=0.05)
     assert found(f"scan.mha --angles 0:360 --roll {roll + 0.3:.1f}", CIRCLE)["roll"] is None
     assert found("scan.mha --geometry scan.xml")["roll"] is None
+
+
+def test_an_unsure_roll_is_only_a_warning():
+    raymill("simulate cone --views 120 --columns 128 --rows 128 --roll 0.4 -o scan.mha")
+    estimate = found("scan.mha --angles 0:360", CIRCLE)
+    assert estimate["roll"] is None
+    assert any("--roll 0." in warning for warning in estimate["warnings"])
 
 
 def test_cone_recon_applies_what_it_finds_and_keeps_what_is_stated():
