@@ -13,7 +13,7 @@ raymill_layer(io
           frame_series.cpp hdf5/virtual_set.cpp
           read/angle_text.cpp read/angles.cpp read/esrf.cpp read/facts.cpp read/folder.cpp read/formats.cpp
           read/hdf5_contents.cpp read/hdf5_scan.cpp read/image_keys.cpp read/listing.cpp read/orient.cpp
-          read/selection.cpp read/settings.cpp read/shifts.cpp read/text.cpp
+          read/outputs.cpp read/selection.cpp read/settings.cpp read/shifts.cpp read/text.cpp read/views.cpp
           read/geometry/cone_vectors.cpp read/geometry/geometry.cpp read/geometry/rtk_xml.cpp
           read/images/edf.cpp read/images/images.cpp read/images/metaimage.cpp read/images/tiff.cpp
           read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp

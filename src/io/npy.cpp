@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/fail.hpp"
+#include "core/view.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -35,6 +36,8 @@ class Header {
   }
 
   [[nodiscard]] Index end() const { return end_; }
+
+  [[nodiscard]] bool is_fortran() const { return word("fortran_order") != "False"; }
 
   /// The first word of a value.
   [[nodiscard]] std::string word(std::string_view key) const {
@@ -79,11 +82,26 @@ DataType type_of(std::string_view description, std::string_view name) {
          description.starts_with('[') ? "records" : fmt::format("values of type '{}'", description));
 }
 
-}  // namespace
+/// A 2-D array that is stored column by column, in memory.
+class FortranTable final : public Source {
+ public:
+  explicit FortranTable(const Source& stored) : shape_(stored.shape()), values_(numbers_of(stored)) {}
 
-NpyLayout npy_layout(const File& file, int most_axes) {
-  const std::filesystem::path& path = file.path();
-  const Header header(file);
+  [[nodiscard]] Shape shape() const override { return shape_; }
+  [[nodiscard]] DataType type() const override { return DataType::float64; }
+  void read(const Box& box, const Array& into) const override {
+    for (Index row = box[1].begin; row < box[1].end; ++row) {
+      double* to = view_as<double>(into).row(0, row - box[1].begin);
+      for (Index column = box[2].begin; column < box[2].end; ++column) *to++ = values_[column * shape_[1] + row];
+    }
+  }
+
+ private:
+  Shape shape_;
+  std::vector<double> values_;
+};
+
+NpyLayout layout_of(const Header& header, const std::filesystem::path& path, int most_axes, bool is_table) {
   const std::string description = header.word("descr");
   RawLayout layout{{1, 1, 1}, type_of(description, path.string()), header.end(), description.starts_with('>')};
 
@@ -96,16 +114,23 @@ NpyLayout npy_layout(const File& file, int most_axes) {
     lengths.erase(lengths.begin());
   }
   std::ranges::copy_backward(lengths, layout.shape.end());
-  if (header.word("fortran_order") != "False" && std::ranges::count(layout.shape, 1) < 2) {
+  if (header.is_fortran() && !(is_table && rank == 2) && std::ranges::count(layout.shape, 1) < 2) {
     reject("{} is in Fortran order; save it again as numpy.ascontiguousarray(array)", path.string());
   }
   return {layout, rank, line};
 }
 
+}  // namespace
+
+NpyLayout npy_layout(const File& file, int most_axes) { return layout_of(Header(file), file.path(), most_axes, false); }
+
 StoredArray open_npy(File file) {
   const std::filesystem::path path = file.path();
-  const auto [layout, rank, line] = npy_layout(file);
-  return {.source = raw_source(std::move(file), layout),
+  const Header header(file);
+  const auto [layout, rank, line] = layout_of(header, path, 3, true);
+  std::shared_ptr<const Source> source = raw_source(std::move(file), layout);
+  if (header.is_fortran() && rank == 2) source = std::make_shared<FortranTable>(*source);
+  return {.source = std::move(source),
           .rank = rank,
           .origin = path.string(),
           .layout = layout.big_endian ? "contiguous, big-endian" : "contiguous",

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "io/read/listing.hpp"
+#include "io/read/text.hpp"
 #include "io/words.hpp"
 #include "pyhst/translation.hpp"
 
@@ -150,9 +151,11 @@ void translate_wavelet(Translation& translation) {
 void translate_double_flat(Translation& translation) {
   const ParFile& par = translation.par;
   StepOptions& steps = translation.job.steps;
-  if (is_image(par.text_or("DOUBLEFFCORRECTION", ""))) {
-    refuse(translation, "DOUBLEFFCORRECTION",
-           "names a file, which raymill does not support; set it to 1, or give --stripes");
+  for (const char* key : {"DOUBLEFFCORRECTION", "DOUBLEFFCORRECTION_ONTHEFLY"}) {
+    const std::string word = par.seems_on(key) ? lower_case(par.text(key)) : "yes";
+    if (is_one_of(word, {"yes", "true"}) || number_in(word) || number_in(word, ',')) continue;
+    refuse(translation, key,
+           "is not a number, YES or NO, and raymill does not support a file there; set it to 1, or give --stripes");
   }
   steps.stripes = Stripes::double_flat;
   if (!translation.takes("stripe-window", "FF2_SIGMA")) return;

@@ -350,6 +350,7 @@ DO_SOMETHING_NEW = NO
         ("DO_PAGANIN = 1", ["PAGANIN_Lmicron"]),
         ("DO_PAGANIN = maybe", ["DO_PAGANIN", "YES or NO"]),
         ('DOUBLEFFCORRECTION = "mean.edf"', ["DOUBLEFFCORRECTION", "file"]),
+        ("DOUBLEFFCORRECTION = filter.h5", ["DOUBLEFFCORRECTION", "file"]),
         ("DOUBLEFFCORRECTION = 1\nFW_LEVELS = 2", ["both"]),
         ("FW_LEVELS = 2\nFW_WNAME = 'sym8'", ["FW_WNAME", "sym8"]),
         ("FW_LEVELS = 2\nFW_SIGMA = -1", ["FW_SIGMA"]),

@@ -9,6 +9,7 @@
 #include "io/read/angles.hpp"
 #include "io/read/formats.hpp"
 #include "io/read/settings.hpp"
+#include "io/read/views.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -97,7 +98,7 @@ bool is_esrf_scan(const Listing& listing, const std::vector<Series>& others) {
 FoundScan read_esrf_scan(const Listing& listing, const Series& projections, const std::vector<Series>& others,
                          const ScanOptions& options) {
   const Settings info = info_of(listing, projections);
-  Paths files = in_frame_order(projections);
+  Paths files = with_gaps_named(projections);
   if (info.has("TOMO_N") && files.size() > 1) {
     // The frames after these return to earlier angles, to show whether the sample moved.
     const Index views = info.count("TOMO_N");
@@ -107,7 +108,7 @@ FoundScan read_esrf_scan(const Listing& listing, const Series& projections, cons
     }
     files.resize(views);
   }
-  FoundScan scan = read_frames(files, options);
+  FoundScan scan = read_views(files, options);
   scan.format = {"ESRF EDF scan", files.front().parent_path().string()};
   scan.files = {info.name()};
   scan.values = {Values::counts, "as ESRF's scans store them"};

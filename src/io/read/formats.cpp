@@ -149,8 +149,14 @@ StoredArray open_field_files(const Paths& files, Field field, const ScanOptions&
   const bool is_like_input = options.raw.frame && !is_image(files.front()) && !hdf5::is_hdf5(files.front());
   const std::optional<Format> format = is_like_input ? raw_format : format_by_contents(files.front());
   if (!format) reject_unknown(files.front());
-  if (format->read_headers != nullptr) return open_images(files, format->read_headers, options);
-  return open_each(files, [&](const fs::path& file) { return read_hdf5_field(file, field, options); });
+  if (format->read_headers == nullptr) {
+    return open_each(files, [&](const fs::path& file) { return read_hdf5_field(file, field, options); });
+  }
+  StoredArray frames = open_images(files, format->read_headers, options);
+  // Where the shape fits either order, files of one image each are frames.
+  const Shape shape = frames.source->shape();
+  if (shape[0] > 1 && shape[0] == shape[1] && shape[0] == std::ssize(files)) frames.order = Order::projections;
+  return frames;
 }
 
 FoundField open_flat_series(const std::vector<FlatFiles>& series, const ScanOptions& options) {

@@ -61,6 +61,7 @@ Hdf5Contents nxtomo_contents(const hdf5::Reader& file, const std::string& entry)
           .keys = either(detector + "image_key_control", detector + "image_key"),
           .angles = entry + "/sample/rotation_angle",
           .pixel_size = {detector + "x_pixel_size"},
+          .row_pitch = detector + "y_pixel_size",
           .energy = {either(entry + "/instrument/beam/incident_energy", entry + "/beam/incident_energy"), "kev"},
           .distance = {detector + "distance"},
           .flips = {detector + "x_flipped", detector + "y_flipped"}};

@@ -34,6 +34,7 @@ struct Hdf5Contents {
   bool assumes_half_turn = false;
   bool holds_counts = false;
   QuantityPath pixel_size;
+  std::string row_pitch;
   QuantityPath energy;
   QuantityPath distance;
   std::vector<std::string> flips;

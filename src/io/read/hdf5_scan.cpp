@@ -1,6 +1,7 @@
 #include "io/read/hdf5_scan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.hpp"
 #include "io/read/angles.hpp"
@@ -115,9 +116,19 @@ std::optional<Found<double>> read_quantity(const hdf5::Reader& file, const Quant
   return std::nullopt;
 }
 
+void compare_row_pitch(const hdf5::Reader& file, const Hdf5Contents& paths, FoundScan& scan) {
+  if (!scan.pixel_size) return;
+  const QuantityPath path{paths.row_pitch, file.keyword(paths.pixel_size.path, "units")};
+  const auto pitch = read_quantity(file, path, millimetres_in, "--pixel-size", scan.warnings);
+  if (!pitch || std::abs(pitch->value / scan.pixel_size->value - 1) <= 1e-3) return;
+  scan.warnings.push_back(fmt::format("{} is {:g} um, but pixels are taken to be square, at x_pixel_size's {:g} um",
+                                      pitch->origin, 1000 * pitch->value, 1000 * scan.pixel_size->value));
+}
+
 void read_quantities(const hdf5::Reader& file, const Hdf5Contents& paths, const ScanOptions& options, FoundScan& scan) {
   if (!options.pixel_size)
     scan.pixel_size = read_quantity(file, paths.pixel_size, millimetres_in, "--pixel-size", scan.warnings);
+  compare_row_pitch(file, paths, scan);
   if (!options.energy)
     scan.energy = read_quantity(file, paths.energy, kilo_electronvolts_in, "--energy", scan.warnings);
   if (!options.distance)

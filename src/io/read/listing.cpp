@@ -45,6 +45,18 @@ Ordering ordered_by(const Series& series, std::size_t place) {
   return order;
 }
 
+/// The name of the file with `number`, with `wanted` in as many digits.
+fs::path renumbered(const fs::path& path, Index number, Index wanted) {
+  std::string name = path.stem().string();
+  const std::string old_number = std::to_string(number);
+  const std::string new_number = std::to_string(wanted);
+  std::size_t at = name.rfind(old_number);
+  const std::size_t end = at + old_number.size();
+  while (at > 0 && name[at - 1] == '0' && end - at < new_number.size()) --at;
+  name.replace(at, end - at, new_number);
+  return path.parent_path() / (name + path.extension().string());
+}
+
 [[noreturn]] void reject_order(const Ordering& order) {
   const auto& [number, before] = order.files[order.gap - 1];
   const std::string after = order.files[order.gap].second->filename().string();
@@ -53,16 +65,41 @@ Ordering ordered_by(const Series& series, std::size_t place) {
         "{} and {} have the same number, so the order of the frames is unclear; name one series, as in 'scan_a*.tif'",
         before->string(), after);
   }
-  // Its name is that of the file before, with the next number in as many digits.
-  std::string name = before->stem().string();
-  const std::string old_number = std::to_string(number);
-  const std::string new_number = std::to_string(number + order.step);
-  std::size_t at = name.rfind(old_number);
-  const std::size_t end = at + old_number.size();
-  while (at > 0 && name[at - 1] == '0' && end - at < new_number.size()) --at;
-  name.replace(at, end - at, new_number);
-  reject("{} is missing: the series goes from {} to {}",
-         (before->parent_path() / (name + before->extension().string())).string(), before->filename().string(), after);
+  reject("{} is missing: the series goes from {} to {}", renumbered(*before, number, number + order.step).string(),
+         before->filename().string(), after);
+}
+
+/// Whether the gaps are whole steps, and fewer than the files.
+bool lacks_few(const Ordering& order) {
+  const Index first = order.files.front().first;
+  return order.step > 0 && (order.files.back().first - first) / order.step < 2 * std::ssize(order.files) &&
+         std::ranges::all_of(order.files, [&](const auto& file) { return (file.first - first) % order.step == 0; });
+}
+
+Paths ordered_paths(const Series& series, bool names_gaps) {
+  const std::size_t places = series.files.front().numbers.size();
+  if (series.files.size() == 1) return series.paths();
+  if (places == 0) {
+    reject("{} and {} have no numbers to order them by", series.files[0].path.string(), series.files[1].path.string());
+  }
+  // Names may hold a time or an angle too. The frame number is the one that tells all files apart, in least steps.
+  std::optional<Ordering> best;
+  const auto rank = [](const Ordering& order) { return std::tuple(order.step == 0, order.gap != 0, order.step); };
+  for (std::size_t place = places; place-- > 0;) {
+    Ordering order = ordered_by(series, place);
+    if (!best || rank(order) < rank(*best)) best = std::move(order);
+  }
+  if (best->gap != 0 && !(names_gaps && lacks_few(*best))) reject_order(*best);
+  Paths paths;
+  for (std::size_t at = 0; at < best->files.size(); ++at) {
+    const auto& [number, path] = best->files[at];
+    paths.push_back(*path);
+    const Index next = at + 1 < best->files.size() ? best->files[at + 1].first : number;
+    for (Index ahead = best->step; ahead < next - number; ahead += best->step) {
+      paths.push_back(renumbered(*path, number, number + ahead));
+    }
+  }
+  return paths;
 }
 
 }  // namespace
@@ -135,23 +172,8 @@ std::vector<Series> series_among(const Paths& files) {
   return all;
 }
 
-Paths in_frame_order(const Series& series) {
-  const std::size_t places = series.files.front().numbers.size();
-  if (series.files.size() == 1) return series.paths();
-  if (places == 0) {
-    reject("{} and {} have no numbers to order them by", series.files[0].path.string(), series.files[1].path.string());
-  }
-  // Names may hold a time or an angle too. The frame number is the one that tells all files apart, in least steps.
-  std::optional<Ordering> best;
-  const auto rank = [](const Ordering& order) { return std::tuple(order.step == 0, order.gap != 0, order.step); };
-  for (std::size_t place = places; place-- > 0;) {
-    Ordering order = ordered_by(series, place);
-    if (!best || rank(order) < rank(*best)) best = std::move(order);
-  }
-  if (best->gap != 0) reject_order(*best);
-  Paths paths;
-  for (const auto& [number, path] : best->files) paths.push_back(*path);
-  return paths;
-}
+Paths in_frame_order(const Series& series) { return ordered_paths(series, false); }
+
+Paths with_gaps_named(const Series& series) { return ordered_paths(series, true); }
 
 }  // namespace raymill

@@ -48,6 +48,9 @@ std::vector<Series> series_among(const Paths& files);
 /// The files in the order of their frame numbers. Refuses a gap, and names that give no one order.
 Paths in_frame_order(const Series& series);
 
+/// The same, with the names that the files in any gaps would have. Refuses gaps that outnumber the files.
+Paths with_gaps_named(const Series& series);
+
 /// The words of a name, in lower case.
 std::vector<std::string> words_of(const std::string& name);
 

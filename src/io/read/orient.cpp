@@ -1,5 +1,7 @@
 #include "io/read/orient.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/view.hpp"
 
@@ -47,10 +49,19 @@ StoredArray in_order(StoredArray array, Order order) {
 }
 
 /// Beside sinograms people keep flats in either order, and the number of rows tells which, where it can.
-Order order_of_field(const StoredArray& array, const StoredArray& projections) {
+Order order_of_field(const StoredArray& array, const StoredArray& projections, std::string_view what) {
   const Shape shape = array.source->shape();
   const Index rows = projections.source->shape()[1];
   const bool may_be_sinograms = projections.order == Order::sinograms || array.rank < 3;
+  const bool is_apart = array.files != projections.files &&
+                        std::ranges::find_first_of(array.files, projections.files) == array.files.end();
+  if (!array.order && may_be_sinograms && rows > 1 && shape[0] == rows && shape[1] == rows && is_apart) {
+    reject(
+        "{0} holds {1} {2} of {1} rows, so beside sinograms its order is unclear; save one file a frame, or their "
+        "mean, "
+        "or HDF5 with the attribute axes = theta:y:x or y:theta:x",
+        array.origin, rows, what);
+  }
   return array.order.value_or(may_be_sinograms && shape[0] == rows ? Order::sinograms : Order::projections);
 }
 
@@ -63,7 +74,7 @@ StoredArray as_projections(StoredArray array, std::optional<Order> order) {
 }
 
 StoredArray as_field(StoredArray array, const StoredArray& projections, std::string_view what) {
-  const Order order = order_of_field(array, projections);
+  const Order order = order_of_field(array, projections, what);
   array = in_order(std::move(array), order);
   const Shape found = array.source->shape();
   const Shape wanted = projections.source->shape();

@@ -7,6 +7,7 @@
 #include "io/frame_series.hpp"
 #include "io/read/angles.hpp"
 #include "io/read/formats.hpp"
+#include "io/read/views.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
@@ -58,7 +59,7 @@ void set_absent(ScannerScan& stated, const fs::path& path) {
 }
 
 void open_projections(ScannerScan& stated, const Series& series, const fs::path& path, const ScanOptions& options) {
-  Paths files = in_frame_order(series);
+  Paths files = with_gaps_named(series);
   if (stated.may_lack_last && std::ssize(files) + 1 == stated.shape[0]) {
     stated.scan.warnings.push_back(fmt::format("{} counts {} files, but they end one sooner, at {}", path.string(),
                                                stated.shape[0]--, files.back().filename().string()));
@@ -77,7 +78,9 @@ void open_projections(ScannerScan& stated, const Series& series, const fs::path&
     stated.scan.files.push_back(files.back());
     files.pop_back();
   }
-  stated.scan.projections = read_frames(files, options).projections;
+  FoundScan found = read_views(files, options);
+  stated.scan.projections = std::move(found.projections);
+  std::ranges::move(found.warnings, std::back_inserter(stated.scan.warnings));
   if (const Shape shape = stated.scan.projections.source->shape(); shape != stated.shape) {
     reject("{} states projections of {}, but {} hold {}", path.string(), shape_text(stated.shape),
            stated.scan.projections.origin, shape_text(shape));
