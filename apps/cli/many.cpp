@@ -11,14 +11,26 @@
 
 namespace raymill::cli {
 
+bool run_unless_whole(const std::function<void()>& run, bool quiet) {
+  try {
+    run();
+    return true;
+  } catch (const InputError& error) {
+    if (!std::string_view(error.what()).ends_with(" is already whole; skipped")) throw;
+    Console(quiet).result(error.what());
+    return false;
+  }
+}
+
 void run_each(std::span<const std::filesystem::path> inputs, const std::function<void(std::size_t)>& run, bool quiet,
               const std::stop_token& stop) {
   std::vector<std::string> failed;
+  std::size_t skipped = 0;
   bool only_bad_input = true;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     try {
       if (stop.stop_requested()) throw Cancelled();
-      run(at);
+      if (!run_unless_whole([&] { run(at); }, quiet)) ++skipped;
       std::fflush(stdout);
     } catch (const Cancelled& cancelled) {
       const std::string_view message = cancelled.what();
@@ -32,7 +44,8 @@ void run_each(std::span<const std::filesystem::path> inputs, const std::function
       Console(quiet).note(fmt::format("raymill: {} failed: {}", failed.back(), error.what()));
     }
   }
-  const std::string count = fmt::format("{} of {} scans done", inputs.size() - failed.size(), inputs.size());
+  std::string count = fmt::format("{} of {} scans done", inputs.size() - failed.size(), inputs.size());
+  if (skipped > 0) count += fmt::format(" ({} skipped)", skipped);
   if (failed.empty()) {
     Console(quiet).result(count);
     return;

@@ -37,12 +37,28 @@ std::string key_of(std::string_view term) { return fmt::format("{}{}", settled_m
   reject("cannot resume {}: {}. To start again, give --overwrite without --resume", partial.string(), cause);
 }
 
-void reject_if_whole(const std::filesystem::path& output) {
+void reject_if_there(const std::filesystem::path& output) {
   const Destination destination = volume_destination(output);
   const bool is_there = destination.is_leftover ? !files_to_replace(destination, true).empty() : is_whole(destination);
   if (is_there) {
-    reject("{} is already whole, so there is nothing to resume; give --overwrite to make it again", output.string());
+    reject("{} exists, and is not the whole output of this input and these options; give --overwrite to replace it",
+           output.string());
   }
+}
+
+/// Tidies up after the run that made the volume. The command line knows the message by its end, and takes it as
+/// success.
+[[noreturn]] void end_as_whole(const ReconJob& job) {
+  if (!job.dry_run) Staging::tidy_after(volume_destination(job.output));
+  if (!job.dry_run && !job.preview.empty()) {
+    const Destination preview = file_destination(job.preview, 0);
+    Staging::tidy_after(preview);
+    if (!is_whole(preview)) {
+      reject("{} is whole, but {} is missing; give --overwrite to make both again", job.output.string(),
+             job.preview.string());
+    }
+  }
+  reject("{} is already whole; skipped", job.output.string());
 }
 
 [[noreturn]] void rethrow_with(const std::exception_ptr& failure, const std::string& advice) {
@@ -73,12 +89,16 @@ void Sitting::look_back(const Scan& scan, const ReconJob& job) {
            partial_.string());
   }
   if (history.is_foreign) refuse(partial_, "another version of raymill wrote it");
-  if (history.records.empty()) {
+  const bool has_only_to_move = was_publishing(partial_) && !history.terms.empty();
+  if (history.records.empty() && !has_only_to_move) {
+    if (job.run.overwrite) return;
+    if (is_made_by(terms_, volume_destination(job.output))) end_as_whole(job);
     std::error_code absent;
-    if (!job.run.overwrite && !std::filesystem::exists(partial_, absent)) reject_if_whole(job.output);
+    if (!std::filesystem::exists(partial_, absent)) reject_if_there(job.output);
     return;
   }
   if (const std::string changes = differences(history.terms, terms_); !changes.empty()) refuse(partial_, changes);
+  if (has_only_to_move) end_as_whole(job);
   terms_ = history.terms;
   earlier_ = std::move(history);
 }
@@ -109,10 +129,15 @@ Assignment Sitting::assignment(Index slices) {
 
 PassResult Sitting::write(const ReconJob& job, const VolumeInfo& volume, Assignment assignment, Runner& runner,
                           const Fill& fill) {
-  if (leads()) open_first(job, volume);
+  VolumeInfo marked = volume;
+  const std::string fingerprint = settle("fingerprint", [&] {
+    return partial_.empty() ? "" : fingerprint_of(terms_, volume_destination(job.output, volume).files.size());
+  });
+  if (!fingerprint.empty()) marked.provenance.insert(1, fmt::format(R"("fingerprint":"{}",)", fingerprint));
+  if (leads()) open_first(job, marked);
   cluster_.meet({});
   if (!leads()) {
-    open(job, volume, Entry::guest);
+    open(job, marked, Entry::guest);
     journal_.emplace(partial_);
   }
   if (journal_) {

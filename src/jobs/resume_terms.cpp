@@ -30,7 +30,31 @@ std::string value_in(const Fields& fields, const std::string& key) {
   return found == fields.end() ? "absent" : found->second;
 }
 
+/// Every format has its metadata near one end of a file.
+bool has_near_an_end(const fs::path& path, const std::string& text) {
+  constexpr Index reach = Index{64} << 10;
+  std::error_code unreachable;
+  if (!fs::is_regular_file(path, unreachable)) return false;
+  const File file = File::open(path);
+  std::string end = file.head(reach);
+  if (end.find(text) != std::string::npos) return true;
+  file.read(file.size() - std::ssize(end), std::as_writable_bytes(std::span(end)));
+  return end.find(text) != std::string::npos;
+}
+
 }  // namespace
+
+std::string fingerprint_of(const Fields& identity, std::size_t files) {
+  Fields given = identity;
+  std::erase_if(given, [](const auto& field) { return field.first.starts_with(settled_mark); });
+  return "job-" + checksum(text_of(given) + std::to_string(files));
+}
+
+bool is_made_by(const Fields& identity, const Destination& destination) {
+  const std::vector<fs::path> files = files_to_replace(destination, true);
+  const std::string fingerprint = fingerprint_of(identity, files.size());
+  return std::ranges::any_of(files, [&](const fs::path& file) { return has_near_an_end(file, fingerprint); });
+}
 
 Fields identity_of(const Scan& scan, const ReconJob& job) {
   Fields identity{{"raymill's version", std::string(version())}, {"the unit", job.per_centimetre ? "1/cm" : "usual"}};

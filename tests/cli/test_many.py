@@ -110,3 +110,22 @@ def test_ctrl_c_stops_them_all(scans):
     assert process.returncode == 1
     assert f"cancelled at s{done}.h5, after {done} of 400 scans" in errors.splitlines()[-1]
     assert not list(Path("rec").glob("*.partial"))
+
+
+@pytest.mark.parametrize("form", ["", ".h5", ".npy", ".tif", ".zarr", ".mha", ".mhd", ".edf", "_##.edf", ".vol"])
+def test_resume_skips_what_this_job_made(scans, form):
+    job = f"recon --resume -o rec/{{name}}{form}"
+    raymill(job, "a.h5")
+    lines = raymill(job, "a.h5 b.h5").stdout.splitlines()
+    assert lines[0] == f"rec/a{form} is already whole; skipped"
+    assert lines[-1] == "2 of 2 scans done (1 skipped)"
+    refused(job, "a.h5 --filter hann", saying=["--overwrite"])
+
+
+def test_resume_skips_nothing_stale_or_incomplete(scans):
+    job = f"{RECON} --resume -o {{name}}"
+    raymill(job, "a.h5 b.h5")
+    refused(job, "a.h5 --preview a.png", saying=["a.png is missing"])
+    os.utime("a.h5", (0, 0))
+    os.remove("b/slice_00004.tif")
+    assert "0 of 2 scans done" in raymill(job, "a.h5 b.h5", status=2).stderr

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -131,3 +132,71 @@ def test_a_long_job_keeps_its_work_when_it_is_cancelled(jobs):
     shutil.rmtree("other")
     finish(*job, "--resume")
     assert differing(take_outputs(), expected) == []
+
+
+def traced(options, *parts):
+    """Runs a job under strace, and returns its status and the calls that it made."""
+    if not shutil.which("strace"):
+        pytest.skip("strace is not installed")
+    words = ["strace", "-f", *options.split(), *command(*parts)]
+    result = subprocess.run(words, capture_output=True, text=True, timeout=120, preexec_fn=on_one_core)
+    return result.returncode, result.stderr
+
+
+def kill_on_moving(path, *parts):
+    status, calls = traced(f"-P {Path.cwd() / path} -e inject=/^rename:signal=KILL", *parts)
+    assert status == -signal.SIGKILL, calls
+
+
+@pytest.mark.parametrize(
+    ("moving", "option"),
+    [
+        ("rec.partial/new/slice_00002.tif", ""),
+        ("rec.partial/new/slice_00002.tif", "--overwrite"),
+        ("rec/slice_00002.tif", "--overwrite"),
+        ("rec.png", ""),
+    ],
+)
+def test_a_kill_while_publishing_leaves_only_moves(scan, moving, option):
+    job = ["recon", scan, CPU, "--center 31.5 -o rec --preview rec.png", option]
+
+    def furnish():
+        os.mkdir("rec")
+        Path("rec/notes.txt").write_text("mine")
+        if option:
+            raymill("recon", scan, "--center 30 -o rec")
+
+    furnish()
+    expected = unbroken(*job)
+    furnish()
+    kill_on_moving(moving, *job)
+    assert not Path("rec.png").exists()
+    assert "already whole" in raymill(*job, status=2).stderr
+    assert differing(take_outputs(), expected) == []
+
+
+def test_an_empty_folder_is_filled_in_one_step(scan):
+    os.mkdir("rec")
+    status, calls = traced("-e trace=/^rename", "recon", scan, CPU, "--center 31.5 -o rec")
+    assert (status, len(os.listdir("rec"))) == (0, 5)
+    assert "slice_" not in calls
+
+
+def test_only_a_job_worth_keeping_waits_for_the_disk(on_ram_disk, jobs):
+    """The journal's own syncs come before the note of the moves."""
+    job = [*jobs["parallel"], CPU, "-o rec.npy"]
+    tracing = "-e trace=syncfs,openat,/^rename"
+    assert "syncfs" not in traced(tracing, *job)[1].partition("publishing.draft")[2]
+    take_outputs()
+    assert kill_after(1, *job)
+    _, before, after = traced(tracing, *job)[1].rsplit("publishing.draft", 2)
+    assert "syncfs" in before
+    assert "syncfs" in after
+
+
+def test_a_cut_off_chunk_is_refused(on_ram_disk, jobs):
+    job = [*jobs["parallel"], CPU, "-o rec.zarr"]
+    assert kill_after(8, *job)
+    chunk = Path("rec.zarr.partial/new/0/0/0/0")
+    os.truncate(chunk, chunk.stat().st_size - 1)
+    assert str(chunk) in the_error(raymill(*job, status=2).stderr)

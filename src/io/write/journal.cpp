@@ -25,10 +25,6 @@ constexpr std::string_view any_version = "raymill journal ";
 constexpr std::string_view our_version = "raymill journal 1\n";
 constexpr std::size_t checksum_length = 8;
 
-std::string checksum(std::string_view text) {
-  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
-
 /// Removes the checksum at the end of `text`, and says whether it held.
 bool unseal(std::string& text, const std::string& seal) {
   if (text.size() < checksum_length) return false;
@@ -83,6 +79,10 @@ File create_slices_file(const fs::path& partial) {
 }
 
 }  // namespace
+
+std::string checksum(std::string_view text) {
+  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
 
 std::string text_of(const Fields& fields) {
   std::ostringstream text;

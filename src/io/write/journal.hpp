@@ -15,6 +15,9 @@ namespace raymill {
 
 using Fields = std::map<std::string, std::string>;
 
+/// The CRC-32, as 8 hexadecimal digits.
+std::string checksum(std::string_view text);
+
 /// Any bytes survive the round trip.
 std::string text_of(const Fields& fields);
 Fields fields_in(const std::string& text);

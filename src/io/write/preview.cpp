@@ -9,6 +9,7 @@
 #include "io/words.hpp"
 #include "io/write/destination.hpp"
 #include "io/write/preview_picture.hpp"
+#include "io/write/staging.hpp"
 
 namespace raymill {
 namespace {
@@ -132,22 +133,37 @@ class PreviewSink final : public Sink {
     });
   }
 
+  /// The picture is ready before the volume has its name, so a resumed job has only to move it.
   void finish() override {
+    std::optional<Staging> staging;
+    std::string failure;
+    try {
+      stage(staging.emplace(file_destination(path_, 0), overwrite_));
+    } catch (const Error& error) {
+      staging.reset();
+      failure = error.what();
+    }
     volume_->finish();
+    try {
+      if (staging) staging->publish();
+    } catch (const Error& error) {
+      failure = error.what();
+    }
+    if (!failure.empty()) fail("the volume is written, but not its preview: {}", failure);
+  }
+
+ private:
+  void stage(Staging& staging) const {
     std::array<std::vector<float>, 3> images;
     std::vector<Panel> panels;
     for (int axis = 0; axis < (info_.shape[0] == 1 ? 1 : 3); ++axis) {
       images[axis] = decoded(slices_[axis].means());
       panels.push_back(panel_of(axis, images[axis]));
     }
-    try {
-      write_png(path_, draw_preview(panels, decoded(lattice_.values()), info_.unit).view(), overwrite_);
-    } catch (const Error& error) {
-      fail("the volume is written, but not its preview: {}", error.what());
-    }
+    write_png(staging.file(), draw_preview(panels, decoded(lattice_.values()), info_.unit).view(), false);
+    staging.prepare();
   }
 
- private:
   /// From what the volume stores to finite attenuation.
   [[nodiscard]] std::vector<float> decoded(std::vector<float> values) const {
     const double last_code = std::ldexp(1, int(8 * bytes_of(info_.type))) - 1;

@@ -13,7 +13,7 @@ namespace raymill {
 void check_preview(const std::filesystem::path& path, const std::filesystem::path& output, bool overwrite,
                    std::span<const std::filesystem::path> inputs);
 
-/// Passes everything on to `volume`. Once that has finished, it writes the three middle slices and a histogram.
+/// Passes everything on to `volume`. With that, it publishes the three middle slices and a histogram.
 std::unique_ptr<Sink> with_preview(std::unique_ptr<Sink> volume, const VolumeInfo& info, std::filesystem::path path,
                                    bool overwrite);
 

@@ -10,8 +10,10 @@
 #include <cstdio>
 #include <future>
 #include <ranges>
+#include <set>
 
 #include "core/fail.hpp"
+#include "io/write/journal.hpp"
 
 namespace raymill {
 namespace {
@@ -23,6 +25,8 @@ constexpr const char* guests_name = "guests.lock";
 constexpr const char* void_name = "void";
 constexpr const char* new_name = "new";
 constexpr const char* old_name = "replaced";
+constexpr const char* moves_name = "publishing";
+constexpr const char* draft_name = "publishing.draft";
 
 /// Never replaces `to`, where the file system can promise that.
 bool rename_to_new(const fs::path& from, const fs::path& to) {
@@ -73,6 +77,7 @@ void unlink_in_parallel(const fs::path& folder) {
 void remove_all_but_lock(const fs::path& partial, std::error_code& error) {
   std::error_code absent;
   fs::rename(partial / journal_name, partial / void_name, absent);
+  fs::remove(partial / moves_name, absent);
   for (const char* name : {new_name, old_name}) unlink_in_parallel(partial / name);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(partial, error), {})) {
     if (entry.filename() != lock_name && !error) fs::remove_all(entry, error);
@@ -86,7 +91,53 @@ bool has_guests(const fs::path& partial) {
   return flock(File::create(partial / guests_name).descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
+/// Only where nobody would miss the folder: it is not the working one, and has the same owners and permissions.
+bool rename_over_empty(const fs::path& from, const fs::path& to) {
+  struct stat ours{};
+  struct stat theirs{};
+  std::error_code unreachable;
+  if (stat(from.c_str(), &ours) != 0 || stat(to.c_str(), &theirs) != 0 || fs::equivalent(to, ".", unreachable))
+    return false;
+  return ours.st_mode == theirs.st_mode && ours.st_uid == theirs.st_uid && ours.st_gid == theirs.st_gid &&
+         std::rename(from.c_str(), to.c_str()) == 0;
+}
+
+struct Moves {
+  std::vector<std::string> old_names;
+  std::vector<std::string> new_names;
+};
+
+/// What is left of the prepared moves.
+Moves moves_left(const fs::path& partial, const fs::path& folder) {
+  const File note = File::open(partial / moves_name);
+  const std::string text = note.head(note.size());
+  Moves left;
+  std::set<std::string> arrived;
+  bool is_old = false;
+  for (const auto part : std::views::split(text, '/')) {
+    const std::string name(part.begin(), part.end());
+    std::error_code absent;
+    if (name.empty()) {
+      is_old = true;
+    } else if (is_old) {
+      if (!arrived.contains(name) && fs::exists(fs::symlink_status(folder / name, absent)))
+        left.old_names.push_back(name);
+    } else if (fs::exists(partial / new_name / name, absent)) {
+      left.new_names.push_back(name);
+    } else {
+      if (!fs::exists(folder / name, absent)) fail("cannot find {} in {} or in its place", name, partial.string());
+      arrived.insert(name);
+    }
+  }
+  return left;
+}
+
 }  // namespace
+
+bool was_publishing(const fs::path& partial) {
+  std::error_code absent;
+  return fs::exists(partial / moves_name, absent);
+}
 
 bool make_folder(const fs::path& path) {
   std::error_code error;
@@ -117,6 +168,20 @@ Staging::Staging(Destination destination, bool overwrite)
     remove();
     throw;
   }
+}
+
+Staging::Staging(Destination destination)
+    : destination_(std::move(destination)), overwrite_(false), partial_(partial_path(destination_)), is_kept_(true) {
+  destination_.entry = Entry::resume;
+  lock();
+}
+
+void Staging::tidy_after(Destination destination) {
+  std::error_code absent;
+  if (!fs::exists(partial_path(destination) / lock_name, absent)) return;
+  Staging staging(std::move(destination));
+  if (was_publishing(staging.partial_)) staging.move_into_place();
+  staging.remove();
 }
 
 Staging::~Staging() {
@@ -154,45 +219,63 @@ void Staging::lock() {
 
 fs::path Staging::file(Index index) const { return partial_ / new_name / destination_.files.at(index); }
 
-void Staging::publish() {
+/// Short jobs do not wait for the disk. On a RAM disk nobody does.
+void Staging::sync_if_worthwhile() const {
+  if (is_fresh() && std::chrono::steady_clock::now() - start_ < journal_interval) return;
+  if (lock_ && syncfs(lock_->descriptor()) != 0) fail("cannot write {}: {}", destination_.path.string(), last_error());
+}
+
+void Staging::prepare() {
   const std::vector<fs::path> old_files = files_to_replace(destination_, overwrite_);
+  // A name holds no slash, so one ends each, and another parts the two lists.
+  std::string names;
+  for (const std::string& name : destination_.files) names += name + '/';
+  names += '/';
+  for (const fs::path& old_file : old_files) names += old_file.filename().string() + '/';
+  const fs::path draft = partial_ / draft_name;
+  unlink(draft.c_str());
+  write_file(draft, names);
+  sync_if_worthwhile();
   if (!old_files.empty()) {
     // Otherwise a power cut could take both the old output and the new.
     for (const fs::path& path : paths_under(partial_ / new_name)) {
       if (!fs::is_directory(path)) File::open(path).sync();
     }
   }
-  std::error_code absent;
-  fs::rename(partial_ / journal_name, partial_ / void_name, absent);
-  try {
-    move_into_place(old_files);
-  } catch (...) {
-    fs::rename(partial_ / void_name, partial_ / journal_name, absent);
-    throw;
-  }
+  if (!rename_to_new(draft, partial_ / moves_name)) fail_to_rename(draft, partial_ / moves_name);
+}
+
+void Staging::publish() {
+  if (!was_publishing(partial_)) prepare();
+  move_into_place();
   remove();
 }
 
-void Staging::move_into_place(const std::vector<fs::path>& old_files) const {
+void Staging::move_into_place() const {
+  const auto [old_names, new_names] = moves_left(partial_, destination_.folder());
+  const fs::path staged = partial_ / new_name;
+  const fs::path& path = destination_.path;
   std::error_code absent;
-  if (destination_.is_folder && !fs::exists(destination_.path, absent)) {
-    if (!rename_to_new(partial_ / new_name, destination_.path)) fail_to_rename(partial_, destination_.path);
-  } else if (destination_.files.size() == 1 && old_files == std::vector{destination_.path}) {
-    if (std::rename(file().c_str(), destination_.path.c_str()) != 0) fail_to_rename(file(), destination_.path);
-  } else {
-    exchange_files(old_files);
+  if (destination_.is_folder && !fs::exists(path, absent)) {
+    if (!rename_to_new(staged, path)) fail_to_rename(partial_, path);
+  } else if (!destination_.is_folder && new_names == std::vector{path.filename().string()} && old_names == new_names) {
+    if (std::rename((staged / new_names[0]).c_str(), path.c_str()) != 0) fail_to_rename(staged / new_names[0], path);
+  } else if (!destination_.is_folder || !rename_over_empty(staged, path)) {
+    exchange_files(old_names, new_names);
   }
+  sync_if_worthwhile();
 }
 
 /// All old files leave before a new one arrives, so that the two are never mixed.
-void Staging::exchange_files(const std::vector<fs::path>& old_files) const {
+void Staging::exchange_files(const std::vector<std::string>& old_names,
+                             const std::vector<std::string>& new_names) const {
   make_folder(partial_ / old_name);
+  const fs::path folder = destination_.folder();
   std::vector<std::pair<fs::path, fs::path>> moves;
-  moves.reserve(old_files.size() + destination_.files.size());
-  for (const fs::path& old_file : old_files) moves.emplace_back(old_file, partial_ / old_name / old_file.filename());
-  for (const std::string& name : std::views::reverse(destination_.files)) {
-    moves.emplace_back(partial_ / new_name / name, destination_.folder() / name);
-  }
+  moves.reserve(old_names.size() + new_names.size());
+  for (const std::string& name : old_names) moves.emplace_back(folder / name, partial_ / old_name / name);
+  for (const std::string& name : std::views::reverse(new_names))
+    moves.emplace_back(partial_ / new_name / name, folder / name);
   for (auto move = moves.begin(); move != moves.end(); ++move) {
     if (rename_to_new(move->first, move->second)) continue;
     const int cause = errno;

@@ -1,6 +1,7 @@
 // Makes an output whole or plainly absent.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 
@@ -12,8 +13,11 @@ namespace raymill {
 /// With any missing parents. Returns whether it was absent.
 bool make_folder(const std::filesystem::path& path);
 
-/// The folder in `OUTPUT.partial` that says what is written. It goes first whenever files are moved or removed.
+/// The folder in `OUTPUT.partial` that says what is written. It goes first whenever files are removed.
 inline constexpr const char* journal_name = "journal";
+
+/// Whether a job had all its files in `partial` whole, and ended before it had moved them into place and tidied up.
+bool was_publishing(const std::filesystem::path& partial);
 
 /// The locked folder `OUTPUT.partial`, in which an output's files are written. A fresh one is removed with this object.
 class Staging {
@@ -33,14 +37,22 @@ class Staging {
   /// Leaves the folder behind unless it is published.
   void keep() { is_kept_ = true; }
 
+  /// Notes that the files are closed and whole, and which they replace, so that another process could move them.
+  void prepare();
+
   /// Moves the closed files into place. If it throws, an earlier output is as it was.
   void publish();
 
+  /// Makes the moves that a killed job had prepared, if any, and removes its folder.
+  static void tidy_after(Destination destination);
+
  private:
+  explicit Staging(Destination destination);
+  void sync_if_worthwhile() const;
   void lock();
   void visit();
-  void move_into_place(const std::vector<std::filesystem::path>& old_files) const;
-  void exchange_files(const std::vector<std::filesystem::path>& old_files) const;
+  void move_into_place() const;
+  void exchange_files(const std::vector<std::string>& old_names, const std::vector<std::string>& new_names) const;
   void remove() noexcept;
 
   Destination destination_;
@@ -48,6 +60,7 @@ class Staging {
   std::filesystem::path partial_;
   std::optional<File> lock_;
   bool is_kept_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace raymill

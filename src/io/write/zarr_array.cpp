@@ -39,7 +39,12 @@ void ZarrArray::read(const Box& box, const Array& into) const {
 
 void ZarrArray::require_chunks(const Range& slices) const {
   for (const Box& part : tiles_of({slices, Range{0, shape_[1]}, Range{0, shape_[2]}}, chunk_.shape)) {
-    File::open(file_of(part));
+    const Range inside = relative_to(part, cell_around(part, chunk_.shape))[0];
+    const Index frames = inside.begin == 0 ? chunk_.shape[0] : inside.end;  // The first part gave it its full size.
+    const Index rows = (frames - 1) * chunk_.shape[1] + (inside.begin == 0 ? chunk_.shape[1] : part[1].size());
+    const Index needed = rows * chunk_.shape[2] * bytes_of(chunk_.type);
+    const File file = File::open(file_of(part));
+    if (file.size() < needed) reject_cut_off(file.path(), file.size(), needed);
   }
 }
 

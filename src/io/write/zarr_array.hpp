@@ -19,7 +19,7 @@ class ZarrArray {
   void write(const Box& box, const ConstArray& from) const;
   void read(const Box& box, const Array& into) const;
 
-  /// Throws if a chunk of these slices is missing.
+  /// Throws if a chunk of these slices is missing or cut off.
   void require_chunks(const Range& slices) const;
 
  private:
