@@ -115,6 +115,12 @@ void reconstruct_each(const auto& engine, const ReconJob& pattern, const Present
   const auto run = [&](std::size_t at) {
     Presentation own = presentation;
     own.report = reports[at];
+    if (std::error_code absent;
+        jobs[at].run.resume && std::filesystem::exists(own.report, absent) && !jobs[at].run.overwrite) {
+      ReconJob look = jobs[at];  // The report of a job that is already whole is no reason to refuse.
+      look.dry_run = true;
+      static_cast<void>(engine.reconstruct(look, {.stop = stop}));
+    }
     present(engine, jobs[at], own, stop, inputs.size() > 1 ? inputs[at].string() : "");
   };
   // Only a PyHST file knows which names its report must leave alone.
@@ -122,7 +128,7 @@ void reconstruct_each(const auto& engine, const ReconJob& pattern, const Present
   if (inputs.size() > 1) {
     run_each(inputs, run, presentation.quiet, stop);
   } else {
-    run(0);
+    run_unless_whole([&] { run(0); }, presentation.quiet);
   }
 }
 

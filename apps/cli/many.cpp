@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "console.hpp"
-#include "raymill/error.hpp"
+#include "raymill/many.hpp"
 
 namespace raymill::cli {
 
@@ -15,8 +15,7 @@ bool run_unless_whole(const std::function<void()>& run, bool quiet) {
   try {
     run();
     return true;
-  } catch (const InputError& error) {
-    if (!std::string_view(error.what()).ends_with(" is already whole; skipped")) throw;
+  } catch (const AlreadyWhole& error) {
     Console(quiet).result(error.what());
     return false;
   }

@@ -5,9 +5,16 @@
 #include <span>
 #include <vector>
 
+#include "raymill/error.hpp"
 #include "raymill/recon.hpp"
 
 namespace raymill {
+
+/// `RunOptions::resume` found that this very job has already made its output.
+class AlreadyWhole : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// Fills in `{name}`, the input's name without its extension, and `{folder}`, that of the folder it is in.
 std::filesystem::path fill_pattern(const std::filesystem::path& pattern, const std::filesystem::path& input);

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "device/shared_library.hpp"
+#include "raymill/many.hpp"
 
 namespace raymill {
 namespace {
@@ -28,7 +29,7 @@ struct Beat {
 };
 
 /// How a failure travels: one of these letters, then its message.
-enum Kind : char { summoned = 'a', cancelled = 'b', error = 'c', bad_input = 'd' };
+enum Kind : char { summoned = 'a', cancelled = 'b', error = 'c', bad_input = 'd', whole = 'e' };
 
 std::string text_of(const std::exception_ptr& failure) {
   try {
@@ -37,6 +38,8 @@ std::string text_of(const std::exception_ptr& failure) {
     return {summoned};
   } catch (const Cancelled&) {
     return {cancelled};
+  } catch (const AlreadyWhole& cause) {
+    return char{whole} + std::string(cause.what());
   } catch (const InputError& cause) {
     return char{bad_input} + std::string(cause.what());
   } catch (const std::bad_alloc&) {
@@ -94,6 +97,7 @@ class MpiCluster final : public Cluster {
     } catch (const Error&) {
       return has_cause ? failure : std::current_exception();
     }
+    if (text[0] == whole) return std::make_exception_ptr(AlreadyWhole(text.substr(1)));
     if (text[0] == bad_input) return std::make_exception_ptr(InputError(text.substr(1)));
     return text[0] == error ? std::make_exception_ptr(Error(text.substr(1))) : std::make_exception_ptr(Cancelled());
   }

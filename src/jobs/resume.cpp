@@ -6,6 +6,7 @@
 #include "io/write/preview.hpp"
 #include "jobs/ranks_share.hpp"
 #include "jobs/resume_terms.hpp"
+#include "raymill/many.hpp"
 
 namespace raymill {
 namespace {
@@ -58,7 +59,7 @@ void reject_if_there(const std::filesystem::path& output) {
              job.preview.string());
     }
   }
-  reject("{} is already whole; skipped", job.output.string());
+  throw AlreadyWhole(fmt::format("{} is already whole; skipped", job.output.string()));
 }
 
 [[noreturn]] void rethrow_with(const std::exception_ptr& failure, const std::string& advice) {

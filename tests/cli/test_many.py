@@ -114,7 +114,7 @@ def test_ctrl_c_stops_them_all(scans):
 
 @pytest.mark.parametrize("form", ["", ".h5", ".npy", ".tif", ".zarr", ".mha", ".mhd", ".edf", "_##.edf", ".vol"])
 def test_resume_skips_what_this_job_made(scans, form):
-    job = f"recon --resume -o rec/{{name}}{form}"
+    job = f"recon --resume --report {{name}}.json -o rec/{{name}}{form}"
     raymill(job, "a.h5")
     lines = raymill(job, "a.h5 b.h5").stdout.splitlines()
     assert lines[0] == f"rec/a{form} is already whole; skipped"

@@ -73,7 +73,7 @@ def test_counts_centre_and_scale_span_the_runs(on_ram_disk, jobs):
     assert expected["repaired_samples"] > 0
     for key in ("repaired_samples", "clipped_samples", "clipped_voxels", "center", "range"):
         assert report[key] == expected[key]
-    refused(*job[:-1], "-o rec.npy --type uint16", saying=["rec.npy", "already whole"])
+    assert raymill(*job).stdout == "rec.npy is already whole; skipped\n"
 
 
 def test_only_devices_memory_and_presentation_may_change(on_ram_disk, jobs):
@@ -171,7 +171,7 @@ def test_a_kill_while_publishing_leaves_only_moves(scan, moving, option):
     furnish()
     kill_on_moving(moving, *job)
     assert not Path("rec.png").exists()
-    assert "already whole" in raymill(*job, status=2).stderr
+    assert "already whole" in raymill(*job).stdout
     assert differing(take_outputs(), expected) == []
 
 
