@@ -111,10 +111,19 @@ TEST_P(ParallelJob, ADiscOfOneGivesOneWithEveryFilter) {
   }
 }
 
-// tomopy 409: the default centre half a pixel off. ASTRA 144: devices that differ in scale and flip.
+// tomopy 409: the default centre half a pixel off.
+TEST_P(ParallelJob, ACentredScanIsFoundToBeCentred) {
+  for (const Index columns : {64, 65}) {
+    project({.x = 9, .y = -14, .radius = 6}, even_angles(101), columns);
+    reconstruct();
+    EXPECT_NEAR(report.center, double(columns - 1) / 2, 0.1);
+  }
+}
+
+// ASTRA 144: devices that differ in scale and flip.
 TEST_P(ParallelJob, AnOffCentreDiscIsWhereItShouldBe) {
   for (const Index columns : {64, 65}) {
-    for (const std::optional<double> center : {std::optional<double>(), std::optional(28.3)}) {
+    for (const double center : {double(columns - 1) / 2, 28.3}) {
       job.center = center;
       project({.x = 9, .y = -14, .radius = 6}, even_angles(101), columns);
       const std::vector<float> slice = reconstruct();
