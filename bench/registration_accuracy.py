@@ -90,7 +90,7 @@ def squared_errors(program: Path, family: tuple[str, int, str], frames: int, see
         np.save(f"{folder}/frames.npy", stack[1:])
         means = []
         for recipe in RECIPES:
-            words = f"register frames.npy --base base.npy --recipe {recipe} --devices cpu --quiet -o {recipe}.csv"
+            words = f"register frames.npy --base base.npy --mode {recipe} --devices cpu --quiet -o {recipe}.csv"
             subprocess.run([program, *words.split()], cwd=folder, check=True)
             found = np.loadtxt(f"{folder}/{recipe}.csv", delimiter=",", skiprows=1, usecols=(1, 2), ndmin=2)
             means.append(((found - shifts[1:]) ** 2).sum(axis=1).mean())

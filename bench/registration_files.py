@@ -37,7 +37,8 @@ def main(program: str, folder: str = "/dev/shm") -> None:
         truth = np.loadtxt(place / "line.csv", delimiter=",", skiprows=1)[:, 1:].T[:, None]
         for _ in range(3):
             start = time.perf_counter()
-            run(f"register scan.raw --raw 256x256:uint16 --scan {LINE}x{LINES} -o maps.npy --report r.json --overwrite")
+            frames = f"scan.raw --raw 256x256:uint16 --scan-shape {LINE}x{LINES}"
+            run(f"register {frames} -o maps.npy --report r.json --overwrite")
             seconds = time.perf_counter() - start
             error = np.sqrt(((np.load(place / "maps.npy")[:2] - truth) ** 2).sum(axis=0).mean())
             stages = json.loads((place / "r.json").read_text())["stages"]

@@ -87,7 +87,7 @@ struct BaseArrays {
   ConstArray kernel;  ///< Both images are convolved with it.
 };
 
-/// Prepares a base once, for frames that come one or many at a time. One thread may use it at a time.
+/// Prepares a base once, for frames that come one or many at a time. Threads may share it.
 class Registrar {
  public:
   Registrar(const Engine& engine, const BaseArrays& arrays, const MatchOptions& match = {}, const RunOptions& run = {});

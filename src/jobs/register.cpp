@@ -1,5 +1,7 @@
 // The registration job: open, check, prepare the base, then the passes in order.
 #include <future>
+#include <list>
+#include <mutex>
 
 #include "core/fail.hpp"
 #include "core/memory_io.hpp"
@@ -24,6 +26,11 @@ std::shared_ptr<const Source> source_of(const ConstArray& array, std::string_vie
            shape_text(array.shape));
   }
   return std::make_shared<ArraySource>(array);
+}
+
+/// The GPU that frames lie on; null for the host.
+std::shared_ptr<Device> holder_of(DevicePool& pool, int gpu) {
+  return gpu == on_host ? nullptr : pool.open({.names = fmt::format("cuda:{}", gpu)}).devices.front();
 }
 
 class Registration {
@@ -51,6 +58,7 @@ class Registration {
     report_.shifts.resize(report_.shape[0]);
     for (const auto& warning : measure_shifts(runner_, base.plan, stack_.source, devices_, report_.shifts).warnings)
       warn(warning);
+    flag_wrapped(base, *stack_.source, holder_.get(), report_.shifts);
     count_flags();
     const std::unique_ptr<Sink> aligned = outputs.create_aligned();
     reg::Image mean;
@@ -118,10 +126,9 @@ class Registration {
       runner_.clock().time("open", 1, 0, [&] { choice = pool.open(request); });
       return choice;
     });
-    const Devices holder =
-        gpu == on_host ? Devices{nullptr} : pool.open({.names = fmt::format("cuda:{}", gpu)}).devices;
+    holder_ = holder_of(pool, gpu);
     PreparedBase base;
-    runner_.clock().time("base", 1, 0, [&] { base = prepare_base(runner_, sources_, job_.match, holder[0].get()); });
+    runner_.clock().time("base", 1, 0, [&] { base = prepare_base(runner_, sources_, job_.match, holder_.get()); });
     DeviceChoice choice = opening.get();
     devices_ = std::move(choice.devices);
     for (const std::string& warning : choice.warnings) warn(warning);
@@ -150,6 +157,7 @@ class Registration {
   RegisterReport report_;
   BaseSources sources_;
   Devices devices_;
+  std::shared_ptr<Device> holder_;
 };
 
 /// A few frames skip the engine, whose threads and planning would take longer than they do.
@@ -220,36 +228,53 @@ class Registrar::State {
     const Control control;
     Runner runner(run_, control, ".");
     const auto base = given(arrays.base, "base");
-    plan_ = prepare_base(runner,
+    base_ = prepare_base(runner,
                          {base, nullptr, given(arrays.darks, "darks"), given(arrays.flats, "flats"),
                           given(arrays.mask, "mask"), given(arrays.kernel, "kernel")},
-                         match, nullptr)
-                .plan;
+                         match, nullptr);
     devices_ = devices_of(engine_).open(device_request(run_, control, count_of(arrays.base.shape))).devices;
   }
 
   void measure(const ConstArray& frames, std::span<FrameShift> shifts, const Control& control) {
     const auto source = source_of(frames, "frames");
-    if (const Shape expected{std::ssize(shifts), plan_.setup.rows, plan_.setup.columns}; frames.shape != expected) {
+    if (const Shape expected{std::ssize(shifts), base_.plan.setup.rows, base_.plan.setup.columns};
+        frames.shape != expected) {
       reject("the frames are {}, but the shifts and the base call for {}", shape_text(frames.shape),
              shape_text(expected));
     }
     Device& first = *devices_.front();
     if (count_of(frames.shape) <= ShortCut::most_pixels && (frames.gpu == on_host || frames.gpu == first.gpu())) {
-      if (!short_cut_ || short_cut_->type != frames.type) short_cut_.emplace(plan_, first, frames.type);
-      short_cut_->measure(frames, shifts);
-      return;
+      std::list<ShortCut> own = take_short_cut(frames.type);
+      own.front().measure(frames, shifts);
+      const std::scoped_lock lock(mutex_);
+      idle_.splice(idle_.begin(), own);
+    } else {
+      Runner runner(run_, control, ".");
+      measure_shifts(runner, base_.plan, source, devices_, shifts);
     }
-    Runner runner(run_, control, ".");
-    measure_shifts(runner, plan_, source, devices_, shifts);
+    const auto holder = frames.gpu == first.gpu() ? devices_.front() : holder_of(devices_of(engine_), frames.gpu);
+    flag_wrapped(base_, *source, holder.get(), shifts);
   }
 
  private:
+  /// Each call in progress has its own queue and memory, which later calls reuse.
+  std::list<ShortCut> take_short_cut(DataType type) {
+    std::list<ShortCut> own;
+    {
+      const std::scoped_lock lock(mutex_);
+      const auto idle = std::ranges::find(idle_, type, &ShortCut::type);
+      if (idle != idle_.end()) own.splice(own.begin(), idle_, idle);
+    }
+    if (own.empty()) own.emplace_back(base_.plan, *devices_.front(), type);
+    return own;
+  }
+
   Engine engine_;
   RunOptions run_;
-  reg::Plan plan_;
+  PreparedBase base_;
   Devices devices_;
-  std::optional<ShortCut> short_cut_;
+  std::mutex mutex_;
+  std::list<ShortCut> idle_;
 };
 
 Registrar::Registrar(const Engine& engine, const BaseArrays& arrays, const MatchOptions& match, const RunOptions& run)

@@ -4,6 +4,8 @@
 
 #include "core/fail.hpp"
 #include "device/cpu/team.hpp"
+#include "registration/defects.hpp"
+#include "registration/wrapping.hpp"
 
 namespace raymill {
 namespace {
@@ -89,9 +91,9 @@ void require_fit(const BaseSources& sources) {
   if (sources.kernel && (sources.kernel->shape()[0] > 1 || std::ranges::max(sources.kernel->shape()) > widest_kernel)) {
     reject("the kernel must be one image of at most {0} x {0}", widest_kernel);
   }
-  if (sources.base && sources.base_frame) reject("give either --base or --base-frame");
+  if (sources.base && sources.base_frame) reject("the base is given both as a file and as a frame");
   if (sources.base_frame >= frames)
-    reject("--base-frame is {}, but the frames are 0 to {}", *sources.base_frame, frames - 1);
+    reject("--base is frame {}, but the frames are 0 to {}", *sources.base_frame, frames - 1);
 }
 
 /// In very few frames a real point may not have moved, so the base then has its say as well.
@@ -130,6 +132,23 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, const Matc
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
   return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),
           std::move(account)};
+}
+
+void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+  const reg::Setup& setup = base.plan.setup;
+  const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
+  for (Index next = 0; next < std::ssize(shifts);) {
+    std::vector<Index> numbers;
+    for (; next < std::ssize(shifts) && std::ssize(numbers) < most; ++next) {
+      if (reg::may_have_wrapped(setup, shifts[next])) numbers.push_back(next);
+    }
+    if (numbers.empty()) return;
+    Sample sample = take(frames, std::move(numbers), gpu);
+    const reg::Stack stack = reg::calibrated_stack(sample.array(), base.plan.calibration);
+    cpu::for_each_item(stack.shape[0], [&](Index at) {
+      reg::flag_if_wrapped(setup, base.image, stack.image(at), shifts[sample.numbers[at]]);
+    });
+  }
 }
 
 }  // namespace raymill

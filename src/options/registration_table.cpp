@@ -25,7 +25,8 @@ Options input_options(FrameInput& input) {
       option("h5-data", input.data_set, form::text("NAME"), "HDF5: the data set, where there are several.");
   data_set.print = [&input] { return input.data_set.empty() ? std::nullopt : std::optional(input.data_set); };
   const Options own{
-      option("scan", input.scan, scan_size(), "The points in a scan line, and the lines. Default: what the file says."),
+      option("scan-shape", input.scan, scan_size(),
+             "The points in a scan line, and the lines. Default: what the file says."),
       option("skip", input.skip, form::integer(0, longest_series), "Frames to leave out at the start."),
       option("flyback", input.flyback, form::integer(0, longest_series),
              "Frames to leave out after each scan line. Default: none, or as Merlin's exposure times show."),
@@ -33,6 +34,22 @@ Options input_options(FrameInput& input) {
       option("channel", input.channel, form::integer(0, 255), "The channel of colour images, from 0."),
   };
   return joined({own, raw_options(input.raw)});
+}
+
+Option base_option(RegisterJob& job) {
+  const char* help =
+      "The image, or the frame from 0, that shifts are measured from. Default: auto, built from the frames.";
+  const Option file = option("base", job.base, form::path("FILE|INDEX|auto"), help);
+  const Option frame = option("base", job.base_frame, form::integer(0, longest_series), help);
+  Option either = file;
+  either.parse = [&job, file, frame](std::string_view text) {
+    job.base.clear();
+    job.base_frame.reset();
+    if (folded(text) == "auto") return;
+    (text.find_first_not_of("-0123456789") == std::string_view::npos ? frame : file).parse(text);
+  };
+  either.print = [&job, file, frame] { return job.base.empty() ? frame.print() : file.print(); };
+  return either;
 }
 
 Options output_options(RegisterJob& job) {
@@ -54,7 +71,7 @@ Options output_options(RegisterJob& job) {
 
 Options options_of(MatchOptions& match) {
   return {
-      option("recipe", match.recipe, form::recipe(),
+      option("mode", match.recipe, form::recipe(),
              "precise moves its window with the frame; fast does not; plain is phase correlation with a 3 x 3 fit."),
       option("kernel", match.kernel, form::frame_kernel(), "Filter both images first."),
       option("sigma", match.sigma, form::number(0, 50), "The width of that kernel's Gaussian, in pixels."),
@@ -73,8 +90,7 @@ Options options_of(RegisterJob& job) {
       option("input", job.input.path, form::path("PATH"),
              "The frames: raw, TIFF, Merlin MIB, EMPAD, HDF5 or .npy, as a file, a folder or a pattern."),
       option("output", job.output, file, "The shifts: a .csv table, or maps as .tif, .h5 or .npy."),
-      option("base", job.base, file, "The image that shifts are measured from. Default: built from the frames."),
-      option("base-frame", job.base_frame, form::integer(0, longest_series), "Take this frame, from 0, as the base."),
+      base_option(job),
       option("darks", job.darks, file, "Frames without light. Their mean is subtracted."),
       option("flats", job.flats, file, "Evenly lit frames, which give each pixel's gain."),
       option("mask", job.mask, file, "An image that is not zero where pixels are to be ignored."),
@@ -90,7 +106,7 @@ Options options_of(FrameSimulation& job) {
       option("columns", job.columns, form::integer(16, 16384), "The width of a frame."),
       option("rows", job.rows, form::integer(16, 16384), "The height of a frame."),
       option("frames", job.frames, form::integer(1, 1 << 22), "The number of frames, which have random shifts."),
-      option("scan", job.scan, scan_size(), "Instead, a scan of this size across a smooth field of shifts."),
+      option("scan-shape", job.scan, scan_size(), "Instead, a scan of this size across a smooth field of shifts."),
       option("scene", job.scene, form::frame_scene(), "What the frames show."),
       option("max-shift", job.max_shift, form::number(0, 1000), "The largest shift along each axis, in pixels."),
       option("dose", job.dose, form::number(1e-3, 30000), "Counts in a typical lit pixel."),

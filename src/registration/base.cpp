@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "registration/kernels.hpp"
+#include "registration/wrapping.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -56,6 +57,9 @@ class Builder {
     Workspace workspace(*device_, layout);
     Shifts shifts(count_);
     matcher->match(frames_.array({0, count_}), shifts.data(), workspace);
+    for (Index at = 0; at < count_; ++at) {
+      if (may_have_wrapped(plan.setup, shifts[at])) flag_if_wrapped(plan.setup, base, frames_.image(at), shifts[at]);
+    }
     return shifts;
   }
 

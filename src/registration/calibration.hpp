@@ -22,13 +22,12 @@ struct Stack {
 /// Any of the images may be empty. Pixels that the flat shows to be dead, and lone masked ones, are to be repaired.
 Calibration calibration_of(const Image& dark, const Image& flat, const Image& mask);
 
+/// A hard edge would itself be matched, at zero shift. So specks and thin lines are repaired, and the rest fades out.
+void add_mask(const Image& mask, Calibration& calibration);
+
 /// Of the first of some host frames.
 Image calibrated(const ConstArray& frames, const Calibration& calibration);
 Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration);
-
-/// Marks for repair the pixels that stand out alone, in the same place in nearly all of the calibrated `frames`.
-/// `are_counts` says that the frames have at least the noise of counting.
-void find_bad_pixels(const Stack& frames, bool are_counts, Calibration& calibration);
 
 /// 1 where a pixel is repaired, else 0.
 Image repaired_pixels(const Calibration& calibration, Index rows, Index columns);

@@ -48,7 +48,7 @@ def test_the_error_falls_with_the_size_of_the_frame(shape, pairs):
     for shift in rng.uniform(-8, 8, (pairs, 2)):
         scene = families.field(rng, 0.7, shape)
         np.save("pair.npy", rng.poisson(100 * np.stack([scene(np.zeros(2)), scene(shift)])))
-        errors.append(register("pair.npy --base-frame 0")[1] - shift)
+        errors.append(register("pair.npy --base 0")[1] - shift)
     # Margins and the window's edges take about 40 pixels of a side.
     at_256 = families.FAMILIES["texture", 100, ""][1]
     assert rms(np.array(errors)) < max(1.3 * at_256 * 216 / (shape[0] - 40), 0.002)
@@ -57,7 +57,7 @@ def test_the_error_falls_with_the_size_of_the_frame(shape, pairs):
 def test_a_real_drift_series_agrees_with_three_other_methods(real_data):
     folder = real_data.parent / "vision/drift"
     others = np.loadtxt(folder / "pc12-shifts.csv", delimiter=",", skiprows=1)[:, 1:].reshape(5, 3, 2)
-    for options in ("", "--base-frame 0"):
+    for options in ("", "--base 0"):
         assert abs(register(folder / "pc12-unreg.tif", options)[:, None] - others).max() < 0.3
 
 
@@ -69,7 +69,7 @@ def test_simulated_frames_have_the_stated_shifts(scene):
 
 def test_a_built_base_beats_one_noisy_frame():
     truth = simulate("--frames 60 --dose 2")
-    built, single = register("frames.npy") - truth, register("frames.npy --base-frame 0") - truth
+    built, single = register("frames.npy") - truth, register("frames.npy --base 0") - truth
     assert rms(built - built.mean(axis=0)) < 0.8 * rms(single - single.mean(axis=0))
 
 
@@ -97,6 +97,17 @@ def test_one_pixel_stars_that_move_survive():
     assert not np.load("bad.npy").any()
 
 
+@pytest.mark.parametrize("width", [0.5, 0.6, 0.8])
+def test_sharp_spots_that_never_move_are_not_taken_for_clusters(width):
+    rng = np.random.default_rng(5)
+    along = np.exp(
+        -((np.arange(128) - rng.uniform(0, 1, (2, 7, 1)) - np.arange(16, 128, 16)[:, None]) ** 2) / 2 / width**2
+    )
+    np.save("spots.npy", rng.poisson(5 + 5000 * np.outer(*along.sum(axis=1)), (10, 128, 128)))
+    register("spots.npy --save-repaired bad.npy")
+    assert not np.load("bad.npy")[0][np.load("spots.npy").mean(axis=0) > 50].any()
+
+
 def test_dead_pixels_and_hot_columns_are_found():
     simulate("--frames 10 --dose 5000 --scene smooth")
     frames = np.load("frames.npy")
@@ -104,6 +115,57 @@ def test_dead_pixels_and_hot_columns_are_found():
     np.save("frames.npy", frames)
     register("frames.npy --save-repaired bad.npy")
     assert np.array_equal(np.load("bad.npy")[0] == 1, np.isin(frames[0], [0, 50000]))
+
+
+@pytest.mark.parametrize(("side", "value"), [(2, 65535), (3, 0), (4, 20000)])
+def test_clusters_of_bad_pixels_are_found(side, value):
+    truth = simulate("--frames 10 --dose 1000")
+    frames = np.load("frames.npy")
+    for y, x in [(0, 0), (60, 70), (150, 200), (190, 90)]:
+        frames[:, y : y + side, x : x + side] = value
+    np.save("frames.npy", frames)
+    assert rms(register("frames.npy --save-repaired bad.npy") - truth) < 0.01
+    assert np.array_equal(np.load("bad.npy")[0, 1:, 1:] == 1, frames[0, 1:, 1:] == value)
+
+
+@pytest.mark.parametrize("scene", ["texture", "disc"])
+@pytest.mark.parametrize(("width", "gain"), [(2, 2), (2, 0), (4, 0)])
+def test_the_seams_between_chips_do_not_hold_shifts_at_zero(scene, width, gain):
+    truth = simulate(f"--frames 10 --scene {scene}")
+    frames = np.load("frames.npy")
+    frames[:, 127 : 127 + width] *= gain
+    frames[:, :, 127 : 127 + width] *= gain
+    np.save("frames.npy", frames)
+    assert rms(register("frames.npy --save-repaired bad.npy") - truth) < 0.05
+    assert np.load("bad.npy").sum() == width * (512 - width)
+
+
+@pytest.mark.parametrize("value", [-1, 2**31 - 1])
+def test_wide_gaps_between_modules_are_masked(value):
+    truth = simulate("--frames 10")
+    frames = np.load("frames.npy").astype(np.int32)
+    frames[:, 100:117], frames[:, :, 150:157] = value, value
+    np.save("frames.npy", frames)
+    assert rms(register("frames.npy") - truth) < 0.05
+
+
+@pytest.mark.parametrize("base", ["auto", "0"])
+def test_a_drift_past_half_the_frame_is_flagged_and_does_not_wrap_round(base):
+    rng = np.random.default_rng(4)
+    scene = 100 * families.field(rng, 0.7, (512, 512))(np.zeros(2))
+    drifts = np.arange(0, 220, 12)
+    np.save("frames.npy", rng.poisson([scene[250 - dy : 506 - dy, :256] for dy in drifts]))
+    found = register("frames.npy --base", base)
+    assert abs(found[drifts < 128, 0] - drifts[drifts < 128]).max() < 0.2
+    assert np.isnan(found[drifts > 128]).all()
+
+
+def test_the_base_is_a_file_a_frame_or_auto():
+    simulate("--frames 10 --rows 64 --columns 64 --max-shift 3")
+    np.save("3.npy", np.load("frames.npy")[3])
+    assert abs(register("frames.npy --base 3")[3]).max() < 1e-4
+    assert np.array_equal(register("frames.npy --base 3"), register("frames.npy --base 3.npy"))
+    assert np.array_equal(register("frames.npy --base auto --mode fast"), register("frames.npy --mode fast"))
 
 
 def test_blank_and_unrelated_frames_are_flagged_even_at_the_start():
@@ -131,8 +193,8 @@ def test_a_saved_base_gives_the_same_shifts_with_darks_and_flats():
 
 @pytest.mark.parametrize("name", ["maps.npy", "maps.h5", "maps.tif"])
 def test_maps_are_shaped_like_the_scan(name):
-    truth = simulate("--scan 5x3 --rows 96 --columns 128 --dose 3000")
-    raymill("register frames.npy --scan 5x3 -o out.csv --picture maps.png --report r.json --maps", name)
+    truth = simulate("--scan-shape 5x3 --rows 96 --columns 128 --dose 3000")
+    raymill("register frames.npy --scan-shape 5x3 -o out.csv --picture maps.png --report r.json --maps", name)
     dy, dx, confidence, flag, magnitude, angle = tifffile.imread(name) if "tif" in name else read_volume(name)
     assert rms(np.stack([dy, dx], axis=-1) - truth.reshape(3, 5, 2)) < 0.02
     assert np.allclose(magnitude * np.exp(1j * np.radians(angle)), dx + 1j * dy, atol=1e-4)
@@ -144,18 +206,18 @@ def test_maps_are_shaped_like_the_scan(name):
 
 
 def test_descan_flip_and_rotation():
-    simulate("--scan 5x4 --rows 64 --columns 64 --max-shift 4")
+    simulate("--scan-shape 5x4 --rows 64 --columns 64 --max-shift 4")
     plain = register("frames.npy")
     plane = np.column_stack([np.ones(20), *np.divmod(np.arange(20), 5)])
     flat = plain - plane @ np.linalg.lstsq(plane, plain, rcond=None)[0]
-    assert np.allclose(register("frames.npy --scan 5x4 --descan plane"), flat, atol=1e-4)
+    assert np.allclose(register("frames.npy --scan-shape 5x4 --descan plane"), flat, atol=1e-4)
     assert np.allclose(register("frames.npy --descan mean"), plain - plain.mean(axis=0), atol=1e-4)
     assert np.allclose(register("frames.npy --flip-y --scan-rotation 90"), plain[:, ::-1], atol=1e-4)
 
 
 def test_aligned_frames_and_their_mean_lie_on_the_base():
     simulate("--frames 7 --rows 199 --columns 201 --noise off --dose 10000 --scene smooth")
-    register("frames.npy --base-frame 0 --aligned aligned.npy --mean mean.npy --picture track.png")
+    register("frames.npy --base 0 --aligned aligned.npy --mean mean.npy --picture track.png")
     first = np.load("frames.npy")[0]
     assert abs(np.load("aligned.npy") - first)[:, 11:-11, 11:-11].max() < 30
     assert abs(np.load("mean.npy")[0] - first).mean() < 5
@@ -164,15 +226,15 @@ def test_aligned_frames_and_their_mean_lie_on_the_base():
 def test_a_kernel_from_text_is_the_same_as_from_an_array():
     simulate("--frames 3 --dose 10")
     np.save("sobel.npy", np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1.5]]))
-    expected = register("frames.npy --base-frame 0 --kernel-file sobel.npy")
-    assert not np.array_equal(expected, register("frames.npy --base-frame 0"))
+    expected = register("frames.npy --base 0 --kernel-file sobel.npy")
+    assert not np.array_equal(expected, register("frames.npy --base 0"))
     for text in (
         "# Sobel\n-1 0 1\n-2 0 2\n-1 0 1.5\n",
         "\ufeff-1,0,1\r\n-2,0,2\r\n-1,0,1.5",
         "-1;0;1\n-2;0;2\n-1;0;1,5",
     ):
         Path("sobel.txt").write_text(text)
-        assert np.array_equal(register("frames.npy --base-frame 0 --kernel-file sobel.txt"), expected)
+        assert np.array_equal(register("frames.npy --base 0 --kernel-file sobel.txt"), expected)
     Path("sobel.txt").write_text("1 2 3\n4 5\n")
     refused("register frames.npy --kernel-file sobel.txt -o new.csv", saying=["line 2", "2 numbers"])
 
@@ -187,8 +249,8 @@ def test_mistakes_are_refused_before_anything_is_written():
         ("-o a.npy --mean a.npy", ["two outputs"]),
         ("-o a.txt", [".csv"]),
         ("-o a.csv --base small.npy", ["32 rows", "20"]),
-        ("-o a.csv --base-frame 4", ["0 to 3"]),
-        ("-o a.csv --scan 3x2", ["4 frames", "3 x 2", "takes 6"]),
-        ("-o a.csv --flyback 1", ["--scan"]),
+        ("-o a.csv --base 4", ["0 to 3"]),
+        ("-o a.csv --scan-shape 3x2", ["4 frames", "3 x 2", "takes 6"]),
+        ("-o a.csv --flyback 1", ["--scan-shape"]),
     ]:
         refused("register frames.npy", options, saying=facts)

@@ -55,7 +55,7 @@ def test_raw_streams_with_headers_footers_and_byte_order(frames):
     Path("a.bin").write_bytes(b"h" * 7 + b"".join(b"abc" + f.astype(">i4").tobytes() + b"z" * 5 for f in frames))
     layout = "--raw 128x64:int32 --raw-byte-order big --raw-header 7 --raw-frame-header 3 --raw-frame-footer 5"
     reads_as(frames, None, "a.bin", layout)
-    reads_as(frames[[1, 2, 3, 5, 6, 7, 9, 10, 11]], [3, 3], "a.bin --scan 3x3 --skip 1 --flyback 1", layout)
+    reads_as(frames[[1, 2, 3, 5, 6, 7, 9, 10, 11]], [3, 3], "a.bin --scan-shape 3x3 --skip 1 --flyback 1", layout)
     refused("register a.bin -o a.csv --raw 128x64:uint16", saying=[str(Path("a.bin").stat().st_size), "16384"])
     refused("register a.bin -o a.csv", saying=["--raw"])
 

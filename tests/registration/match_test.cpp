@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <random>
+#include <thread>
 
 #include "raymill/error.hpp"
 #include "raymill/registration.hpp"
@@ -215,6 +216,24 @@ TEST_P(Matching, BatchesAndMemoryDoNotChangeTheBits) {
     EXPECT_EQ(error(whole[at], {cramped[at].dy, cramped[at].dx}), 0);
   }
   EXPECT_EQ(error(whole[20], {alone.dy, alone.dx}), 0);
+}
+
+TEST_P(Matching, ThreadsShareARegistrar) {
+  const Frame base = blobs(64, 64, {}, 1000, 1);
+  Registrar registrar(engine(), {Stored<float>({base}).array()}, {}, run());
+  std::vector<std::jthread> threads;
+  for (unsigned at = 0; at < 6; ++at) {
+    const Frame frame = blobs(64, 64, {0.5 * at, -0.3 * at}, 1000, at + 2);
+    const FrameShift alone = measure<float>(base, {frame})[0];
+    threads.emplace_back([&registrar, frame, alone] {
+      for (int call = 0; call < 200; ++call) {
+        const Frames frames(call == 100 ? 300 : 1, frame);  // The many go through the engine.
+        Shifts shifts(frames.size());
+        registrar.measure(call % 2 == 0 ? Stored<float>(frames).array() : Stored<double>(frames).array(), shifts);
+        ASSERT_EQ(error(shifts.back(), {alone.dy, alone.dx}), 0);
+      }
+    });
+  }
 }
 
 TEST_P(Matching, RefusesABlankBaseAndFramesOfAnotherSize) {

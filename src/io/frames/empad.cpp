@@ -81,7 +81,7 @@ FrameStack open_empad(const fs::path& settings, const FrameInput& input) {
     stated += fmt::format("{}{} x {}", stated.empty() ? "" : ", ", size.columns, size.rows);
   }
   if (!stack.scan) {
-    reject("{} has {} frames, which fits no scan size in {} ({}); give --scan", data.string(), frames,
+    reject("{} has {} frames, which fits no scan size in {} ({}); give --scan-shape", data.string(), frames,
            settings.string(), stated);
   }
   return stack;

@@ -69,7 +69,7 @@ void require_fit(FrameStack& stack, const FrameInput& input, Index frames) {
       input.path.empty() ? "the array" : input.path.string(), frames, columns, rows, stack.skip, stack.flyback, needed);
   const bool stopped_early = frames < needed && (!input.scan || needed - frames < columns + stack.flyback);
   if (!stack.may_be_ragged || !(stopped_early || (frames > needed && frames - needed < columns))) {
-    reject("{}; check --scan, --skip and --flyback", facts);
+    reject("{}; check --scan-shape, --skip and --flyback", facts);
   }
   stack.warnings.push_back(facts + (stopped_early ? "; the maps end in NaN" : "; the rest are left out"));
 }
@@ -119,10 +119,10 @@ void select_scan(FrameStack& stack, const FrameInput& input) {
   if (input.flyback) stack.flyback = *input.flyback;
   if (input.scan) {
     stack.scan = input.scan;
-    stack.scan_origin = "--scan";
+    stack.scan_origin = "--scan-shape";
   }
   if (stack.skip >= frames) reject("--skip is {}, and there are only {} frames", stack.skip, frames);
-  if (!stack.scan && stack.flyback > 0) reject("--flyback needs the length of a line; give --scan");
+  if (!stack.scan && stack.flyback > 0) reject("--flyback needs the length of a line; give --scan-shape");
   if (stack.scan) require_fit(stack, input, frames);
 
   const ScanSize scan = stack.scan.value_or(ScanSize{frames, 1});

@@ -1,0 +1,257 @@
+#include "registration/defects.hpp"
+
+#include <array>
+
+#include "device/cpu/team.hpp"
+
+namespace raymill::reg {
+namespace {
+
+using Pixels = std::vector<Index>;
+
+constexpr float least_deviations = 6;
+constexpr float least_skirt = 0.12F;  // Of the peak, in two opposite neighbours: a Gaussian of 0.42 px.
+constexpr Index widest = 4;           // A repair reaches two pixels from each side.
+
+/// What each pixel of the frames times `sign` hardly ever falls below. Blank frames do not count.
+Image floor_of(const Stack& frames, float sign) {
+  constexpr Index most_examined = 16;
+  Image least(frames.shape[1], frames.shape[2], std::numeric_limits<float>::max());
+  Image second = least;
+  Index counted = 0;
+  for (Index at = 0; at < frames.shape[0]; at += ceil_div(frames.shape[0], most_examined)) {
+    const std::span values(&frames.values[at * least.values.size()], least.values.size());
+    if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) continue;
+    ++counted;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      second.values[i] = std::min(second.values[i], std::max(least.values[i], sign * values[i]));
+      least.values[i] = std::min(least.values[i], sign * values[i]);
+    }
+  }
+  return counted >= 8 ? second : least;
+}
+
+/// The standard deviation from pixel to pixel, from the median difference of neighbours.
+float roughness_of(const Image& image) {
+  std::vector<float> steps;
+  const std::size_t stride = image.values.size() / 4096 * 2 + 1;
+  for (std::size_t i = 1; i < image.values.size(); i += stride)
+    steps.push_back(std::abs(image.values[i] - image.values[i - 1]));
+  return 1.05F * median_of(steps);
+}
+
+/// Optics spread a real point over its neighbours along both axes. A bad pixel, row or column has no such skirt.
+bool stands_alone(const Image& image, int y, int x, float roughness, bool are_counts) {
+  const auto mirrored = [](Index i, Index length) { return i < 0 ? -i : i < length ? i : 2 * length - 2 - i; };
+  const auto at = [&](int down, int right) {
+    return image(mirrored(y + down, image.rows), mirrored(x + right, image.columns));
+  };
+  const float lower_pair = std::min(at(-1, 0) + at(1, 0), at(0, -1) + at(0, 1));
+  if (!(at(0, 0) - lower_pair / 2 > (least_deviations - 1) * roughness)) return false;
+
+  std::array<float, 16> around{};
+  std::size_t count = 0;
+  for (int near = 0; near < 25; ++near) {
+    if (std::max(std::abs(near / 5 - 2), std::abs(near % 5 - 2)) == 2) around[count++] = at(near / 5 - 2, near % 5 - 2);
+  }
+  const float background = median_of(around);
+  for (float& value : around) value = std::abs(value - background);
+  const float counting = are_counts ? std::sqrt(std::abs(background) + 1) / 2 : 0;
+  const float deviation = std::max({1.48F * median_of(around), roughness, counting, 1e-4F * std::abs(background)});
+  const float excess = at(0, 0) - background;
+  return excess > least_deviations * deviation && lower_pair - 2 * background < least_skirt * excess;
+}
+
+Image mean_of(const Stack& frames, float sign) {
+  Image mean(frames.shape[1], frames.shape[2]);
+  const float share = sign / float(frames.shape[0]);
+  for (Index at = 0; at < frames.shape[0]; ++at) {
+    const float* values = &frames.values[at * mean.values.size()];
+    for (std::size_t i = 0; i < mean.values.size(); ++i) mean.values[i] += share * values[i];
+  }
+  return mean;
+}
+
+/// The frames times a sign. A defect shows in their floor; whatever moves gets a skirt in their mean.
+struct Evidence {
+  Image floor;
+  Image mean;
+  bool are_counts = false;
+  float roughness = roughness_of(floor);
+
+  [[nodiscard]] float noise_at(float level) const {
+    return std::max({roughness, are_counts ? std::sqrt(std::abs(level) + 1) / 2 : 0, 1e-4F * std::abs(level)});
+  }
+};
+
+// ---- Clusters ----
+
+/// The pixels that touch a group of them along an axis, but for those `behind` it.
+Pixels rim_of(const Pixels& group, const Pixels& behind, const Image& image) {
+  Pixels rim;
+  for (const Index pixel : group) {
+    for (const auto& [down, right] : {std::pair{-1, 0}, {1, 0}, {0, -1}, {0, 1}}) {
+      const Index near = within(int(pixel / image.columns) + down, int(image.rows)) * image.columns +
+                         within(int(pixel % image.columns) + right, int(image.columns));
+      const auto has = [&](const Pixels& pixels) { return std::ranges::find(pixels, near) != pixels.end(); };
+      if (!has(group) && !has(behind) && !has(rim)) rim.push_back(near);
+    }
+  }
+  return rim;
+}
+
+/// The pixels above `level` that are joined to `seed`. None if there are too many to repair.
+Pixels cluster_at(const Image& image, Index seed, float level) {
+  Pixels cluster{seed};
+  while (std::ssize(cluster) <= widest * widest) {
+    Pixels more = rim_of(cluster, {}, image);
+    std::erase_if(more, [&](Index pixel) { return image.values[pixel] <= level; });
+    if (more.empty()) return cluster;
+    cluster.insert(cluster.end(), more.begin(), more.end());
+  }
+  return {};
+}
+
+/// A bad cluster is a plateau. A sharp spot that lies between four pixels has only a faint skirt, so any that shows
+/// above the noise saves it.
+bool has_hard_edge(const Pixels& cluster, const Image& mean) {
+  constexpr float faintest_skirt = 0.003F;  // Of that Gaussian of 0.42 px.
+  const auto average = [&](const Pixels& pixels) {
+    float sum = 0;
+    for (const Index pixel : pixels) sum += mean.values[pixel];
+    return sum / float(pixels.size());
+  };
+  const Pixels rim = rim_of(cluster, {}, mean);
+  std::vector<float> around;
+  for (const Index pixel : rim_of(rim, cluster, mean)) around.push_back(mean.values[pixel]);
+  const float background = median_of(around);
+  for (float& value : around) value = std::abs(value - background);
+  const float deviation = 1.48F * median_of(around);
+  const float excess = average(cluster) - background;
+  const auto is_plateau = [&](Index pixel) { return std::abs(mean.values[pixel] - background - excess) < excess / 3; };
+  return excess > least_deviations * deviation && std::ranges::all_of(cluster, is_plateau) &&
+         average(rim) - background < std::clamp(2 * deviation, faintest_skirt * excess, least_skirt / 2 * excess);
+}
+
+/// The bad cluster that has a corner here, if any.
+Pixels cluster_from(const Evidence& seen, int y, int x) {
+  const Image& floor = seen.floor;
+  const float outside = std::max(floor(y > 0 ? y - 1 : widest, x), floor(y, x > 0 ? x - 1 : widest));
+  const float excess = floor(y, x) - outside;
+  if (excess <= least_deviations * seen.roughness || excess <= least_deviations * seen.noise_at(outside)) return {};
+  Pixels cluster = cluster_at(floor, y * floor.columns + x, outside + excess / 2);
+  return cluster.size() > 1 && has_hard_edge(cluster, seen.mean) ? cluster : Pixels{};
+}
+
+// ---- Bands, such as the seams between a detector's chips ----
+
+constexpr Index stretch = 16;  // Pixels along a line.
+
+/// The rows of an image, or its columns.
+struct Lines {
+  Index count = 0;
+  Index length = 0;
+  Index across = 0;
+  Index along = 0;
+
+  void add(Index line, Pixels& pixels) const {
+    for (Index i = 0; i < length; ++i) pixels.push_back(line * across + i * along);
+  }
+
+  /// From the line before, over one stretch. The median ignores what merely crosses the lines.
+  [[nodiscard]] float step(const Image& image, Index line, Index start) const {
+    std::array<float, stretch> steps{};
+    for (Index i = 0; i < stretch; ++i) {
+      const Index pixel = line * across + (start + i) * along;
+      steps[i] = image.values[pixel] - image.values[pixel - across];
+    }
+    return median_of(steps);
+  }
+};
+
+/// Counts a vote for each line that lies between a hard step up and one down, over one stretch.
+void vote_on_bands(const Evidence& seen, const Lines& lines, Index start, std::vector<Index>& votes) {
+  std::vector<float> steps(lines.count);
+  for (Index line = 1; line < lines.count; ++line) steps[line] = lines.step(seen.mean, line, start);
+  for (Index first = 2; first < lines.count; ++first) {
+    for (Index end = first + 2; end <= first + widest && end + 1 < lines.count; ++end) {
+      const float height = std::min(steps[first], -steps[end]);
+      if (std::abs(steps[first - 1]) + std::abs(steps[end + 1]) >= 1.5F * least_skirt * height) continue;
+      const float level = seen.mean.values[(first - 1) * lines.across + start * lines.along];
+      if (height <= least_deviations / 2 * seen.noise_at(level)) continue;
+      if (std::min(lines.step(seen.floor, first, start), -lines.step(seen.floor, end, start)) <= height / 2) continue;
+      for (Index line = first; line < end; ++line) ++votes[line];
+    }
+  }
+}
+
+/// Only part of a band may be lit, as under a disc.
+void find_bands(const Evidence& seen, const Lines& lines, Pixels& found) {
+  std::vector<Index> votes(lines.count);
+  for (Index start = 0; start + stretch <= lines.length; start += stretch) vote_on_bands(seen, lines, start, votes);
+  for (Index line = 0; line < lines.count; ++line) {
+    if (votes[line] >= std::max<Index>(2, lines.length / stretch / 16)) lines.add(line, found);
+  }
+}
+
+/// A gap between modules holds one value all along, and has a hard step on both sides nearly everywhere.
+void find_gaps(const Evidence& seen, const Lines& lines, Pixels& found) {
+  const auto is_level = [&](Index line) {
+    Index i = 1;
+    const float* values = &seen.mean.values[line * lines.across];
+    while (i < lines.length && values[i * lines.along] == values[0]) ++i;
+    return i == lines.length;
+  };
+  for (Index first = 1, end = 1; first < lines.count; first = ++end) {
+    while (end < lines.count && is_level(end)) ++end;
+    if (end - first <= widest || end == lines.count) continue;
+    Index hard = 0;
+    for (Index start = 0; start + stretch <= lines.length; start += stretch) {
+      const float height = std::min(lines.step(seen.floor, first, start), -lines.step(seen.floor, end, start));
+      hard += Index(height > least_deviations / 2 * seen.noise_at(0));
+    }
+    for (Index line = first; line < end && 2 * hard > lines.length / stretch; ++line) lines.add(line, found);
+  }
+}
+
+struct Defects {
+  Pixels narrow;
+  Pixels gaps;
+};
+
+Defects defects_in(const Evidence& seen) {
+  const Index rows = seen.floor.rows;
+  const Index columns = seen.floor.columns;
+  Defects found;
+  for (int y = 0; y < rows; ++y) {
+    for (int x = 0; x < columns; ++x) {
+      if (stands_alone(seen.floor, y, x, seen.roughness, seen.are_counts)) found.narrow.push_back(y * columns + x);
+      for (const Index pixel : cluster_from(seen, y, x)) found.narrow.push_back(pixel);
+    }
+  }
+  for (const Lines& lines : {Lines{rows, columns, columns, 1}, Lines{columns, rows, 1, columns}}) {
+    find_bands(seen, lines, found.narrow);
+    find_gaps(seen, lines, found.gaps);
+  }
+  return found;
+}
+
+}  // namespace
+
+void find_bad_pixels(const Stack& frames, bool are_counts, Calibration& calibration) {
+  std::array<Defects, 2> found;  // Hot, and dead.
+  cpu::for_each_item(2, [&](Index kind) {
+    const float sign = kind == 0 ? 1 : -1;
+    found[kind] = defects_in({floor_of(frames, sign), mean_of(frames, sign), are_counts});
+  });
+  for (const auto& [pixels, gaps] : found) {
+    if (!pixels.empty() && calibration.gain.empty()) calibration.gain = Image(frames.shape[1], frames.shape[2], 1);
+    for (const Index pixel : pixels) calibration.gain.values[pixel] = to_repair;
+    if (gaps.empty()) continue;
+    Image mask(frames.shape[1], frames.shape[2]);
+    for (const Index pixel : gaps) mask.values[pixel] = 1;
+    add_mask(mask, calibration);
+  }
+}
+
+}  // namespace raymill::reg

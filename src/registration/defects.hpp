@@ -1,0 +1,27 @@
+// Finds the pixels, clusters and lines of a detector that are hot or dead.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <span>
+
+#include "registration/calibration.hpp"
+
+namespace raymill::reg {
+
+/// The gain of a pixel that is replaced from its neighbours.
+inline constexpr float to_repair = std::numeric_limits<float>::quiet_NaN();
+
+/// Reorders the values.
+inline float median_of(std::span<float> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+/// Marks for repair what stands out with a hard edge, in the same place in nearly all of the calibrated `frames`.
+/// `are_counts` says that the frames have at least the noise of counting.
+/// Gaps that are too wide to repair are masked.
+void find_bad_pixels(const Stack& frames, bool are_counts, Calibration& calibration);
+
+}  // namespace raymill::reg
