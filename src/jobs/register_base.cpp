@@ -1,6 +1,7 @@
 #include "jobs/register_base.hpp"
 
 #include <mutex>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "device/cpu/team.hpp"
@@ -107,9 +108,21 @@ void mark_bad_pixels(Sample& frames, Sample& base, reg::Calibration& calibration
   reg::find_bad_pixels(stack, is_integer(frames.type), calibration);
 }
 
+/// Between frames of a few stray counts, each chance coincidence adds this much to the confidence.
+double confidence_of_one_count(const reg::Stack& frames) {
+  const Index pixels = frames.shape[1] * frames.shape[2];
+  double most_counts = 1;
+  for (auto frame = frames.values.begin(); frame != frames.values.end(); frame += pixels) {
+    const auto size = [](float value) { return std::abs(value); };
+    most_counts = std::max(most_counts, std::transform_reduce(frame, frame + pixels, 0.0, std::plus(), size));
+    if (most_counts > double(pixels)) break;
+  }
+  return std::sqrt(double(pixels)) / most_counts;
+}
+
 }  // namespace
 
-PreparedBase prepare_base(Runner& runner, const BaseSources& sources, const MatchOptions& match, Device* gpu) {
+PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptions match, Device* gpu) {
   require_fit(sources);
   const Image kernel = mean_of(runner, sources.kernel.get(), "kernel");
   reg::Calibration calibration =
@@ -126,8 +139,9 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, const Matc
     Sample frames = take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu);
     mark_bad_pixels(frames, base, calibration);
   }
-  reg::BuiltBase built =
-      reg::build_base(reg::calibrated_stack(base.array(), calibration), calibration.weights, kernel, match);
+  const reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
+  if (is_integer(base.type)) match.min_confidence *= std::max(1.0, 1.5 * confidence_of_one_count(stack));
+  reg::BuiltBase built = reg::build_base(stack, calibration.weights, kernel, match);
   std::string account = fmt::format("frame {}", base.numbers[built.first]);
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
   return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),

@@ -179,6 +179,17 @@ def test_blank_and_unrelated_frames_are_flagged_even_at_the_start():
     assert rms(shifts_in("out.csv")[2:] - (truth[2:] - truth[2])) < 0.03
 
 
+@pytest.mark.parametrize("counts", [1, 5, 30, 100])
+def test_frames_of_stray_counts_do_not_match_each_other(counts):
+    frames = np.zeros((20, 128, 128), np.uint16)
+    for at, frame in enumerate(frames):
+        frame[tuple(np.random.default_rng(at).integers(0, 128, (2, counts)))] = 1
+    np.save("dark.npy", frames)
+    assert np.isnan(register("dark.npy --base 0")[1:]).all()
+    assert (table("out.csv")["flag"][1:] == "no-match").all()
+    assert np.isnan(register("dark.npy")[:, 0]).sum() >= 19  # One frame is the base.
+
+
 def test_a_saved_base_gives_the_same_shifts_with_darks_and_flats():
     truth = simulate("--frames 5 --dose 1000")
     rng = np.random.default_rng(2)
@@ -251,6 +262,7 @@ def test_mistakes_are_refused_before_anything_is_written():
         ("-o a.csv --base small.npy", ["32 rows", "20"]),
         ("-o a.csv --base 4", ["0 to 3"]),
         ("-o a.csv --scan-shape 3x2", ["4 frames", "3 x 2", "takes 6"]),
+        ("-o a.csv --raw 32x31:uint16", ["--raw does not apply"]),
         ("-o a.csv --flyback 1", ["--scan-shape"]),
     ]:
         refused("register frames.npy", options, saying=facts)

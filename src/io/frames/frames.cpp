@@ -97,6 +97,9 @@ FrameStack open_frames(const FrameInput& input) {
     reject("the options for raw files need --raw, as in --raw 256x256:uint16");
   }
   const Paths files = names_many(input.path) ? files_among(input.path, raw.frame.has_value()) : Paths{input.path};
+  if (raw.frame && is_image(files.front())) {
+    reject("{} states its own shape and type, so --raw does not apply", files.front().string());
+  }
   FrameStack stack = raw.frame ? FrameStack{} : open_described(files, input);
   if (!input.data_set.empty() && !hdf5::is_hdf5(files.front())) {
     reject("{} is not an HDF5 file, so --h5-data does not apply", input.path.string());
