@@ -32,9 +32,29 @@ std::optional<Board::Claim> Board::claim(std::size_t lane) {
 
 bool Board::rests(const Lane& lane) const {
   const auto working = [](const Lane& other) { return !other.spare && !other.retired; };
-  return lane.retired ||
-         (lane.spare && std::ranges::any_of(lanes_, working) &&
-          std::ranges::none_of(lanes_, [&](const Lane& other) { return working(other) && other.compute_bound; }));
+  const auto workers = std::size_t(std::ranges::count_if(lanes_, working));
+  if (lane.retired || !lane.spare || workers == 0) return lane.retired;
+  // A GPU does about this many batches while the CPU does one, so a shorter job has nothing to gain from trying it.
+  constexpr std::size_t batches_worth_a_try = 64;
+  return spares_hinder_ || (lane.pace == 0 && open_.size() < batches_worth_a_try * workers) ||
+         std::ranges::none_of(lanes_, [&](const Lane& other) { return working(other) && other.compute_bound; });
+}
+
+/// Spare lanes lose their work for good once they are seen to slow another.
+void Board::watch_spares(Lane& lane, double took) {
+  if (std::ranges::none_of(lanes_, [](const Lane& other) { return other.spare && !other.held.empty(); })) {
+    lane.pace_alone = took;
+    return;
+  }
+  constexpr double tolerated = 1.1;
+  if (took <= tolerated * lane.pace_alone) return;
+  spares_hinder_ = true;
+  for (Lane& other : lanes_) {
+    for (; other.spare && !other.held.empty() && !other.held.back().secured; other.held.pop_back()) {
+      open_.push_front(other.held.back().claim.batch);
+      other.held.back().claim.revoked.request_stop();
+    }
+  }
 }
 
 /// A lane that has finished nothing is taken to be as slow as the slowest known, and none is quicker than it has been
@@ -96,6 +116,7 @@ bool Board::commit(std::size_t lane, std::size_t batch, double computing) {
   const double took = std::max(now - self.since, 1e-9);
   self.pace = self.pace > 0 ? (self.pace + took) / 2 : took;
   self.compute_bound = computing > 0.9 * took;
+  if (!self.spare) watch_spares(self, took);
   self.since = now;
   self.held.pop_front();
   entries_[batch].committer = lane;

@@ -57,8 +57,9 @@ class Board {
     bool spare = false;
     bool retired = false;
     bool compute_bound = false;
-    double pace = 0;   ///< Seconds a batch; 0 until known.
-    double since = 0;  ///< When its first held batch became the first.
+    double pace = 0;        ///< Seconds a batch; 0 until known.
+    double pace_alone = 0;  ///< Of its last batch while no spare lane worked.
+    double since = 0;       ///< When its first held batch became the first.
     std::deque<Held> held{};
   };
 
@@ -70,6 +71,7 @@ class Board {
   [[nodiscard]] bool rests(const Lane& lane) const;
   [[nodiscard]] double pace_of(const Lane& lane, double now) const;
   [[nodiscard]] bool others_are_sooner(const Lane& lane, double now) const;
+  void watch_spares(Lane& lane, double took);
   std::optional<std::size_t> take_over(const Lane& thief, double now);
 
   Clock clock_;
@@ -79,6 +81,7 @@ class Board {
   std::deque<std::size_t> open_;
   std::size_t written_ = 0;
   bool closed_ = false;
+  bool spares_hinder_ = false;
 };
 
 }  // namespace raymill

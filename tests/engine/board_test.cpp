@@ -80,7 +80,7 @@ TEST(Board, ASpareDeviceHelpsAndNeverHurts) {
 
 TEST(Board, ASpareDeviceRestsWhileTheOthersWaitForTheirData) {
   double now = 0;
-  Board board(10, {false, true}, [&] { return now; });
+  Board board(100, {false, true}, [&] { return now; });
   const auto finish_one = [&](double computing) {
     const std::size_t batch = board.claim(0).value_or(Board::Claim{}).batch;
     now += 1;
@@ -90,6 +90,32 @@ TEST(Board, ASpareDeviceRestsWhileTheOthersWaitForTheirData) {
   EXPECT_FALSE(board.claim(1));
   finish_one(0.95);
   EXPECT_TRUE(board.claim(1));
+}
+
+TEST(Board, ASpareDeviceIsNotTriedOnAShortJob) {
+  double now = 0;
+  Board board(16, {false, true}, [&] { return now++; });
+  board.commit(0, board.claim(0).value_or(Board::Claim{}).batch, 1);
+  EXPECT_FALSE(board.claim(1));
+}
+
+TEST(Board, ASpareDeviceThatSlowsAnotherLosesItsBatch) {
+  double now = 0;
+  Board board(100, {false, true}, [&] { return now; });
+  const auto finish_one = [&](double took) {
+    const std::size_t batch = board.claim(0).value_or(Board::Claim{}).batch;
+    now += took;
+    board.commit(0, batch, took);
+    return batch;
+  };
+  finish_one(1);
+  const Board::Claim spare = board.claim(1).value_or(Board::Claim{});
+  finish_one(1);
+  EXPECT_FALSE(spare.revoked.stop_requested());
+  finish_one(1.5);
+  EXPECT_TRUE(spare.revoked.stop_requested());
+  EXPECT_EQ(finish_one(1), spare.batch);
+  EXPECT_FALSE(board.claim(1));
 }
 
 }  // namespace
