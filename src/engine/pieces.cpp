@@ -17,7 +17,9 @@ Shape Storage::piece_shape(const Box& box, Index bytes) const {
   const Index row_bytes = box[2].size() * element_bytes;
   const Index rows = bytes / (row_bytes * std::min(unit[0], box[0].size()));
   if (rows < box[1].size()) return {unit[0], std::max<Index>(rows / unit[1], 1) * unit[1], box[2].end};
-  const Index frames = bytes / (row_bytes * box[1].size());
+  // A few rows of compressed frames cost as much to decode as all of them, and that work is shared out too.
+  const Index decoded_bytes = bytes_touched({Range{0, unit[0]}, box[1], box[2]}) / unit[0];
+  const Index frames = bytes / std::max(row_bytes * box[1].size(), decoded_bytes / 4);
   if (frames >= box[0].size()) return {box[0].end, box[1].end, box[2].end};
   return {std::max<Index>(frames / unit[0], 1) * unit[0], box[1].end, box[2].end};
 }
