@@ -62,10 +62,16 @@ class FrameProgram final : public Program {
   Work work_;
 };
 
+/// Deep batches fill a GPU best, but one that must be uploaded first delays the start.
+Index batch_pixels(const Source& frames) {
+  const bool is_on_gpu = frames.resident().value_or(ConstArray{}).gpu != on_host;
+  return Index{1} << (is_on_gpu ? 28 : 27);
+}
+
 class MeasuringPass final : public FramePass {
  public:
   MeasuringPass(const reg::Plan& plan, const Source& frames)
-      : FramePass(frames.shape(), {0, 1, shift_values}, Index{1} << 27), plan_(plan), type_(frames.type()) {}
+      : FramePass(frames.shape(), {0, 1, shift_values}, batch_pixels(frames)), plan_(plan), type_(frames.type()) {}
 
   [[nodiscard]] std::unique_ptr<Program> program(const Device& device, Index depth, Layout& layout) const override {
     const std::shared_ptr matcher = RM_FOR_BACKEND(device, make_matcher)(plan_, depth, type_, layout);

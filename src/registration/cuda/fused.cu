@@ -2,6 +2,7 @@
 // Sixteen threads share a transform; before and after it, thread t holds the values t + 16 j.
 #include <cuda_fp16.h>
 
+#include "device/cuda/chain.cuh"
 #include "registration/cuda/stages.cuh"
 
 namespace raymill::cuda {
@@ -88,6 +89,7 @@ struct alignas(8) Pair {
 /// Windows 32 columns and transforms them. They are stored in float16, as fractions of the frame's span.
 template <bool AreCounts>
 __global__ __launch_bounds__(tile_threads, 3) void forward_down(Stage stage, const Complex* twiddles) {
+  take_turn();
   __shared__ float along_y[side];
   const int frame = int(blockIdx.y);
   const Line line(int(threadIdx.x) % radix, int(threadIdx.x) / radix);
@@ -162,6 +164,7 @@ __device__ void sum_rings(const Stage& stage, const Line& line, const Aim& aim, 
 template <bool KnowsShift>
 __global__ __launch_bounds__(tile_threads, 3) void forward_across(Stage stage, const Complex* twiddles,
                                                                   const std::uint8_t* ring_starts) {
+  take_turn();
   __shared__ float2 corners[radix];
   const int frame = int(blockIdx.y);
   const int row = int(threadIdx.x) / radix;
@@ -201,6 +204,7 @@ __global__ __launch_bounds__(tile_threads, 3) void forward_across(Stage stage, c
 }
 
 __global__ __launch_bounds__(tile_threads, 3) void inverse_across(Stage stage, const Complex* twiddles) {
+  take_turn();
   const int frame = int(blockIdx.y);
   const Line line(int(threadIdx.x) / radix, int(threadIdx.x) % radix);
   const int first = int(blockIdx.x * radix + threadIdx.x / radix) * side + line.t;
@@ -219,6 +223,7 @@ __global__ __launch_bounds__(tile_threads, 3) void inverse_across(Stage stage, c
 }
 
 __global__ __launch_bounds__(tile_threads, 3) void inverse_down(Stage stage, const Complex* twiddles) {
+  take_turn();
   const int frame = int(blockIdx.y);
   const Line line(int(threadIdx.x) % radix, int(threadIdx.x) / radix);
   const int x = 2 * int(blockIdx.x * radix + threadIdx.x % radix);
@@ -271,19 +276,20 @@ class FusedTransforms final : public Transforms {
       : twiddles_(layout.table(twiddle_table())), ring_starts_(layout.table(ring_starts_of(plan))) {}
 
   void forward(const Stage& stage, Workspace& workspace) const override {
-    launch(workspace.queue(), shape_for(stage), stage.pixels.are_counts ? forward_down<true> : forward_down<false>,
-           stage, workspace[twiddles_]);
-    launch(workspace.queue(), shape_for(stage), stage.knows_shift ? forward_across<true> : forward_across<false>, stage,
-           workspace[twiddles_], workspace[ring_starts_]);
+    launch_chained(workspace.queue(), shape_for(stage),
+                   stage.pixels.are_counts ? forward_down<true> : forward_down<false>, stage, workspace[twiddles_]);
+    launch_chained(workspace.queue(), shape_for(stage),
+                   stage.knows_shift ? forward_across<true> : forward_across<false>, stage, workspace[twiddles_],
+                   workspace[ring_starts_]);
   }
 
   void inverse(const Stage& stage, Workspace& workspace) const override {
-    launch(workspace.queue(), shape_for(stage), inverse_across, stage, workspace[twiddles_]);
-    launch(workspace.queue(), shape_for(stage), inverse_down, stage, workspace[twiddles_]);
+    launch_chained(workspace.queue(), shape_for(stage), inverse_across, stage, workspace[twiddles_]);
+    launch_chained(workspace.queue(), shape_for(stage), inverse_down, stage, workspace[twiddles_]);
   }
 
  private:
-  static LaunchShape shape_for(const Stage& stage) { return {dim3(frame_tiles, stage.frames), dim3(tile_threads)}; }
+  static ChainedShape shape_for(const Stage& stage) { return {dim3(frame_tiles, stage.frames), dim3(tile_threads)}; }
 
   Slot<const Complex> twiddles_;
   Slot<const std::uint8_t> ring_starts_;

@@ -1,4 +1,5 @@
 // The order of the GPU's stages, and those that are the same for all sizes.
+#include "device/cuda/chain.cuh"
 #include "registration/cuda/pixels.cuh"
 #include "registration/cuda/stages.cuh"
 
@@ -10,6 +11,7 @@ using namespace reg;
 /// A thread takes a pair of columns, in some of the tile's rows.
 template <bool AreCounts>
 __global__ __launch_bounds__(tile_threads) void measure_levels(Stage stage) {
+  take_turn();
   constexpr int across = tile_threads / 2;
   constexpr int in_flight = 16;
   const int frame = int(blockIdx.y);
@@ -40,6 +42,7 @@ __global__ __launch_bounds__(tile_threads) void measure_levels(Stage stage) {
 
 /// A block takes a frame, and a thread a ring.
 __global__ void weigh_rings(Stage stage) {
+  take_turn();
   const Setup& setup = stage.setup;
   const int frame = int(blockIdx.x);
   const int ring = int(threadIdx.x);
@@ -100,6 +103,7 @@ __device__ Slope slope_at(const Stage& stage, int frame, Offset shift) {
   const float* weights = stage.weights_of(frame);
   const float pattern = weights[setup.rings + 1];
   const Packed* cross = stage.cross + stage.start_of(frame);
+  const int down = int(blockDim.x) / across;
   Slope slope;
   for (int kx = 4 * (int(threadIdx.x) % across); kx < setup.width; kx += 4 * across) {
     float omega[4];
@@ -111,7 +115,8 @@ __device__ Slope slope_at(const Stage& stage, int frame, Offset shift) {
       turn[i] = phasor(frequency * shift.x);
     }
 #pragma unroll 4
-    for (int ky = int(threadIdx.x) / across; ky < setup.height / 2; ky += int(blockDim.x) / across) {
+    for (int ky = int(blockIdx.z) * down + int(threadIdx.x) / across; ky < setup.height / 2;
+         ky += int(gridDim.z) * down) {
       const int bin = ky * setup.width + kx;
       const Four four = *reinterpret_cast<const Four*>(cross + bin);
       const ushort4 rings = __ldg(reinterpret_cast<const ushort4*>(stage.ring_of + bin));
@@ -125,12 +130,13 @@ __device__ Slope slope_at(const Stage& stage, int frame, Offset shift) {
       slope.add(row, ky, setup.height, phasor(float(ky) * shift.y / float(setup.height)));
     }
   }
-  return block_total(slope);
+  return team_total(block_total(slope));
 }
 
-/// A block takes a frame from its highest sample, or from its first shift, to the top of the correlation.
+/// A team of blocks takes a frame from its highest sample, or from its first shift, to the top of the correlation.
 template <class Halfway>
 __global__ __launch_bounds__(1024) void climb(Stage stage) {
+  take_turn();
   const Setup& setup = stage.setup;
   const int frame = int(blockIdx.x);
   const bool varies = stage.level(frame).varies();
@@ -149,7 +155,7 @@ __global__ __launch_bounds__(1024) void climb(Stage stage) {
     shift = newton_step(shift, slope_at(stage, frame, shift));
   }
   __syncthreads();
-  if (threadIdx.x > 0) return;
+  if (threadIdx.x > 0 || blockIdx.z > 0) return;
   const bool is_last = stage.knows_shift || setup.recipe != Recipe::precise;
   stage.shifts[frame] = is_last ? verdict(setup, shift, found.confidence, found.flag == ShiftFlag::blank)
                                 : FrameShift{shift.y, shift.x, found.confidence, found.flag};
@@ -170,6 +176,7 @@ class GpuMatcher final : public Matcher {
       : plan_(plan),
         setup_(plan.setup),
         is_fused_(setup_.height == fused_side && setup_.width == fused_side),
+        climbers_(most <= few_frames ? 8 : 1),
         transforms_(is_fused_ ? fused_transforms(plan, layout) : general_transforms(plan, most, layout)),
         calibrator_(plan.calibration, layout),
         takes_counts_(type == DataType::uint16 && !calibrator_.changes_counts() && plan.scale == 1 &&
@@ -212,6 +219,9 @@ class GpuMatcher final : public Matcher {
   }
 
  private:
+  /// With a block for each, so few would leave most of the GPU idle.
+  static constexpr Index few_frames = 32;
+
   Pixels pixels_of(const ConstArray& frames, Workspace& workspace) const {
     const bool in_pairs = reinterpret_cast<std::uintptr_t>(frames.data) % 4 == 0 && frames.strides[0] % 2 == 0 &&
                           frames.strides[1] % 2 == 0 && std::abs(frames.strides[1]) * setup_.rows < INT_MAX;
@@ -231,18 +241,19 @@ class GpuMatcher final : public Matcher {
 
   void run_round(const Stage& stage, Workspace& workspace) const {
     Queue& queue = workspace.queue();
-    launch(queue, {dim3(frame_tiles, stage.frames), dim3(tile_threads)},
-           stage.pixels.are_counts ? measure_levels<true> : measure_levels<false>, stage);
+    launch_chained(queue, {dim3(frame_tiles, stage.frames), dim3(tile_threads)},
+                   stage.pixels.are_counts ? measure_levels<true> : measure_levels<false>, stage);
     transforms_->forward(stage, workspace);
-    launch(queue, {dim3(stage.frames), dim3(round_up(setup_.rings, 32))}, weigh_rings, stage);
+    launch_chained(queue, {dim3(stage.frames), dim3(round_up(setup_.rings, 32))}, weigh_rings, stage);
     if (!stage.knows_shift) transforms_->inverse(stage, workspace);
-    launch(queue, {dim3(stage.frames), dim3(is_fused_ || setup_.bins() < 1 << 16 ? 512 : 1024)},
-           is_fused_ ? climb<Packed> : climb<Complex>, stage);
+    launch_chained(queue, {dim3(stage.frames), dim3(is_fused_ || setup_.bins() < 1 << 16 ? 512 : 1024), climbers_},
+                   is_fused_ ? climb<Packed> : climb<Complex>, stage);
   }
 
   const Plan& plan_;
   Setup setup_;
   bool is_fused_;
+  unsigned climbers_;
   std::unique_ptr<Transforms> transforms_;
   Calibrator calibrator_;
   bool takes_counts_;
