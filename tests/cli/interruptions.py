@@ -15,7 +15,7 @@ SLICES = 96
 
 def make_jobs(folder):
     """For each geometry, the words of a job with many slabs, a centre to find and samples to repair."""
-    raymill(f"simulate parallel --views 120 --rows {SLICES} --columns 160 --center 81.3 -o", folder / "clean.h5")
+    raymill(f"simulate parallel --views 900 --rows {SLICES} --columns 160 --center 81.3 -o", folder / "clean.h5")
     arrays = read_scan(folder / "clean.h5")
     arrays["data_white"][:, ::7, 20] = 0
     write_scan(folder / "scan.h5", arrays)
