@@ -19,7 +19,7 @@ struct RunOptions {
   std::optional<Index> memory;         ///< Bytes of host memory. Unset: half of what is available.
   std::optional<Index> device_memory;  ///< Bytes on each GPU. Unset: nine tenths of what is free.
   std::filesystem::path scratch;       ///< Folder for input that is decoded once. Empty: beside the output.
-  bool wait_for_gpu = false;  ///< Where every GPU is busy, instead of failing.
+  bool wait_for_gpu = false;           ///< Where every GPU is busy, instead of failing.
   bool overwrite = false;
   bool resume = false;  ///< Continues an interrupted job from what it had written.
 };

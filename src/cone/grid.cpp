@@ -101,7 +101,7 @@ std::array<Index, 2> pixels_per_voxel(const Grid& grid, const Detector& detector
   // A few voxels that are far coarser than the detector still leave it enough pixels to filter and interpolate,
   // on the short side of a displaced one too.
   const auto [pixel_width, pixel_height] = detector.pixel_at_axis();
-  return {whole_pixels(std::min(length(steps[0]), length(steps[1])) / pixel_width, Index(orbit.short_side + 0.5) / 8),
+  return {whole_pixels(std::min(length(steps[0]), length(steps[1])) / pixel_width, std::lround(orbit.short_side) / 8),
           whole_pixels(length(steps[2]) / pixel_height, detector.rows / 4)};
 }
 
