@@ -1,7 +1,6 @@
 #include "jobs/register_base.hpp"
 
 #include <mutex>
-#include <numeric>
 
 #include "core/fail.hpp"
 #include "device/cpu/team.hpp"
@@ -98,26 +97,14 @@ void require_fit(const BaseSources& sources) {
 }
 
 /// In very few frames a real point may not have moved, so the base then has its say as well.
-void mark_bad_pixels(Sample& frames, Sample& base, reg::Calibration& calibration) {
+reg::Stack witnesses(Sample& frames, Sample& base, const reg::Calibration& calibration) {
   reg::Stack stack = reg::calibrated_stack(frames.array(), calibration);
   if (stack.shape[0] < 3 && !base.numbers.empty()) {
     const Image first = reg::calibrated(base.array(), calibration);
     stack.values.insert(stack.values.end(), first.values.begin(), first.values.end());
     ++stack.shape[0];
   }
-  reg::find_bad_pixels(stack, is_integer(frames.type), calibration);
-}
-
-/// Between frames of a few stray counts, each chance coincidence adds this much to the confidence.
-double confidence_of_one_count(const reg::Stack& frames) {
-  const Index pixels = frames.shape[1] * frames.shape[2];
-  double most_counts = 1;
-  for (auto frame = frames.values.begin(); frame != frames.values.end(); frame += pixels) {
-    const auto size = [](float value) { return std::abs(value); };
-    most_counts = std::max(most_counts, std::transform_reduce(frame, frame + pixels, 0.0, std::plus(), size));
-    if (most_counts > double(pixels)) break;
-  }
-  return std::sqrt(double(pixels)) / most_counts;
+  return stack;
 }
 
 }  // namespace
@@ -128,6 +115,7 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   reg::Calibration calibration =
       reg::calibration_of(mean_of(runner, sources.darks.get(), "darks"), mean_of(runner, sources.flats.get(), "flats"),
                           mean_of(runner, sources.mask.get(), "mask"));
+  calibration.are_counts = is_integer(sources.frames->type());
   const Shape shape = sources.frames->shape();
   const Index frame_bytes = shape[1] * shape[2] * floats_for_each_sampled * Index{sizeof(float)};
   const Index most =
@@ -137,11 +125,12 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
                                    : take_spread(sources.base ? *sources.base : *sources.frames, most, gpu);
   if (match.repair) {
     Sample frames = take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu);
-    mark_bad_pixels(frames, base, calibration);
+    reg::find_bad_pixels(witnesses(frames, base, calibration), calibration);
+    calibration.halves = reg::halves_of(witnesses(frames, base, calibration));
   }
   const reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
-  if (is_integer(base.type)) match.min_confidence *= std::max(1.0, 1.5 * confidence_of_one_count(stack));
-  reg::BuiltBase built = reg::build_base(stack, calibration.weights, kernel, match);
+  reg::BuiltBase built = reg::build_base(stack, is_integer(base.type), calibration, kernel, match);
+  if (is_integer(base.type)) match = reg::wary_of_chance(match, built.image);
   std::string account = fmt::format("frame {}", base.numbers[built.first]);
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
   return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),

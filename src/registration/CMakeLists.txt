@@ -1,5 +1,5 @@
 raymill_layer(registration
-  SOURCES base.cpp calibration.cpp defects.cpp maps.cpp plan.cpp wrapping.cpp
+  SOURCES base.cpp calibration.cpp defects.cpp line_pattern.cpp maps.cpp plan.cpp wrapping.cpp
     cpu/matcher.cpp cpu/pixels.cpp cpu/spectrum.cpp cpu/transform.cpp
   CUDA cuda/fused.cu cuda/general.cu cuda/matcher.cu cuda/pixels.cu
   USES raymill_device)

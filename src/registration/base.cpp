@@ -1,6 +1,7 @@
 #include "registration/base.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
@@ -20,8 +21,8 @@ Index good_among(const Shifts& shifts) { return std::ranges::count_if(shifts, is
 
 class Builder {
  public:
-  Builder(const Stack& frames, const Image& weights, const Image& kernel, const MatchOptions& match)
-      : frames_(frames), count_(frames.shape[0]), weights_(weights), kernel_(kernel), match_(match) {
+  Builder(const Stack& frames, Calibration calibration, const Image& kernel, const MatchOptions& match)
+      : frames_(frames), count_(frames.shape[0]), calibration_(std::move(calibration)), kernel_(kernel), match_(match) {
     match_.recipe = Recipe::precise;
     if (match_.max_shift) *match_.max_shift *= 2;  // The first guess may lie at one extreme.
   }
@@ -51,7 +52,8 @@ class Builder {
 
  private:
   [[nodiscard]] Shifts against(const Image& base) const {
-    const Plan plan = make_plan(base, {.weights = weights_}, kernel_, match_);
+    const Plan plan =
+        make_plan(base, calibration_, kernel_, calibration_.are_counts ? wary_of_chance(match_, base) : match_);
     Layout layout;
     const auto matcher = cpu::make_matcher(plan, count_, DataType::float32, layout);
     Workspace workspace(*device_, layout);
@@ -123,7 +125,7 @@ class Builder {
 
   const Stack& frames_;
   Index count_;
-  const Image& weights_;
+  Calibration calibration_;
   const Image& kernel_;
   MatchOptions match_;
   std::shared_ptr<Device> device_ = cpu::open_device();
@@ -164,9 +166,21 @@ Image AlignedMean::image() const {
   return mean;
 }
 
-BuiltBase build_base(const Stack& frames, const Image& weights, const Image& kernel, const MatchOptions& match) {
+MatchOptions wary_of_chance(MatchOptions match, const Image& counts) {
+  const double total = std::transform_reduce(counts.values.begin(), counts.values.end(), 0.0, std::plus(),
+                                             [](float value) { return std::abs(value); });
+  const double of_one_coincidence = std::sqrt(double(counts.values.size())) / std::max(total, 1.0);
+  match.min_confidence *= std::max(1.0, 1.5 * of_one_coincidence);
+  return match;
+}
+
+BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& calibration, const Image& kernel,
+                     const MatchOptions& match) {
   if (frames.shape[0] == 1) return {frames.image(0)};
-  return Builder(frames, weights, kernel, match).build();
+  // The frames have had the dark and the gain.
+  return Builder(frames, {.weights = calibration.weights, .halves = calibration.halves, .are_counts = are_counts},
+                 kernel, match)
+      .build();
 }
 
 }  // namespace raymill::reg

@@ -25,13 +25,17 @@ class AlignedMean {
   std::vector<double> weights_;
 };
 
+/// Raises the least confidence for a base of few counts, with which others coincide by chance.
+MatchOptions wary_of_chance(MatchOptions match, const Image& counts);
+
 struct BuiltBase {
   Image image;
   Index first = 0;     ///< The frame in whose position it lies.
   Index averaged = 1;  ///< How many went into it.
 };
 
-/// From calibrated frames, on all cores. `weights` and `kernel` may be empty.
-BuiltBase build_base(const Stack& frames, const Image& weights, const Image& kernel, const MatchOptions& match);
+/// From calibrated frames, on all cores. `kernel` may be empty.
+BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& calibration, const Image& kernel,
+                     const MatchOptions& match);
 
 }  // namespace raymill::reg

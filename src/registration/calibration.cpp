@@ -89,6 +89,18 @@ Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration)
   return stack;
 }
 
+std::array<Image, 2> halves_of(const Stack& frames) {
+  const Index count = frames.shape[0];
+  if (count == 1) return {frames.image(0), frames.image(0)};
+  std::array halves{Image(frames.shape[1], frames.shape[2]), Image(frames.shape[1], frames.shape[2])};
+  for (Index at = 0; at < count; ++at) {
+    std::vector<float>& mean = halves[at % 2].values;
+    const auto members = float(ceil_div(count - at % 2, 2));
+    for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += frames.values[at * mean.size() + i] / members;
+  }
+  return halves;
+}
+
 Image repaired_pixels(const Calibration& calibration, Index rows, Index columns) {
   Image repaired(rows, columns);
   std::ranges::transform(calibration.gain.values, repaired.values.begin(),

@@ -29,6 +29,9 @@ void add_mask(const Image& mask, Calibration& calibration);
 Image calibrated(const ConstArray& frames, const Calibration& calibration);
 Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration);
 
+/// The means of the even frames and of the odd ones. A lone frame serves as both.
+std::array<Image, 2> halves_of(const Stack& frames);
+
 /// 1 where a pixel is repaired, else 0.
 Image repaired_pixels(const Calibration& calibration, Index rows, Index columns);
 

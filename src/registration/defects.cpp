@@ -238,11 +238,11 @@ Defects defects_in(const Evidence& seen) {
 
 }  // namespace
 
-void find_bad_pixels(const Stack& frames, bool are_counts, Calibration& calibration) {
+void find_bad_pixels(const Stack& frames, Calibration& calibration) {
   std::array<Defects, 2> found;  // Hot, and dead.
   cpu::for_each_item(2, [&](Index kind) {
     const float sign = kind == 0 ? 1 : -1;
-    found[kind] = defects_in({floor_of(frames, sign), mean_of(frames, sign), are_counts});
+    found[kind] = defects_in({floor_of(frames, sign), mean_of(frames, sign), calibration.are_counts});
   });
   for (const auto& [pixels, gaps] : found) {
     if (!pixels.empty() && calibration.gain.empty()) calibration.gain = Image(frames.shape[1], frames.shape[2], 1);

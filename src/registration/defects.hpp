@@ -20,8 +20,7 @@ inline float median_of(std::span<float> values) {
 }
 
 /// Marks for repair what stands out with a hard edge, in the same place in nearly all of the calibrated `frames`.
-/// `are_counts` says that the frames have at least the noise of counting.
 /// Gaps that are too wide to repair are masked.
-void find_bad_pixels(const Stack& frames, bool are_counts, Calibration& calibration);
+void find_bad_pixels(const Stack& frames, Calibration& calibration);
 
 }  // namespace raymill::reg

@@ -51,6 +51,7 @@ struct Setup {
   Recipe recipe = Recipe::precise;
   float max_shift = 0;
   float min_confidence = 0;
+  float least_power = 0;  ///< The mean over a spectrum, below which a frame may hold only stray counts.
 
   [[nodiscard]] RM_HD int bins() const { return height / 2 * width; }
 
@@ -143,10 +144,12 @@ struct SpectrumSums {
   RingSums corners;
   float corner_bins = 0;
   float base_corner_power = 0;
+  float power = 0;
   float scale = 0;
   float bins = 0;
 
   RM_HD void add(const RingSums& sums, const BaseRing& base, bool is_corner) {
+    power += sums.power;
     scale += ring_scale(sums, base) * base.bins;
     bins += base.bins;
     if (!is_corner) return;
@@ -159,6 +162,7 @@ struct SpectrumSums {
     corners += other.corners;
     corner_bins += other.corner_bins;
     base_corner_power += other.base_corner_power;
+    power += other.power;
     scale += other.scale;
     bins += other.bins;
   }
@@ -173,10 +177,17 @@ RM_FN float fixed_pattern(const Setup& setup, const SpectrumSums& all) {
   return setup.recipe != Recipe::plain && !is_base && mean > 3 * sqrtf(variance / all.corner_bins) ? mean : 0;
 }
 
+/// Counts that are few and bear no relation to each other have a low, flat spectrum.
+RM_FN bool is_stray(const Setup& setup, const SpectrumSums& all) {
+  const float nearly_flat = 1.1F * all.corners.power / all.corner_bins + 1;  // Two may touch by chance.
+  return all.power / all.bins < fminf(setup.least_power, nearly_flat);
+}
+
 /// By the ring's coherence, which is predicted from the noise floor at first and measured once the shift is known.
 RM_FN float ring_weight(const Setup& setup, const RingSums& sums, const BaseRing& base, const SpectrumSums& all,
                         bool knows_shift) {
   if (setup.recipe == Recipe::plain) return 1;
+  if (is_stray(setup, all)) return 0;
   const float scale = ring_scale(sums, base);
   const auto signal = [&](float corners, float ring) {
     return fmaxf(1 - corners / all.corner_bins / (ring + 1e-30F), 0);

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <complex>
 #include <numeric>
+#include <span>
 
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/cpu/transform.hpp"
+#include "registration/line_pattern.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -110,40 +112,97 @@ float scale_for(const Image& base) {
   return peak > 1e-35F && (peak < 0.01F || peak > 1e7F) ? (peak < 1 ? 1 : 1e7F) / peak : 1;
 }
 
-void keep_level(Plan& plan, int level, const cpu::FrameTransform& transform, const float* spectrum) {
+/// An image made ready as a frame would be, and its conjugated spectra.
+class Spectra {
+ public:
+  Spectra(const Plan& plan, const cpu::FrameTransform& transform, const Image& image)
+      : plan_(plan), transform_(transform), pixels_(floats(transform.image_floats)) {
+    cpu::calibrate_frame(image.array(), {}, transform.image_at(data_of(pixels_)));
+    cpu::enhance_frame(plan, transform.image_at(data_of(pixels_)),
+                       transform.image_at(data_of(floats(transform.image_floats))));
+  }
+
+  /// All zero where the pixels under the window are equal.
+  [[nodiscard]] Spectrum at(int level) const {
+    const Buffer memory = floats(transform_.spectrum_floats + transform_.scratch_floats);
+    float* values = data_of(memory);
+    Spectrum spectrum(plan_.setup.bins());
+    if (!transform_.forward(data_of(pixels_), {level}, values, values + transform_.spectrum_floats)) return spectrum;
+    transform_.for_each_place([&](int bin, Index place) {
+      if (plan_.ring_of[bin] < plan_.setup.rings) spectrum[bin] = {values[place], -values[place + transform_.lanes]};
+    });
+    return spectrum;
+  }
+
+ private:
+  static Buffer floats(Index count) { return cpu::allocate(count * Index{sizeof(float)}); }
+  static float* data_of(const Buffer& buffer) { return reinterpret_cast<float*>(buffer.get()); }
+
+  const Plan& plan_;
+  const cpu::FrameTransform& transform_;
+  Buffer pixels_;
+};
+
+void keep_level(Plan& plan, int level, const Spectrum& spectrum) {
   const Setup& setup = plan.setup;
+  std::ranges::copy(spectrum, plan.base.begin() + Index{level} * setup.bins());
   std::vector<double> power(setup.rings + 1);
   std::vector<int> bins(setup.rings + 1);
-  transform.for_each_place([&](int bin, Index place) {
-    const int ring = plan.ring_of[bin];
-    const Complex value = ring < setup.rings ? Complex{spectrum[place], -spectrum[place + transform.lanes]} : Complex{};
-    plan.base[Index{level} * setup.bins() + bin] = value;
-    power[ring] += power_of(value);
-    ++bins[ring];
-  });
+  for (int bin = 0; bin < setup.bins(); ++bin) {
+    power[plan.ring_of[bin]] += power_of(spectrum[bin]);
+    ++bins[plan.ring_of[bin]];
+  }
   for (int ring = 0; ring < setup.rings; ++ring) {
     const int count = std::max(bins[ring], 1);
     plan.base_rings[level * setup.rings + ring] = {float(count), float(power[ring] / count)};
   }
 }
 
-void transform_base(Plan& plan, const Image& base) {
+void transform_base(Plan& plan, const Image& image) {
   const Setup& setup = plan.setup;
   const cpu::FrameTransform transform(setup, plan.calibration.weights);
-  const Buffer images = cpu::allocate(2 * transform.image_floats * Index{sizeof(float)});
-  auto* image = reinterpret_cast<float*>(images.get());
-  cpu::calibrate_frame(base.array(), {}, transform.image_at(image));
-  cpu::enhance_frame(plan, transform.image_at(image), transform.image_at(image + transform.image_floats));
+  const UnevenLines uneven = setup.recipe == Recipe::plain ? UnevenLines{} : uneven_lines_in(plan.calibration.halves);
+  std::vector<Spectra> halves;
+  if (uneven.columns || uneven.rows) {
+    for (const Image& half : plan.calibration.halves) halves.emplace_back(plan, transform, half);
+  }
 
+  const Spectra base(plan, transform, image);
   plan.base.resize(Index{setup.levels} * setup.bins());
   plan.base_rings.resize(Index{setup.levels} * setup.rings);
   cpu::for_each_item(setup.levels, [&](Index level) {
-    const Buffer memory = cpu::allocate((transform.spectrum_floats + transform.scratch_floats) * Index{sizeof(float)});
-    auto* spectrum = reinterpret_cast<float*>(memory.get());
-    const bool varies = transform.forward(image, {int(level)}, spectrum, spectrum + transform.spectrum_floats);
-    if (!varies && level == 0) reject("the base is blank: all of its pixels that count are equal");
-    keep_level(plan, int(level), transform, spectrum);
+    Spectrum spectrum = base.at(int(level));
+    if (level == 0 && std::ranges::all_of(spectrum, [](Complex value) { return value.re == 0 && value.im == 0; })) {
+      reject("the base is blank: all of its pixels that count are equal");
+    }
+    if (!halves.empty())
+      drop_line_pattern(plan, uneven, {halves[0].at(int(level)), halves[1].at(int(level))}, spectrum);
+    keep_level(plan, int(level), spectrum);
   });
+}
+
+/// How many standard deviations the farthest pixel lies from the mean.
+double crest_of(const Image& image) {
+  const double mean = std::reduce(image.values.begin(), image.values.end(), 0.0) / double(image.values.size());
+  double most = 0;
+  double sum = 0;
+  for (const float value : image.values) {
+    most = std::max(most, (value - mean) * (value - mean));
+    sum += (value - mean) * (value - mean);
+  }
+  return std::sqrt(most / sum * double(image.values.size()));
+}
+
+/// One of n stray counts fits a spot of the base with a confidence of about crest / sqrt(n). A frame that is nearly as
+/// strong as the base is no stray, however faint both are.
+float least_power_of(const Plan& plan, const Image& base) {
+  constexpr float of_base = 1.0F / 16;
+  const auto least_counts = float(std::max(10.0, std::pow(0.75 * crest_of(base), 2)));
+  float base_power = 0;
+  for (const BaseRing& ring : std::span(plan.base_rings).first(plan.setup.rings)) {
+    base_power += ring.power * ring.bins / float(plan.setup.bins());
+  }
+  return std::min(least_counts * stabilised(1) * stabilised(1), of_base * base_power);
 }
 
 }  // namespace
@@ -162,6 +221,7 @@ Plan make_plan(const Image& base, Calibration calibration, const Image& kernel, 
   assign_rings(plan);
   add_kernels(plan, kernel, match);
   transform_base(plan, base);
+  if (plan.calibration.are_counts && match.min_confidence > 0) plan.setup.least_power = least_power_of(plan, base);
   return plan;
 }
 

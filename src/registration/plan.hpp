@@ -1,6 +1,7 @@
 // All that the kernels need to match frames with one base, computed once on the host.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -29,6 +30,9 @@ struct Calibration {
   Image dark;
   Image gain;     ///< NaN where a pixel is to be repaired.
   Image weights;  ///< Zero under the mask, and rising softly around it.
+  /// Calibrated means of two sets of frames, not aligned. What they share is fixed to the detector.
+  std::array<Image, 2> halves;
+  bool are_counts = false;  ///< The frames are integers, and so have at least the noise of counting.
 };
 
 struct Plan {

@@ -81,6 +81,27 @@ def test_uneven_gain_does_not_pull_shifts_to_the_built_base(dose):
     assert np.mean(slopes) == pytest.approx(1, abs=0.04)
 
 
+@pytest.mark.parametrize("base", ["auto", "0"])
+@pytest.mark.parametrize(("columns", "rows", "offset"), [(0.01, 0, 0), (0, 0.01, 0), (0.03, 0.03, 0), (0, 0, 100)])
+def test_gain_or_offset_that_goes_by_lines_does_not_hold_shifts_at_zero(base, columns, rows, offset):
+    rng = np.random.default_rng(6)
+    scene = families.field(rng, 4)
+    truth = rng.uniform(-1, 1, (10, 2)) * (np.arange(10) > 0)[:, None]
+    gain = rng.normal(1, columns, 256) * rng.normal(1, rows, (256, 1))
+    dark = rng.uniform(0, 3 * offset, 256)
+    np.save("frames.npy", rng.poisson([10000 * gain * scene(shift) + dark for shift in truth]))
+    assert rms(register("frames.npy --base", base) - truth) < 0.02
+    assert rms(register("frames.npy --repair off --base", base) - truth) > 0.2
+
+
+def test_straight_edges_that_hardly_move_are_not_taken_for_uneven_lines():
+    rng = np.random.default_rng(7)
+    truth = rng.uniform(-0.1, 0.1, (10, 2)) * (np.arange(10) > 0)[:, None]
+    sides = np.clip(50 - abs(np.arange(256) - 128 - truth[..., None]), 0, 1)
+    np.save("frames.npy", rng.poisson([20 + 1000 * np.outer(*pair) for pair in sides]))
+    assert rms(register("frames.npy") - truth) < 0.01
+
+
 def test_hot_pixels_are_found_and_spots_that_hardly_move_are_not():
     truth = simulate("--frames 12 --scene spots --dose 5000 --max-shift 0.2 --hot-pixels 25")
     assert rms(register("frames.npy --save-repaired bad.npy") - truth) < 0.01
@@ -188,6 +209,23 @@ def test_frames_of_stray_counts_do_not_match_each_other(counts):
     assert np.isnan(register("dark.npy --base 0")[1:]).all()
     assert (table("out.csv")["flag"][1:] == "no-match").all()
     assert np.isnan(register("dark.npy")[:, 0]).sum() >= 19  # One frame is the base.
+
+
+@pytest.mark.parametrize("base", ["auto", "0"])
+@pytest.mark.parametrize("side", [256, 120])
+def test_stray_counts_do_not_match_a_spot_but_a_faint_spot_does(base, side):
+    rng = np.random.default_rng(8)
+    spot = np.exp(-((np.indices((side, side)) - side / 2) ** 2).sum(axis=0) / 8)
+    faint = rng.poisson(2 * np.roll(spot, 5, axis=0), (4, side, side))
+    strays = np.zeros((20, side, side))
+    for frame, counts in zip(strays, 4 * [1, 3, 9, 30, 100], strict=True):
+        frame[tuple(rng.integers(0, side, (2, counts)))] = 1
+    frames = np.concatenate([rng.poisson(200 * spot, (10, side, side)), faint, strays])
+    np.save("frames.npy", frames.astype(np.uint16))
+    found = register("frames.npy --base", base)
+    assert abs(found[:10]).max() < 0.2
+    assert abs(found[10:14] - [5, 0]).max() < 1.5
+    assert np.isnan(found[14:]).all()
 
 
 def test_a_saved_base_gives_the_same_shifts_with_darks_and_flats():

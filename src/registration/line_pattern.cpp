@@ -1,0 +1,102 @@
+#include "registration/line_pattern.hpp"
+
+#include "registration/defects.hpp"
+
+namespace raymill::reg {
+namespace {
+
+/// The sum of each column and of each row.
+struct Profiles {
+  explicit Profiles(const Image& image) : columns(image.columns), rows(image.rows) {
+    for (Index y = 0; y < image.rows; ++y) {
+      for (Index x = 0; x < image.columns; ++x) {
+        columns[x] += image(y, x);
+        rows[y] += image(y, x);
+      }
+    }
+  }
+
+  std::vector<double> columns;
+  std::vector<double> rows;
+};
+
+bool are_jagged_alike(const std::vector<double>& first, const std::vector<double>& second) {
+  constexpr double least_deviations = 5;  // Neighbours are correlated, so this is about 3.5 true ones.
+  const auto fourth_difference = [](const double* at) { return at[-2] - 4 * at[-1] + 6 * at[0] - 4 * at[1] + at[2]; };
+  double alike = 0;
+  double unlike = 0;
+  for (std::size_t i = 2; i + 2 < first.size(); ++i) {
+    const double product = fourth_difference(&first[i]) * fourth_difference(&second[i]);
+    alike += double(product > 0);
+    unlike += double(product < 0);
+  }
+  return alike - unlike > least_deviations * std::sqrt(alike + unlike);
+}
+
+/// The power that two spectra share, beyond what is usual at the same distance from the origin.
+class Excess {
+ public:
+  Excess(const Plan& plan, const Spectrum& first, const Spectrum& second)
+      : plan_(plan), width_(plan.setup.width), height_(plan.setup.height), first_(first), second_(second) {
+    std::vector<std::vector<float>> rings(plan.setup.rings + 1);
+    const int stride = plan.setup.bins() / (1 << 16) * 2 + 1;
+    for (int bin = 0; bin < plan.setup.bins(); bin += stride) rings[plan.ring_of[bin]].push_back(shared(bin));
+    for (auto& ring : rings) usual_.push_back(ring.empty() ? 0 : median_of(ring));
+  }
+
+  // A pattern is as strong at the highest frequencies as anywhere; a real edge is not.
+  [[nodiscard]] float in_row(int ky) const { return level_of(ky * width_ + width_ / 4, 1, width_ / 4); }
+  [[nodiscard]] float in_column(int kx) const { return level_of(height_ / 4 * width_ + kx, width_, height_ / 4); }
+
+ private:
+  [[nodiscard]] float shared(int bin) const { return (first_[bin] * conjugate(second_[bin])).re; }
+
+  /// Zero unless too many of the bins are above the usual for chance. The median ignores a lattice's spots.
+  [[nodiscard]] float level_of(int start, int stride, int count) const {
+    constexpr float least_deviations = 3.5F;
+    std::vector<float> excess;
+    for (int bin = start; std::ssize(excess) < count; bin += stride) {
+      excess.push_back(shared(bin) - usual_[plan_.ring_of[bin]]);
+    }
+    const auto above = std::ranges::count_if(excess, [](float value) { return value > 0; });
+    return float(2 * above - count) > least_deviations * std::sqrt(float(count)) ? median_of(excess) : 0;
+  }
+
+  const Plan& plan_;
+  int width_;
+  int height_;
+  const Spectrum& first_;
+  const Spectrum& second_;
+  std::vector<float> usual_;
+};
+
+}  // namespace
+
+UnevenLines uneven_lines_in(const std::array<Image, 2>& halves) {
+  const Profiles first(halves[0]);
+  const Profiles second(halves[1]);
+  return {are_jagged_alike(first.columns, second.columns), are_jagged_alike(first.rows, second.rows)};
+}
+
+void drop_line_pattern(const Plan& plan, UnevenLines uneven, const std::array<Spectrum, 2>& halves, Spectrum& base) {
+  constexpr float least_ratio = 100;
+  const Setup& setup = plan.setup;
+  const Excess fixed(plan, halves[0], halves[1]);
+  // Gain multiplies the scene, which spreads the pattern off the axes. That part moves, so only the base shows it.
+  const Excess own(plan, base, base);
+  std::vector<float> in_rows(setup.height / 2);
+  std::vector<float> in_columns(setup.width);
+  if (uneven.columns && fixed.in_row(0) > 0) {
+    for (int ky = 0; ky < setup.height / 2; ++ky) in_rows[ky] = std::max(fixed.in_row(ky), own.in_row(ky));
+  }
+  if (uneven.rows && fixed.in_column(0) > 0) {
+    for (int kx = 0; kx < setup.width; ++kx) in_columns[kx] = std::max(fixed.in_column(kx), own.in_column(kx));
+  }
+  for (int bin = 0; bin < setup.bins(); ++bin) {
+    const float pattern = in_rows[bin / setup.width] + in_columns[bin % setup.width];
+    const bool is_corner = plan.ring_of[bin] >= setup.first_corner;  // These measure the noise.
+    if (!is_corner && power_of(base[bin]) < least_ratio * pattern) base[bin] = {};
+  }
+}
+
+}  // namespace raymill::reg
