@@ -1,5 +1,7 @@
 #include "registration/line_pattern.hpp"
 
+#include <numbers>
+
 #include "registration/defects.hpp"
 
 namespace raymill::reg {
@@ -40,8 +42,10 @@ class Excess {
       : plan_(plan), width_(plan.setup.width), height_(plan.setup.height), first_(first), second_(second) {
     std::vector<std::vector<float>> rings(plan.setup.rings + 1);
     const int stride = plan.setup.bins() / (1 << 16) * 2 + 1;
-    for (int bin = 0; bin < plan.setup.bins(); bin += stride) rings[plan.ring_of[bin]].push_back(shared(bin));
-    for (auto& ring : rings) usual_.push_back(ring.empty() ? 0 : median_of(ring));
+    for (int bin = 0; bin < plan.setup.bins(); bin += stride) {
+      rings[plan.ring_of[bin]].push_back(std::sqrt(power_of(first[bin])) * std::sqrt(power_of(second[bin])));
+    }
+    for (auto& ring : rings) usual_.push_back(ring.empty() ? 0 : median_of(ring) / std::numbers::ln2_v<float>);
   }
 
   // A pattern is as strong at the highest frequencies as anywhere; a real edge is not.
@@ -67,7 +71,7 @@ class Excess {
   int height_;
   const Spectrum& first_;
   const Spectrum& second_;
-  std::vector<float> usual_;
+  std::vector<float> usual_;  ///< Each ring's mean, from its median: power is distributed exponentially.
 };
 
 }  // namespace

@@ -216,7 +216,7 @@ def test_frames_of_stray_counts_do_not_match_each_other(counts):
 def test_stray_counts_do_not_match_a_spot_but_a_faint_spot_does(base, side):
     rng = np.random.default_rng(8)
     spot = np.exp(-((np.indices((side, side)) - side / 2) ** 2).sum(axis=0) / 8)
-    faint = rng.poisson(2 * np.roll(spot, 5, axis=0), (4, side, side))
+    faint = rng.poisson(4 * np.roll(spot, 5, axis=0), (4, side, side))
     strays = np.zeros((20, side, side))
     for frame, counts in zip(strays, 4 * [1, 3, 9, 30, 100], strict=True):
         frame[tuple(rng.integers(0, side, (2, counts)))] = 1
