@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/defects.hpp"
+#include "registration/line_pattern.hpp"
 #include "registration/wrapping.hpp"
 
 namespace raymill {
@@ -126,7 +127,7 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   if (match.repair) {
     Sample frames = take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu);
     reg::find_bad_pixels(witnesses(frames, base, calibration), calibration);
-    calibration.halves = reg::halves_of(witnesses(frames, base, calibration));
+    calibration.lines = reg::find_line_pattern(witnesses(frames, base, calibration));
   }
   const reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
   reg::BuiltBase built = reg::build_base(stack, is_integer(base.type), calibration, kernel, match);

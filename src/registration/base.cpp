@@ -178,8 +178,8 @@ BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& ca
                      const MatchOptions& match) {
   if (frames.shape[0] == 1) return {frames.image(0)};
   // The frames have had the dark and the gain.
-  return Builder(frames, {.weights = calibration.weights, .halves = calibration.halves, .are_counts = are_counts},
-                 kernel, match)
+  return Builder(frames, {.weights = calibration.weights, .lines = calibration.lines, .are_counts = are_counts}, kernel,
+                 match)
       .build();
 }
 

@@ -67,6 +67,16 @@ Image Stack::image(Index at) const {
   return image;
 }
 
+Image Stack::mean(Index first, Index step, float sign) const {
+  Image mean(shape[1], shape[2]);
+  const float share = sign / float(ceil_div(shape[0] - first, step));
+  for (Index at = first; at < shape[0]; at += step) {
+    const float* frame = &values[at * mean.values.size()];
+    for (std::size_t i = 0; i < mean.values.size(); ++i) mean.values[i] += share * frame[i];
+  }
+  return mean;
+}
+
 Calibration calibration_of(const Image& dark, const Image& flat, const Image& mask) {
   Calibration calibration{.dark = dark};
   if (!flat.empty()) calibration.gain = gain_of(dark, flat);
@@ -87,18 +97,6 @@ Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration)
                          stack.frame(at));
   });
   return stack;
-}
-
-std::array<Image, 2> halves_of(const Stack& frames) {
-  const Index count = frames.shape[0];
-  if (count == 1) return {frames.image(0), frames.image(0)};
-  std::array halves{Image(frames.shape[1], frames.shape[2]), Image(frames.shape[1], frames.shape[2])};
-  for (Index at = 0; at < count; ++at) {
-    std::vector<float>& mean = halves[at % 2].values;
-    const auto members = float(ceil_div(count - at % 2, 2));
-    for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += frames.values[at * mean.size() + i] / members;
-  }
-  return halves;
 }
 
 Image repaired_pixels(const Calibration& calibration, Index rows, Index columns) {

@@ -14,6 +14,8 @@ struct Stack {
     return {.data = &values[frames.begin * shape[1] * shape[2]], .shape = {frames.size(), shape[1], shape[2]}};
   }
   [[nodiscard]] Image image(Index at) const;
+  /// Of every `step`th frame from `first`, times `sign`.
+  [[nodiscard]] Image mean(Index first, Index step, float sign = 1) const;
 
   Shape shape;
   std::vector<float> values;
@@ -28,9 +30,6 @@ void add_mask(const Image& mask, Calibration& calibration);
 /// Of the first of some host frames.
 Image calibrated(const ConstArray& frames, const Calibration& calibration);
 Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration);
-
-/// The means of the even frames and of the odd ones. A lone frame serves as both.
-std::array<Image, 2> halves_of(const Stack& frames);
 
 /// 1 where a pixel is repaired, else 0.
 Image repaired_pixels(const Calibration& calibration, Index rows, Index columns);

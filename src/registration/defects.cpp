@@ -62,16 +62,6 @@ bool stands_alone(const Image& image, int y, int x, float roughness, bool are_co
   return excess > least_deviations * deviation && lower_pair - 2 * background < least_skirt * excess;
 }
 
-Image mean_of(const Stack& frames, float sign) {
-  Image mean(frames.shape[1], frames.shape[2]);
-  const float share = sign / float(frames.shape[0]);
-  for (Index at = 0; at < frames.shape[0]; ++at) {
-    const float* values = &frames.values[at * mean.values.size()];
-    for (std::size_t i = 0; i < mean.values.size(); ++i) mean.values[i] += share * values[i];
-  }
-  return mean;
-}
-
 /// The frames times a sign. A defect shows in their floor; whatever moves gets a skirt in their mean.
 struct Evidence {
   Image floor;
@@ -242,7 +232,7 @@ void find_bad_pixels(const Stack& frames, Calibration& calibration) {
   std::array<Defects, 2> found;  // Hot, and dead.
   cpu::for_each_item(2, [&](Index kind) {
     const float sign = kind == 0 ? 1 : -1;
-    found[kind] = defects_in({floor_of(frames, sign), mean_of(frames, sign), calibration.are_counts});
+    found[kind] = defects_in({floor_of(frames, sign), frames.mean(0, 1, sign), calibration.are_counts});
   });
   for (const auto& [pixels, gaps] : found) {
     if (!pixels.empty() && calibration.gain.empty()) calibration.gain = Image(frames.shape[1], frames.shape[2], 1);

@@ -76,13 +76,19 @@ class Excess {
 
 }  // namespace
 
-UnevenLines uneven_lines_in(const std::array<Image, 2>& halves) {
-  const Profiles first(halves[0]);
-  const Profiles second(halves[1]);
-  return {are_jagged_alike(first.columns, second.columns), are_jagged_alike(first.rows, second.rows)};
+std::optional<LinePattern> find_line_pattern(const Stack& frames) {
+  // A lone frame serves as both halves.
+  LinePattern lines{{frames.mean(0, 2), frames.mean(frames.shape[0] > 1 ? 1 : 0, 2)}};
+  const Profiles first(lines.halves[0]);
+  const Profiles second(lines.halves[1]);
+  lines.in_columns = are_jagged_alike(first.columns, second.columns);
+  lines.in_rows = are_jagged_alike(first.rows, second.rows);
+  if (!lines.in_columns && !lines.in_rows) return std::nullopt;
+  return lines;
 }
 
-void drop_line_pattern(const Plan& plan, UnevenLines uneven, const std::array<Spectrum, 2>& halves, Spectrum& base) {
+void drop_line_pattern(const Plan& plan, const LinePattern& lines, const std::array<Spectrum, 2>& halves,
+                       Spectrum& base) {
   constexpr float least_ratio = 100;
   const Setup& setup = plan.setup;
   const Excess fixed(plan, halves[0], halves[1]);
@@ -90,10 +96,10 @@ void drop_line_pattern(const Plan& plan, UnevenLines uneven, const std::array<Sp
   const Excess own(plan, base, base);
   std::vector<float> in_rows(setup.height / 2);
   std::vector<float> in_columns(setup.width);
-  if (uneven.columns && fixed.in_row(0) > 0) {
+  if (lines.in_columns && fixed.in_row(0) > 0) {
     for (int ky = 0; ky < setup.height / 2; ++ky) in_rows[ky] = std::max(fixed.in_row(ky), own.in_row(ky));
   }
-  if (uneven.rows && fixed.in_column(0) > 0) {
+  if (lines.in_rows && fixed.in_column(0) > 0) {
     for (int kx = 0; kx < setup.width; ++kx) in_columns[kx] = std::max(fixed.in_column(kx), own.in_column(kx));
   }
   for (int bin = 0; bin < setup.bins(); ++bin) {

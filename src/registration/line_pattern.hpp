@@ -3,22 +3,19 @@
 
 #include <array>
 
-#include "registration/plan.hpp"
+#include "registration/calibration.hpp"
 
 namespace raymill::reg {
 
 using Spectrum = std::vector<Complex>;
 
-struct UnevenLines {
-  bool columns = false;
-  bool rows = false;
-};
-
-/// Whether most lines stand out alike in both images. Real straight edges touch only a few, and a scene that moves is
-/// not shared.
-UnevenLines uneven_lines_in(const std::array<Image, 2>& halves);
+/// There is one if most lines stand out alike in the even and the odd ones of the calibrated `frames`. Real straight
+/// edges touch only a few, and a scene that moves is not shared.
+std::optional<LinePattern> find_line_pattern(const Stack& frames);
 
 /// Zeroes the bins where the scene does not far outweigh the pattern. That turns no phase, so it moves no peak.
-void drop_line_pattern(const Plan& plan, UnevenLines uneven, const std::array<Spectrum, 2>& halves, Spectrum& base);
+/// `halves` are the spectra of the pattern's.
+void drop_line_pattern(const Plan& plan, const LinePattern& lines, const std::array<Spectrum, 2>& halves,
+                       Spectrum& base);
 
 }  // namespace raymill::reg

@@ -161,10 +161,10 @@ void keep_level(Plan& plan, int level, const Spectrum& spectrum) {
 void transform_base(Plan& plan, const Image& image) {
   const Setup& setup = plan.setup;
   const cpu::FrameTransform transform(setup, plan.calibration.weights);
-  const UnevenLines uneven = setup.recipe == Recipe::plain ? UnevenLines{} : uneven_lines_in(plan.calibration.halves);
+  const std::optional<LinePattern>& lines = plan.calibration.lines;
   std::vector<Spectra> halves;
-  if (uneven.columns || uneven.rows) {
-    for (const Image& half : plan.calibration.halves) halves.emplace_back(plan, transform, half);
+  if (lines && setup.recipe != Recipe::plain) {
+    for (const Image& half : lines->halves) halves.emplace_back(plan, transform, half);
   }
 
   const Spectra base(plan, transform, image);
@@ -176,7 +176,7 @@ void transform_base(Plan& plan, const Image& image) {
       reject("the base is blank: all of its pixels that count are equal");
     }
     if (!halves.empty())
-      drop_line_pattern(plan, uneven, {halves[0].at(int(level)), halves[1].at(int(level))}, spectrum);
+      drop_line_pattern(plan, *lines, {halves[0].at(int(level)), halves[1].at(int(level))}, spectrum);
     keep_level(plan, int(level), spectrum);
   });
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/view.hpp"
@@ -25,13 +26,20 @@ struct Image {
   std::vector<float> values;
 };
 
+/// Gain or offset that goes by whole lines.
+struct LinePattern {
+  /// Calibrated means of two sets of frames, not aligned. What they share is fixed to the detector.
+  std::array<Image, 2> halves;
+  bool in_columns = false;
+  bool in_rows = false;
+};
+
 /// A pixel's value is (raw - dark) gain. Any image may be empty.
 struct Calibration {
   Image dark;
   Image gain;     ///< NaN where a pixel is to be repaired.
   Image weights;  ///< Zero under the mask, and rising softly around it.
-  /// Calibrated means of two sets of frames, not aligned. What they share is fixed to the detector.
-  std::array<Image, 2> halves;
+  std::optional<LinePattern> lines;
   bool are_counts = false;  ///< The frames are integers, and so have at least the noise of counting.
 };
 
