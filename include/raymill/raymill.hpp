@@ -10,6 +10,7 @@
 #include "raymill/error.hpp"
 #include "raymill/many.hpp"
 #include "raymill/options.hpp"
+#include "raymill/projector.hpp"
 #include "raymill/ranks.hpp"
 #include "raymill/recon.hpp"
 #include "raymill/rtk.hpp"
