@@ -28,11 +28,12 @@ ln -sf raymill "$bundle/libexec/rtkfdk"
 ln -sf raymill "$bundle/bin/rtkfdk"
 
 # The module uses the other machine's Open MPI, which has to match its mpirun.
-for module in "$build"/bin/raymill-mpi*.so; do strip -o "$bundle/libexec/${module##*/}" "$module"; done
+for module in "$build"/lib/raymill-mpi*.so; do strip -o "$bundle/lib/${module##*/}" "$module"; done
 
 ldd "${programs[@]}" | awk '$2 == "=>" { print $1, $3 }' | sort -u | while read -r name path; do
   [[ $name =~ $theirs ]] || cp --update --dereference --preserve=timestamps "$path" "$bundle/lib/$name"
 done
+strip --preserve-dates "$bundle"/lib/libraymill.so.*
 
 rm -f "$bundle"/bench/*.py "$bundle"/tests/cli/*.py
 cp --parents bench/*.py tests/cli/*.py tests/cli/requirements.txt docs/options.md pyproject.toml "$bundle"

@@ -55,8 +55,14 @@ std::string host_name() {
   return name.data();
 }
 
+std::filesystem::path module_beside_this_library() {
+  Dl_info library{};
+  dladdr(&patience, &library);
+  return std::filesystem::path(library.dli_fname).replace_filename(RAYMILL_MPI_MODULE);
+}
+
 struct Module {
-  SharedLibrary library{std::filesystem::read_symlink("/proc/self/exe").replace_filename(RAYMILL_MPI_MODULE)};
+  SharedLibrary library{module_beside_this_library()};
   RM_IMPORT(library, raymill_mpi_join);
   RM_IMPORT(library, raymill_mpi_start_gather);
   RM_IMPORT(library, raymill_mpi_is_done);

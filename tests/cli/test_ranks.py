@@ -131,9 +131,11 @@ def test_other_commands_and_bad_usage_speak_once(scan):
 
 def test_ranks_without_the_module_do_not_race(scan, tmp_path_factory):
     if not PROGRAM.read_bytes().startswith(b"\x7fELF"):
-        pytest.skip("the program is started by a script, so it cannot be moved away from its module")
-    alone = shutil.copy(PROGRAM, tmp_path_factory.mktemp("alone"))
-    launched = {"executable": alone, "env": os.environ | {"SLURM_STEP_NUM_TASKS": "4"}}
+        pytest.skip("the program is started by a script, so its library cannot be moved away from the module")
+    alone = tmp_path_factory.mktemp("alone")
+    for library in PROGRAM.parents[1].glob("lib/**/libraymill.so.*"):
+        shutil.copy(library, alone)
+    launched = {"env": os.environ | {"SLURM_STEP_NUM_TASKS": "4", "LD_LIBRARY_PATH": str(alone)}}
     refused("recon", scan, "-o rec", saying=["4 ranks", "MPI is missing"], **launched)
     launched["env"]["RAYMILL_MPI"] = "off"
     raymill("recon", scan, "-o rec", **launched)
