@@ -2,10 +2,12 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# An installation may be moved as a whole.
+# An installation may be moved as a whole. The build tree gets the same search path, since CMake would pad its own with
+# empty entries, and those load libraries from the user's current folder.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET raymill APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
-set_target_properties(raymill raymill_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_property(TARGET raymill APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib} $ORIGIN/../lib)
+set(search_as_installed BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(raymill raymill_library PROPERTIES ${search_as_installed})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME raymill)
 install(TARGETS raymill)
@@ -13,7 +15,7 @@ install(FILES $<TARGET_FILE_DIR:raymill>/rtkfdk TYPE BIN)
 install(TARGETS raymill_library EXPORT raymill FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE TYPE DOC RENAME copyright)
 if(TARGET raymill_mpi)
-  set_target_properties(raymill_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(raymill_mpi PROPERTIES ${search_as_installed})
   install(TARGETS raymill_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)
 endif()
 
