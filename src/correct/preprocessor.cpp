@@ -107,9 +107,9 @@ std::optional<PartSteps> part_steps_for(const Preprocessing& steps, const PartLi
 
 }  // namespace
 
-Range Preprocessing::raw_rows(const Range& rows) const {
-  return rows_under(*this, rows, rows.size() > 0 ? zinger_halo(*this) + paganin_halo(*this) : 0);
-}
+Index Preprocessing::halo() const { return zinger_halo(*this) + paganin_halo(*this); }
+
+Range Preprocessing::raw_rows(const Range& rows) const { return rows_under(*this, rows, rows.size() > 0 ? halo() : 0); }
 
 bool Preprocessing::needs_all_views() const { return stripes.has_value(); }
 
@@ -117,8 +117,8 @@ struct Preprocessor::Kernels {
   Kernels(const Preprocessing& steps, const PartLimits& limits, const Device& device, Layout& layout)
       : steps(steps),
         part_steps(part_steps_for(steps, limits, device, layout)),
-        finisher(part_steps ? logarithm_alone(steps) : steps.correction, {steps.polynomial, steps.binning}, device,
-                 layout),
+        finisher(part_steps ? logarithm_alone(steps) : steps.correction,
+                 {steps.polynomial, steps.binning, steps.as_transmission}, device, layout),
         taken(layout.scratch<float>(limits.views_per_take * limits.rows_per_take *
                                     (steps.raw[2] / steps.binning.columns))) {}
 
@@ -140,6 +140,14 @@ void Preprocessor::prepare(const RawPart& part, Workspace& workspace) const {
 View3<float> Preprocessor::take(const RawPart& part, const Range& views, const Range& rows,
                                 Workspace& workspace) const {
   const Preprocessing& steps = kernels_->steps;
+  const View3<float> taken{workspace[kernels_->taken], views.size(), rows.size(), steps.raw[2] / steps.binning.columns};
+  take_into(taken, part, views, rows, workspace);
+  return taken;
+}
+
+void Preprocessor::take_into(View3<float> taken, const RawPart& part, const Range& views, const Range& rows,
+                             Workspace& workspace) const {
+  const Preprocessing& steps = kernels_->steps;
   const Range columns{0, steps.raw[2]};
   ConstArray samples = part.samples;
   Box held{part.views, steps.raw_rows(part.rows), columns};
@@ -148,10 +156,8 @@ View3<float> Preprocessor::take(const RawPart& part, const Range& views, const R
     samples = {.data = part_steps->held(part, workspace).data, .shape = shape_of(held), .gpu = samples.gpu};
   }
   const Box wanted{views, rows_under(steps, rows), columns};
-  const View3<float> taken{workspace[kernels_->taken], views.size(), rows.size(), columns.end / steps.binning.columns};
   kernels_->finisher.apply(crop(samples, relative_to(wanted, held)), {views.begin, wanted[1].begin, part.counted_rows},
                            taken, workspace);
-  return taken;
 }
 
 RepairCounts Preprocessor::counts(const Workspace& workspace) const {

@@ -20,6 +20,10 @@ struct Preprocessing {
   std::optional<StripePlan> stripes{};
   std::optional<PaganinPlan> paganin{};
   std::vector<float> polynomial{};
+  bool as_transmission = false;  ///< See `Finish`.
+
+  /// The raw rows that the steps read on each side of a row.
+  [[nodiscard]] Index halo() const;
 
   /// The raw rows that these binned rows depend on, halos included.
   [[nodiscard]] Range raw_rows(const Range& rows) const;
@@ -41,8 +45,8 @@ struct RawPart {
 struct PartLimits {
   Index part_views;
   Index part_rows;
-  Index views_per_take;
-  Index rows_per_take;
+  Index views_per_take = 0;  ///< `take_into` has no limit.
+  Index rows_per_take = 0;
 };
 
 /// `prepare` a part, then `take` each of its samples once.
@@ -58,6 +62,10 @@ class Preprocessor {
   /// Finite line integrals of some of the part's views and binned rows, in absolute indices. The caller may overwrite
   /// them, and they last until the next call.
   View3<float> take(const RawPart& part, const Range& views, const Range& rows, Workspace& workspace) const;
+
+  /// The same, into the caller's memory on the device.
+  void take_into(View3<float> taken, const RawPart& part, const Range& views, const Range& rows,
+                 Workspace& workspace) const;
 
   [[nodiscard]] RepairCounts counts(const Workspace& workspace) const;
 

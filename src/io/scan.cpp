@@ -174,7 +174,6 @@ StoredArray in_memory(const ConstArray& array, std::string_view name) {
 
 FoundField field_in_memory(const ConstArray& array, std::string_view name) {
   if (array.shape[0] == 0) return {};
-  if (array.gpu != on_host) reject("the {} are on cuda:{}; they must be in host memory", name, array.gpu);
   return {in_memory(array, name)};
 }
 

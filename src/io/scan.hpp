@@ -57,7 +57,7 @@ using WrapProjections = std::function<void(ImageStack&)>;
 
 Scan open_scan(const ScanOptions& options, const WrapProjections& wrap = {});
 
-/// `options.input` is not used. Flats and darks are on the host.
+/// `options.input` is not used. Sources on a GPU can only be used through `resident`.
 Scan open_scan(const ScanArrays& arrays, const ScanOptions& options);
 
 /// The grid in a MetaImage's header.

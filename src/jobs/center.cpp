@@ -9,6 +9,7 @@
 #include "center/parallel.hpp"
 #include "cone/orbit.hpp"
 #include "core/fail.hpp"
+#include "jobs/arrays.hpp"
 #include "jobs/center_sampler.hpp"
 #include "jobs/recon.hpp"
 #include "jobs/sweep.hpp"
@@ -20,32 +21,6 @@ namespace raymill {
 namespace {
 
 constexpr double degree = std::numbers::pi / 180;
-
-/// Lets the host read an array that is on a GPU.
-class Fetched final : public Source {
- public:
-  Fetched(const ConstArray& array, DevicePool& pool)
-      : array_(array), device_(pool.open({fmt::format("cuda:{}", array.gpu)}).devices.front()) {}
-
-  [[nodiscard]] Shape shape() const override { return array_.shape; }
-  [[nodiscard]] DataType type() const override { return array_.type; }
-
-  void read(const Box& box, const Array& into) const override {
-    const QueueLease queue = device_->lease_queue();
-    queue->follow(array_);
-    queue->copy(crop(array_, box), into);
-    queue->wait();
-  }
-
- private:
-  ConstArray array_;
-  std::shared_ptr<Device> device_;
-};
-
-std::shared_ptr<const Source> on_the_host(const std::shared_ptr<const Source>& source, DevicePool& devices) {
-  const std::optional<ConstArray> array = source->resident();
-  return array && array->gpu != on_host ? std::make_shared<Fetched>(*array, devices) : source;
-}
 
 Detector detector_of(const Scan& scan) {
   const Shape shape = scan.projections->shape();
@@ -258,7 +233,7 @@ CenterReport Engine::find_center(const CenterJob& job, const Control& control) c
 CenterReport Engine::find_center(const ScanArrays& scan, const CenterJob& job, const Control& control) const {
   const Stopwatch watch;
   validate(job);
-  return run_center_job(*devices_, open_scan(scan, job.recon.scan), job, control, watch);
+  return run_center_job(*devices_, open_arrays(scan, job.recon.scan, *devices_), job, control, watch);
 }
 
 }  // namespace raymill

@@ -21,11 +21,6 @@ void refuse_cone_options(const ConeOptions& cone) {
   }
 }
 
-/// The bins that hold any of `pixels`, of the `count` whole ones that there are.
-Range binned(const Range& pixels, Index bin, Index count) {
-  return {std::min(pixels.begin / bin, count - 1), std::min(ceil_div(pixels.end, bin), count)};
-}
-
 /// The part of a slice to make, in binned pixels.
 struct Window {
   Index whole;    ///< The side of the whole slice.
@@ -103,14 +98,12 @@ Mask mask_of(const ParallelAxis& axis, const Window& window) {
 
 Reconstruction plan_parallel_beam(const Scan& scan, const ReconJob& job) {
   refuse_cone_options(job.cone);
-  const auto [views, detector_rows, detector_columns] = scan.projections->shape();
-  const Binning binning{job.steps.bin, std::min<Index>(job.steps.bin, detector_rows)};
-  const Index columns = detector_columns / binning.columns;
-  const Range rows =
-      binned(chosen_rows(job, detector_rows, "detector", "rows"), binning.rows, detector_rows / binning.rows);
+  const Binning binning = square_binning(scan, job);
+  const Index columns = scan.projections->shape()[2] / binning.columns;
 
   Reconstruction result;
   result.steps = plan_steps(scan, job, binning, result.notes);
+  const Range rows = binned_rows(job, result.steps);
   const ParallelAxis axis = place_axis(scan, job, binning, result.notes);
   const Window window = window_of(job, axis, columns, binning.columns);
   const double pixel = scan.pixel_size.value_or(1) * double(binning.columns);

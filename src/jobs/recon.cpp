@@ -12,6 +12,7 @@
 #include "core/text.hpp"
 #include "device/pool.hpp"
 #include "io/write/preview.hpp"
+#include "jobs/arrays.hpp"
 #include "jobs/center.hpp"
 #include "jobs/cone_beam.hpp"
 #include "jobs/narrowed_pass.hpp"
@@ -190,24 +191,14 @@ class Recon {
     report_.repaired_samples = result.counts.repaired_samples;
     report_.clipped_samples = result.counts.clipped_samples;
     report_.clipped_voxels = result.counts.clipped_voxels;
-    if (report_.repaired_samples > 0) {
-      warn(fmt::format("repaired {} dead or non-finite samples from their neighbours ({} dead pixels)",
-                       report_.repaired_samples, report_.dead_pixels));
-    }
-    if (report_.clipped_samples > 0) {
-      warn(fmt::format("clipped {} samples with no signal to a transmission of {}", report_.clipped_samples,
-                       least_transmission));
-    }
+    for (const auto& warning : repair_warnings(result.counts, report_.dead_pixels)) warn(warning);
     if (report_.clipped_voxels > 0) {
       warn(fmt::format("clipped {} voxels to fit {}; {} keeps them", report_.clipped_voxels, name_of(job_.type),
                        is_integer(job_.type) ? "a wider --range" : "--type float32"));
     }
   }
 
-  void warn(const std::string& warning) {
-    report_.warnings.push_back(warning);
-    if (control_.on_warning) control_.on_warning(warning);
-  }
+  void warn(const std::string& warning) { add_warning(warning, control_, report_.warnings); }
 
   Sitting& sitting_;
   Scan scan_;
@@ -283,21 +274,12 @@ ReconReport Engine::reconstruct(const ReconJob& job, const Control& control) con
 ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, const ReconJob& job,
                                 const Control& control) const {
   const Stopwatch watch;
-  ReconJob in_memory = job;
-  in_memory.output.clear();
-  in_memory.type = volume.type;
-  if (const int gpu = std::max(scan.projections.gpu, volume.gpu); gpu != on_host && job.run.devices == "auto") {
-    in_memory.run.devices = fmt::format("cuda:{}", gpu);
-  }
-  validate(in_memory);
+  const ReconJob in_memory = job_for_arrays(job, scan, volume);
   Cluster alone;
   Sitting sitting(alone);
-  Recon recon(*devices_, sitting, open_scan(scan, job.scan), in_memory, control, watch);
+  Recon recon(*devices_, sitting, open_arrays(scan, job.scan, *devices_), in_memory, control, watch);
   recon.announce();
-  if (!job.dry_run && (volume.shape != recon.volume().shape || volume.data == nullptr || volume.strides[2] != 1)) {
-    reject("the volume must be an array of {} with a contiguous last axis, and is {}", shape_text(recon.volume().shape),
-           shape_text(volume.shape));
-  }
+  if (!job.dry_run) check_result(volume, recon.volume().shape, "volume");
   return recon.run([&](const VolumeInfo& /*info*/, const Assignment& all, Runner& /*runner*/, const Fill& fill) {
     ArraySink sink(volume);
     return fill(sink, all);

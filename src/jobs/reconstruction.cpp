@@ -1,5 +1,6 @@
 #include "jobs/reconstruction.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/fail.hpp"
@@ -15,6 +16,37 @@ Range chosen_rows(const ReconJob& job, Index count, std::string_view owner, std:
   }
   if (to_the_end) rows.end = count;
   return rows;
+}
+
+Range binned(const Range& pixels, Index bin, Index count) {
+  return {std::min(pixels.begin / bin, count - 1), std::min(ceil_div(pixels.end, bin), count)};
+}
+
+Binning square_binning(const Scan& scan, const ReconJob& job) {
+  return {job.steps.bin, std::min<Index>(job.steps.bin, scan.projections->shape()[1])};
+}
+
+Range binned_rows(const ReconJob& job, const Preprocessing& steps) {
+  return binned(chosen_rows(job, steps.raw[1], "detector", "rows"), steps.binning.rows,
+                steps.raw[1] / steps.binning.rows);
+}
+
+std::vector<std::string> repair_warnings(const Counts& counts, Index dead_pixels) {
+  std::vector<std::string> warnings;
+  if (counts.repaired_samples > 0) {
+    warnings.push_back(fmt::format("repaired {} dead or non-finite samples from their neighbours ({} dead pixels)",
+                                   counts.repaired_samples, dead_pixels));
+  }
+  if (counts.clipped_samples > 0) {
+    warnings.push_back(fmt::format("clipped {} samples with no signal to a transmission of {}", counts.clipped_samples,
+                                   least_transmission));
+  }
+  return warnings;
+}
+
+void add_warning(const std::string& warning, const Control& control, std::vector<std::string>& warnings) {
+  warnings.push_back(warning);
+  if (control.on_warning) control.on_warning(warning);
 }
 
 void check_size(const Shape& scan, int bin) {

@@ -1,0 +1,100 @@
+// The corrections as a job of their own.
+#include "raymill/correct.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/fail.hpp"
+#include "core/memory_io.hpp"
+#include "jobs/arrays.hpp"
+#include "jobs/correct_pass.hpp"
+#include "jobs/reconstruction.hpp"
+
+namespace raymill {
+namespace {
+
+/// The addresses from an array's lowest byte to its highest.
+Range extent_of(const ConstArray& array) {
+  Range elements{0, 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index reach = (array.shape[axis] - 1) * array.strides[axis];
+    (reach < 0 ? elements.begin : elements.end) += reach;
+  }
+  const auto first = reinterpret_cast<std::intptr_t>(array.data);
+  return {first + elements.begin * bytes_of(array.type), first + elements.end * bytes_of(array.type)};
+}
+
+Scan open_for_steps(const ScanArrays& arrays, const ReconJob& job, DevicePool& devices) {
+  Scan scan = open_arrays(arrays, job.scan, devices);
+  const Index views = scan.projections->shape()[0];
+  // The steps take from the angles only the order of the views.
+  for (Index view = std::ssize(scan.angles); view < views; ++view) {
+    scan.angles.push_back(180 * double(view) / double(views));
+  }
+  if (const auto missing = missing_from(scan); !missing.empty()) reject("{}", missing.front());
+  check_size(scan.projections->shape(), job.steps.bin);
+  return scan;
+}
+
+/// Transmission is repaired as if its logarithm were to follow, so that steps in turn equal steps together.
+Preprocessing plan_for(const Scan& scan, ReconJob job, Notes& notes) {
+  const bool as_transmission = !job.steps.logarithm && scan.values != Values::line_integrals;
+  if (as_transmission && (job.steps.bin > 1 || !job.steps.polynomial.empty())) {
+    reject("--bin and --polynomial act on line integrals, so they need the logarithm");
+  }
+  job.steps.logarithm = true;
+  Preprocessing steps = plan_steps(scan, job, square_binning(scan, job), notes);
+  steps.as_transmission = as_transmission;
+  return steps;
+}
+
+}  // namespace
+
+CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array& result, const ReconJob& job,
+                      const Control& control) {
+  const Stopwatch watch;
+  if (result.type != DataType::float32) reject("the result must be float32, and is {}", name_of(result.type));
+  const ReconJob own = job_for_arrays(job, scan, result);
+  const Scan open = open_for_steps(scan, own, devices_of(engine));
+  Notes notes{open.facts, open.warnings};
+  Preprocessing steps = plan_for(open, own, notes);
+  const Range rows = binned_rows(own, steps);
+  const std::unique_ptr<Pass> pass = correct_pass(steps, rows);
+
+  const auto in_order = [&](const Array& array) {
+    return own.scan.order == Order::sinograms ? swap_axes(array) : array;
+  };
+  CorrectReport report{.shape = in_order({.shape = shape_of(pass->batch({0, pass->items()}).output)}).shape,
+                       .values = steps.as_transmission ? Values::transmission : Values::line_integrals,
+                       .facts = notes.facts};
+  const auto warn = [&](const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) add_warning(warning, control, report.warnings);
+  };
+  warn(notes.warnings);
+  if (!own.dry_run) {
+    check_result(result, report.shape, "result");
+    if (intersect(extent_of(result), extent_of(scan.projections)).size() > 0) {
+      reject("the result shares memory with the projections; give it an array of its own");
+    }
+    Runner runner(own.run, control, ".");
+    find_flats(runner, open, rows, steps);
+    const Index bytes = count_of(report.shape) * (bytes_of(result.type) + bytes_of(scan.projections.type));
+    const DeviceChoice choice = devices_of(engine).open(device_request(own.run, control, bytes));
+    warn(choice.warnings);
+    for (const auto& device : choice.devices) report.devices.push_back(device->id());
+
+    ArraySink sink(in_order(result));
+    const PassResult done = runner.run(*pass, *open.projections, sink, choice.devices, "correcting",
+                                       steps.needs_all_views() ? "rows" : "views");
+    if (control.stop.stop_requested()) throw Cancelled();
+    report.dead_pixels = steps.correction.dead_pixels;
+    report.repaired_samples = done.counts.repaired_samples;
+    report.clipped_samples = done.counts.clipped_samples;
+    warn(done.warnings);
+    warn(repair_warnings(done.counts, report.dead_pixels));
+  }
+  report.seconds = watch.seconds();
+  return report;
+}
+
+}  // namespace raymill
