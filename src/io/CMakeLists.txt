@@ -1,4 +1,5 @@
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
+find_package(JPEG REQUIRED GLOBAL)
 find_package(PNG REQUIRED GLOBAL)
 find_package(pugixml REQUIRED GLOBAL)
 find_package(TIFF 4.5 REQUIRED GLOBAL)
@@ -25,6 +26,10 @@ raymill_layer(io
 target_link_libraries(raymill_io PRIVATE HDF5::HDF5 PkgConfig::libdeflate PNG::PNG nlohmann_json::nlohmann_json)
 target_link_libraries(raymill_io PRIVATE hwy::hwy PkgConfig::codecs)
 target_link_libraries(raymill_io PRIVATE pugixml::pugixml TIFF::TIFF ZLIB::ZLIB)
+
+target_sources(raymill_io PRIVATE pictures/decoding.cpp pictures/jpeg.cpp pictures/pictures.cpp pictures/png.cpp
+                                  pictures/pnm.cpp pictures/tiff.cpp)
+target_link_libraries(raymill_io PRIVATE JPEG::JPEG)
 
 # The plain loops over values and bytes are vectorised only at -O3.
 set_source_files_properties(raw_array.cpp hdf5/codecs.cpp hdf5/shuffles.cpp write/halve.cpp write/statistics.cpp

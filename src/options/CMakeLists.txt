@@ -3,4 +3,4 @@ raymill_layer(options SOURCES center_table.cpp choices.cpp cone_tables.cpp confi
 target_link_libraries(raymill_options PRIVATE PkgConfig::TOML nlohmann_json::nlohmann_json)
 # Nothing here is hot, so a quick build counts for more.
 target_compile_options(raymill_options PRIVATE -O1)
-target_sources(raymill_options PRIVATE registration_table.cpp)
+target_sources(raymill_options PRIVATE hog_table.cpp registration_table.cpp)

@@ -3,6 +3,7 @@
 
 #include "core/fail.hpp"
 #include "options/words.hpp"
+#include "raymill/hog_jobs.hpp"
 #include "raymill/options.hpp"
 #include "raymill/registration.hpp"
 
@@ -50,6 +51,12 @@ void validate(const CenterJob& job) { parse_again(job); }
 void validate(const RtkFdkJob& job) { parse_again(job); }
 void validate(const ParallelSimulation& job) { parse_again(job); }
 void validate(const ConeSimulation& job) { parse_again(job); }
+void validate(const HogOptions& hog) { parse_again(hog); }
+void validate(const DetectOptions& detect) { parse_again(detect); }
+void validate(const HogDescribeJob& job) { parse_again(job); }
+void validate(const HogScoreJob& job) { parse_again(job); }
+void validate(const HogDetectJob& job) { parse_again(job); }
+void validate(const HogTrainJob& job) { parse_again(job); }
 void validate(const MatchOptions& match) { parse_again(match); }
 void validate(const RegisterJob& job) { parse_again(job); }
 void validate(const FrameSimulation& job) { parse_again(job); }
@@ -57,6 +64,7 @@ void validate(const FrameSimulation& job) { parse_again(job); }
 std::string to_json(const ReconJob& job) { return json_of(job); }
 std::string to_json(const ParallelSimulation& job) { return json_of(job); }
 std::string to_json(const ConeSimulation& job) { return json_of(job); }
+std::string to_json(const HogOptions& hog) { return json_of(hog); }
 std::string to_json(const RegisterJob& job) { return json_of(job); }
 std::string to_json(const FrameSimulation& job) { return json_of(job); }
 

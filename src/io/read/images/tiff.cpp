@@ -1,61 +1,16 @@
 // TIFF. libtiff reads the tags and decodes; plain pixels are read without it.
-#include <tiffio.h>
-
 #include <array>
-#include <cstdio>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/view.hpp"
 #include "io/read/images/images.hpp"
+#include "io/read/images/tiff_file.hpp"
 #include "io/read/settings.hpp"
 #include "io/words.hpp"
 
 namespace raymill {
 namespace {
-
-/// libtiff on a borrowed file, with its errors kept for an exception instead of printed.
-class Tiff {
- public:
-  Tiff(const File& file, const char* mode) : file_(file) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                   TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_error, nullptr);
-    tiff_.reset(TIFFFdOpenExt(file.descriptor(), file.path().c_str(), mode, options.get()));
-    require(tiff_ != nullptr);
-  }
-  Tiff(const Tiff&) = delete;
-  Tiff& operator=(const Tiff&) = delete;
-
-  [[nodiscard]] TIFF* operator*() const { return tiff_.get(); }
-  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
-
-  /// Of the present page, or the format's default, or zero.
-  template <class T>
-  [[nodiscard]] T tag(std::uint32_t number) const {
-    T value{};
-    TIFFGetFieldDefaulted(**this, number, &value);
-    return value;
-  }
-
-  void require(bool success) const {
-    if (!success) reject("{} is a damaged or unfinished TIFF file: {}", path().string(), error_);
-  }
-
- private:
-  static int keep_error(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format, va_list arguments) {
-    if (kept == nullptr) return 1;
-    std::array<char, 256> text{};
-    std::vsnprintf(text.data(), text.size(), format, arguments);
-    *static_cast<std::string*>(kept) = text.data();
-    return 1;
-  }
-
-  const File& file_;
-  std::string error_;
-  std::unique_ptr<TIFF, decltype(&TIFFCleanup)> tiff_{nullptr, TIFFCleanup};
-};
 
 /// One plane of a page, as a grid of strips or tiles. Widths count the values of all interleaved channels.
 struct Blocks {
