@@ -11,7 +11,7 @@ namespace raymill {
 
 enum class SvmKernel : std::uint8_t { linear, polynomial, rbf, sigmoid, chi2, intersection };
 
-/// How the functions' values become a label.
+/// How the functions' values become a label. The earliest label wins a tie.
 enum class SvmDecision : std::uint8_t {
   votes,    ///< One function for each pair (0,1), (0,2), ..., (1,2), ...; positive votes for the first of the pair.
   highest,  ///< One function for each label.
@@ -30,7 +30,8 @@ struct SvmModel {
   SvmKernel kernel = SvmKernel::linear;
   double gamma = 0;
   double coef0 = 0;
-  double degree = 0;
+  double degree = 0;  ///< One that is not whole raises the magnitude of the base, as in OpenCV.
+  double cost = 1;    ///< The C of training. It plays no part in a score.
 
   Index length = 0;             ///< Of the descriptors that it takes.
   bool sparse = false;          ///< The file omits zeros, so descriptors may be a little longer than `length`.

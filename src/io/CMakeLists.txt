@@ -35,3 +35,11 @@ target_link_libraries(raymill_io PRIVATE JPEG::JPEG)
 set_source_files_properties(raw_array.cpp hdf5/codecs.cpp hdf5/shuffles.cpp write/halve.cpp write/statistics.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_sources(raymill_io PRIVATE frames/empad.cpp frames/frames.cpp frames/hdf5_frames.cpp frames/merlin.cpp)
+
+find_path(LIBLINEAR_INCLUDE_DIR linear.h PATH_SUFFIXES liblinear REQUIRED)
+find_library(LIBLINEAR_LIBRARY linear REQUIRED)
+target_sources(raymill_io PRIVATE
+  svm/formats.cpp svm/hog_descriptor.cpp svm/libsvm.cpp svm/models.cpp svm/numbers.cpp svm/opencv_svm.cpp svm/saving.cpp
+  svm/storage.cpp svm/storage_writer.cpp svm/storage_yaml.cpp svm/stored_setup.cpp svm/training.cpp)
+target_include_directories(raymill_io SYSTEM PRIVATE ${LIBLINEAR_INCLUDE_DIR})
+target_link_libraries(raymill_io PRIVATE ${LIBLINEAR_LIBRARY})
