@@ -154,6 +154,7 @@ TEST(OpenCvFiles, MayBeCommentedOrLaidOutByOtherTools) {
   expect_same(model_from(with(yaml, "alpha: [ 2., -1. ]", "alpha:\n         - 2.\n         - -1.")), clean);
   expect_same(model_from(with(yaml, "---\n", "---\nnote: \"a: [\"\nnames:\n  - \"b: c\"\n...\n---\n")), clean);
   expect_same(model_from(with(json, "[ 1., 2. ],", "[ 1., // one\n 2. ],")), clean);
+  expect_same(model_from("// note\n" + json), clean);
   expect_same(model_from(with(xml_2_4, "3. 4.", "3. <!-- 5. --> 4.")), clean);
 }
 

@@ -8,12 +8,6 @@
 namespace raymill::svm {
 namespace {
 
-/// Empty at the end of the text. Passes blank lines.
-std::string_view take_line(std::string_view& text) {
-  skip_blanks(text);
-  return take_while(text, [](char letter) { return !is_line_end(letter); });
-}
-
 template <class T>
 void append_numbers(std::string_view text, std::vector<T>& numbers, std::string_view what) {
   for (skip_blanks(text); !text.empty(); skip_blanks(text)) numbers.push_back(take_number<T>(text, what));
@@ -28,7 +22,7 @@ class Header {
       const std::string_view key = take_word(line);
       if (key.empty()) reject("it is cut off before the line '{}'", last);
       if (key == last) break;
-      if (key.starts_with('#')) continue;
+      if (at_comment(key)) continue;
       place_of(key, keys, "a key of the header");
       if (!lines_.emplace(key, without_blanks(line)).second) reject("{} is given twice", key);
     }

@@ -25,6 +25,7 @@ enum class Syntax : std::uint8_t { xml, yaml, libsvm, liblinear };
 Syntax syntax_of(std::string_view head) {
   if (head.find('\0') != std::string_view::npos) reject("it is not UTF-8 text, as a model file is");
   std::string_view rest = head;
+  for (skip_blanks(rest); at_comment(rest); skip_blanks(rest)) take_line(rest);
   const std::string_view first = take_word(rest);
   if (first.empty()) reject("it is empty");
   if (first.starts_with('<')) return Syntax::xml;
@@ -33,7 +34,6 @@ Syntax syntax_of(std::string_view head) {
   }
   if (contains(head, "svm_type ") || contains(head, "svm_type\t")) return Syntax::libsvm;
   if (contains(head, "solver_type")) return Syntax::liblinear;
-  if (contains(head, "%YAML")) return Syntax::yaml;
   reject("it starts with '{}', unlike an OpenCV SVM, HOGDescriptor, LIBSVM or LIBLINEAR file", excerpt(first));
 }
 

@@ -3,7 +3,8 @@
 namespace raymill::svm {
 
 std::string excerpt(std::string_view text) {
-  std::string word(take_word(text).substr(0, 40));
+  skip_blanks(text);
+  std::string word(text.substr(0, text.substr(0, 40).find_first_of("\r\n")).substr(0, 40));
   std::ranges::replace_if(word, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return word;
 }

@@ -1,4 +1,4 @@
-// The numbers of model files, which may hold hundreds of millions of them.
+// The words and numbers of model files, which may hold hundreds of millions of them.
 #pragma once
 
 #include <algorithm>
@@ -38,7 +38,15 @@ inline std::string_view take_word(std::string_view& text) {
   return take_while(text, [](char letter) { return !is_blank(letter); });
 }
 
-/// The first word, made short and printable for a message.
+/// Passes blanks, and so is empty only at the end of the text.
+inline std::string_view take_line(std::string_view& text) {
+  skip_blanks(text);
+  return take_while(text, [](char letter) { return !is_line_end(letter); });
+}
+
+constexpr bool at_comment(std::string_view text) { return text.starts_with('#') || text.starts_with("//"); }
+
+/// The start of the first line, made short and printable for a message.
 std::string excerpt(std::string_view text);
 
 /// Of the place `offset` in `text`, counted from 1.
@@ -68,7 +76,7 @@ T take_number(std::string_view& text, std::string_view what, std::string_view en
   double number = 0;
   const auto [rest, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), last, number);
   const bool whole_word = rest == last || is_blank(*rest) || std::ranges::find(ends, *rest) != ends.end();
-  if (error != std::errc() || !whole_word || !fits<T>(number)) reject_number<T>(what, text);
+  if (error != std::errc() || !whole_word || !fits<T>(number)) reject_number<T>(what, take_word(text));
   text = {rest, last};
   return static_cast<T>(number);
 }

@@ -95,7 +95,7 @@ const Node* Node::find(std::string_view key) const {
 
 const Node& Node::at(std::string_view key) const {
   const Node* const child = find(key);
-  if (child == nullptr) reject("{} is missing", key);
+  if (child == nullptr) reject("{} is missing{}", key, is_one_of(name, {"", "_"}) ? "" : " from " + excerpt(name));
   return *child;
 }
 

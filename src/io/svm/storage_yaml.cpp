@@ -17,7 +17,7 @@ class Parser {
     // Appending to a file starts a new document, whose keys join the others.
     for (skip(); !rest_.empty(); skip()) {
       if (rest_.starts_with('%') || at_marker()) {
-        take_line();
+        rest_of_line();
       } else if (rest_.starts_with('{')) {
         flow(root, 0);
       } else {
@@ -44,12 +44,12 @@ class Parser {
     return take_while(rest_, [&](char letter) { return !is_line_end(letter) && ends.find(letter) == ends.npos; });
   }
 
-  std::string_view take_line() { return take_until({}); }
+  std::string_view rest_of_line() { return take_until({}); }
 
   /// Passes blanks and comments, and says whether a line ended among them.
   bool skip() {
     const char* const start = rest_.data();
-    for (skip_blanks(rest_); rest_.starts_with('#') || rest_.starts_with("//"); skip_blanks(rest_)) take_line();
+    for (skip_blanks(rest_); at_comment(rest_); skip_blanks(rest_)) rest_of_line();
     return rest_.empty() || std::any_of(start, rest_.data(), is_line_end);
   }
 
@@ -134,9 +134,9 @@ class Parser {
 
   /// The lines after `|` that lie deeper than their key.
   void literal(Node& node, Index indent) {
-    take_line();
+    rest_of_line();
     const char* const start = rest_.data();
-    for (skip_blanks(rest_); !rest_.empty() && column() > indent; skip_blanks(rest_)) take_line();
+    for (skip_blanks(rest_); !rest_.empty() && column() > indent; skip_blanks(rest_)) rest_of_line();
     node.text = {start, rest_.data()};
   }
 

@@ -58,7 +58,7 @@ void add_function(const Examples& first, const Examples& second, const SvmTraini
   // The primal solver, since the dual ones shuffle with the process's rand().
   parameter solver{};
   solver.solver_type = L2R_L2LOSS_SVC;
-  solver.eps = 1e-4;
+  solver.eps = 0.01;  // Its default. On 1000 descriptors of 34,596 values, 1e-4 took 50 times as long.
   solver.C = options.cost;
   solver.nr_weight = options.balanced ? 2 : 0;
   solver.weight_label = weighted.data();
