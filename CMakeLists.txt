@@ -37,7 +37,7 @@ function(raymill_layer name)
   set_property(GLOBAL APPEND PROPERTY RAYMILL_LAYERS raymill_${name})
 endfunction()
 
-foreach(layer core device engine cluster io options correct narrow filter parallel cone center registration simulate pyhst jobs rtk)
+foreach(layer core device engine cluster io options correct narrow filter parallel cone center registration hog simulate pyhst jobs rtk)
   add_subdirectory(src/${layer})
 endforeach()
 include(cmake/Library.cmake)

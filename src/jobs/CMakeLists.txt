@@ -11,3 +11,5 @@ target_sources(raymill_jobs PRIVATE ranks.cpp ranks_share.cpp resume.cpp resume_
 target_sources(raymill_jobs PRIVATE register.cpp register_base.cpp register_outputs.cpp register_passes.cpp
                                     register_picture.cpp register_simulate.cpp)
 target_link_libraries(raymill_jobs PUBLIC raymill_registration)
+target_sources(raymill_jobs PRIVATE hog.cpp hog_dispatch.cpp)
+target_link_libraries(raymill_jobs PUBLIC raymill_hog)

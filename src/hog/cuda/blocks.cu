@@ -1,0 +1,409 @@
+// From pixels to normalised blocks in one kernel. A thread owns a column and walks down it, adding its votes to sums in
+// shared memory that no other thread writes. Four threads then sum a block's cells across. No float is added
+// atomically.
+#include <algorithm>
+
+#include "device/cuda/launch.cuh"
+#include "hog/cuda/kernels.hpp"
+
+namespace raymill::cuda {
+namespace {
+
+constexpr int most_threads = 256;
+constexpr int team_size = 4;
+constexpr int rows_per_run = 8;
+constexpr int run_with_halo = rows_per_run + 2;
+constexpr int grey_levels = 256;
+
+// Puts the rows of cells that a team reads together in different banks.
+constexpr int cell_row_padding = 16;
+
+// What Turing has, less the table of levels. More would only keep other tiles off a multiprocessor.
+constexpr int most_shared_floats = (63 << 10) / 4;
+constexpr Index most_spilled_bytes = Index{128} << 20;
+
+// About twice what an H100 holds at once. Lower tiles repeat more rows, and fewer leave it idle.
+constexpr int tiles_wanted = 1024;
+constexpr int most_tile_rows = 32;
+
+/// The kernel is compiled a second time with this as a constant.
+RM_HD constexpr hog::BlockShape usual_shape() { return {{16, 8, 8}, {16, 8, 8}, 9}; }
+
+struct Arguments {
+  hog::BlockShape shape;
+  hog::Rules rules;
+  HogTables tables;
+  Tiling tiling;
+  BlockLaunch launch;
+  Index vector_length;
+  float usual_weights_y[32];
+};
+
+template <bool Usual, int Planes>
+class Tile {
+ public:
+  __device__ Tile(const Arguments& arguments, int number, float* scratch, const float* level_of)
+      : in_(arguments),
+        shape_(Usual ? usual_shape() : arguments.shape),
+        placed_(arguments.launch.patches[number / (arguments.tiling.across * arguments.tiling.down)]),
+        number_(number),
+        left_(number % in_.tiling.across * in_.tiling.columns),
+        top_(number / in_.tiling.across % in_.tiling.down * in_.tiling.rows),
+        columns_(min(in_.tiling.columns, placed_.patch.x.blocks - left_)),
+        rows_(min(in_.tiling.rows, placed_.patch.y.blocks - top_)),
+        width_((columns_ - 1) * shape_.x.stride + shape_.x.block),
+        pixels_(placed_.patch.pixels),
+        row_stride_(placed_.patch.row_stride),
+        channels_(placed_.patch.channels),
+        resized_(placed_.patch.is_resized()),
+        scratch_(scratch),
+        level_of_(level_of) {}
+
+  __device__ void make() {
+    if (columns_ <= 0 || rows_ <= 0) return;
+    const int bands = rows_ + shape_.y.bands() - 1;
+    find_taps(bands);
+    for (int at = thread(); at < in_.tiling.functions * teams(); at += int(blockDim.x)) sums()[at] = 0;
+    __syncthreads();
+    for (int band = 0; band < bands; ++band) {
+      for (int first = 0; first < shape_.y.band(); first += rows_per_run) {
+        const int count = min(rows_per_run, shape_.y.band() - first);
+        load(row_taps() + band * (shape_.y.band() + 2) + first, count + 2);
+        __syncthreads();
+        for (int column = thread(); column < width_; column += int(blockDim.x)) {
+          if (first == 0) clear(band, column);
+          in_.rules.exact_angle ? sum_down<true>(band, first, count, column)
+                                : sum_down<false>(band, first, count, column);
+        }
+        __syncthreads();
+      }
+      const int row = band - shape_.y.bands() + 1;
+      for (int block = thread() / team_size; row >= 0 && block < columns_; block += teams()) finish_block(block, row);
+    }
+    __syncthreads();
+    for (int function = thread(); function < in_.tiling.functions; function += int(blockDim.x)) {
+      std::int64_t total = 0;
+      for (int team = 0; team < min(teams(), columns_); ++team) total += sums()[function * teams() + team];
+      in_.launch.sums[Index{number_} * in_.tiling.functions + function] = total;
+    }
+  }
+
+ private:
+  static __device__ int thread() { return int(threadIdx.x); }
+  static __device__ int teams() { return int(blockDim.x) / team_size; }
+  [[nodiscard]] __device__ int* column_taps() const {
+    return reinterpret_cast<int*>(scratch_ + in_.tiling.column_taps);
+  }
+  [[nodiscard]] __device__ int* row_taps() const { return reinterpret_cast<int*>(scratch_ + in_.tiling.row_taps); }
+  [[nodiscard]] __device__ std::int64_t* sums() const {
+    return reinterpret_cast<std::int64_t*>(scratch_ + in_.tiling.sums);
+  }
+
+  /// Rows and columns count from the halo.
+  [[nodiscard]] __device__ float& level(int plane, int row, int column) const {
+    return scratch_[in_.tiling.levels + (plane * run_with_halo + row) * (in_.tiling.pitch + 2) + column];
+  }
+
+  /// Bins x columns. The rows of blocks that are under way take turns in the memory.
+  [[nodiscard]] __device__ float* cell_row(int block_row, int cell) const {
+    const int slot = int(unsigned(block_row + shape_.y.bands()) % unsigned(shape_.y.bands()));
+    return scratch_ + (slot * shape_.y.cells() + cell) * (shape_.bins * in_.tiling.pitch + cell_row_padding);
+  }
+
+  __device__ void find_taps(int bands) const {
+    const hog::PatchSide x = placed_.patch.x;
+    const hog::PatchSide y = placed_.patch.y;
+    for (int at = thread(); at < width_ + 2; at += int(blockDim.x)) {
+      column_taps()[at] = hog::tap_of(x, x.origin + left_ * shape_.x.stride + at - 1);
+    }
+    const int height = shape_.y.band() + 2;
+    for (int at = thread(); at < bands * height; at += int(blockDim.x)) {
+      row_taps()[at] = hog::tap_of(y, y.origin + (top_ + at / height) * shape_.y.stride + at % height - 1);
+    }
+  }
+
+  struct Pixel {
+    int planes[Planes];
+  };
+
+  template <bool Colour>
+  [[nodiscard]] __device__ Pixel source(int row, int column) const {
+    const std::uint8_t* at = pixels_ + row * row_stride_ + (Colour ? column * channels_ : column);
+    Pixel pixel{};
+    if constexpr (Colour && Planes == 1) {
+      pixel.planes[0] = hog::grey_of(in_.rules.grey, __ldg(at), __ldg(at + 1), __ldg(at + 2));
+    } else {
+      for (int plane = 0; plane < Planes; ++plane) pixel.planes[plane] = __ldg(at + (Colour ? plane : 0));
+    }
+    return pixel;
+  }
+
+  template <bool Colour, bool Resized>
+  [[nodiscard]] __device__ Pixel sample(int row_tap, int column_tap) const {
+    using namespace hog;
+    Pixel pixel = source<Colour>(pixel_before(row_tap), pixel_before(column_tap));
+    if constexpr (Resized) {
+      const Pixel right = source<Colour>(pixel_before(row_tap), pixel_after(column_tap));
+      const Pixel below = source<Colour>(pixel_after(row_tap), pixel_before(column_tap));
+      const Pixel corner = source<Colour>(pixel_after(row_tap), pixel_after(column_tap));
+      for (int plane = 0; plane < Planes; ++plane) {
+        const int upper = blend(pixel.planes[plane], right.planes[plane], fraction_of(column_tap));
+        const int lower = blend(below.planes[plane], corner.planes[plane], fraction_of(column_tap));
+        pixel.planes[plane] = pixel_of_blend(blend(upper, lower, fraction_of(row_tap)));
+      }
+    }
+    return pixel;
+  }
+
+  __device__ void keep(const Pixel& pixel, int row, int column) const {
+    for (int plane = 0; plane < Planes; ++plane) level(plane, row, column) = level_of_[pixel.planes[plane]];
+  }
+
+  template <bool Colour, bool Resized>
+  __device__ void load_as(const int* taps, int count) const {
+    const bool has_halo = thread() < 2 * count;
+    const int halo_column = thread() % 2 * (width_ + 1);
+    Pixel halo{};
+    if (has_halo) halo = sample<Colour, Resized>(taps[thread() / 2], column_taps()[halo_column]);
+    for (int column = thread() + 1; column <= width_; column += int(blockDim.x)) {
+      const int tap = column_taps()[column];
+      // All the loads are under way before the first store.
+      Pixel pixels[run_with_halo];
+#pragma unroll
+      for (int row = 0; row < run_with_halo; ++row)
+        pixels[row] = sample<Colour, Resized>(taps[min(row, count - 1)], tap);
+#pragma unroll
+      for (int row = 0; row < run_with_halo; ++row) keep(pixels[row], row, column);
+    }
+    if (has_halo) keep(halo, thread() / 2, halo_column);
+  }
+
+  __device__ void load(const int* taps, int count) const {
+    if (channels_ > 1) return resized_ ? load_as<true, true>(taps, count) : load_as<true, false>(taps, count);
+    resized_ ? load_as<false, true>(taps, count) : load_as<false, false>(taps, count);
+  }
+
+  __device__ void clear(int block_row, int column) const {
+    for (int cell = 0; cell < shape_.y.cells(); ++cell) {
+      for (int bin = 0; bin < shape_.bins; ++bin) cell_row(block_row, cell)[bin * in_.tiling.pitch + column] = 0;
+    }
+  }
+
+  template <bool Exact>
+  [[nodiscard]] __device__ hog::Vote vote_at(int row, int column) const {
+    hog::Gradient steepest;
+    for (int plane = 0; plane < Planes; ++plane) {
+      const hog::Gradient gradient{level(plane, row + 1, column + 2) - level(plane, row + 1, column),
+                                   level(plane, row + 2, column + 1) - level(plane, row, column + 1)};
+      steepest = plane == 0 ? gradient : hog::steeper(steepest, gradient);
+    }
+    return hog::vote_of<Exact>(steepest, in_.rules.bins_per_radian, float(shape_.bins));
+  }
+
+  template <bool Exact>
+  __device__ void sum_down(int band, int first, int count, int column) const {
+    // The votes come first: after a store, the compiler would load each level again.
+    hog::Vote votes[rows_per_run];
+#pragma unroll
+    for (int row = 0; row < rows_per_run; ++row) votes[row] = vote_at<Exact>(row, column);
+#pragma unroll
+    for (int row = 0; row < rows_per_run; ++row) {
+      if (row >= count) break;
+      const int bin = int(votes[row].bin);
+      const float next_share = (votes[row].bin - float(bin)) * votes[row].magnitude;
+      const int place = bin * in_.tiling.pitch + column;
+      const int next_place = bin + 1 == shape_.bins ? column : place + in_.tiling.pitch;
+      for (int ago = 0; ago < shape_.y.bands(); ++ago) {
+        const int in_block = ago * shape_.y.stride + first + row;
+        const int last_cell = (in_block + shape_.y.cell / 2) / shape_.y.cell;
+#pragma unroll
+        for (int cell = last_cell - 1; cell <= last_cell; ++cell) {
+          if (cell < 0 || cell >= shape_.y.cells() || in_block >= shape_.y.block) continue;
+          const int at = cell * shape_.y.block + in_block;
+          const float weight = Usual ? in_.usual_weights_y[at] : __ldg(in_.tables.weights_y + at);
+          float* bins = cell_row(band - ago, cell);
+          const float sum = fmaf(weight, votes[row].magnitude - next_share, bins[place]);
+          bins[next_place] = fmaf(weight, next_share, shape_.bins == 1 ? sum : bins[next_place]);
+          if (shape_.bins > 1) bins[place] = sum;
+        }
+      }
+    }
+  }
+
+  static __device__ float sum_over_team(float value) {
+    const unsigned team = 0xfU << (threadIdx.x & 28U);
+    value += __shfl_xor_sync(team, value, 1);
+    return value + __shfl_xor_sync(team, value, 2);
+  }
+
+  [[nodiscard]] __device__ float sum_across(int block, int row, int cell, int bin) const {
+    const int cell_x = cell / shape_.y.cells();
+    const int first = shape_.x.first_of(cell_x);
+    const float* weights = in_.tables.weights_x + cell_x * shape_.x.block + first;
+    const float* from =
+        cell_row(row, cell % shape_.y.cells()) + bin * in_.tiling.pitch + block * shape_.x.stride + first;
+    if constexpr (Usual) {
+      weights = static_cast<const float*>(__builtin_assume_aligned(weights, 16));
+      from = static_cast<const float*>(__builtin_assume_aligned(from, 16));
+    }
+    float sum = 0;
+    for (int at = 0; at < shape_.x.span(); ++at) sum = fmaf(from[at], weights[at], sum);
+    return sum;
+  }
+
+  /// Each thread of a team takes every fourth cell.
+  __device__ void finish_block(int block, int row) const {
+    float in_registers[usual_shape().bins];
+    const auto for_each_value = [&](const auto& visit) {
+      const int turns = int(ceil_div(shape_.x.cells() * shape_.y.cells(), team_size));
+      for (int turn = 0; turn < turns; ++turn) {
+        const int cell = turn * team_size + int(threadIdx.x % team_size);
+        if (cell >= shape_.x.cells() * shape_.y.cells()) break;
+#pragma unroll(Usual ? 9 : 1)
+        for (int bin = 0; bin < shape_.bins; ++bin) {
+          const int place = in_.tiling.values + (turn * shape_.bins + bin) * int(blockDim.x) + thread();
+          visit(cell, bin, Usual ? in_registers[bin] : scratch_[place]);
+        }
+      }
+    };
+    float squares = 0;
+    for_each_value([&](int cell, int bin, float& value) {
+      value = sum_across(block, row, cell, bin);
+      squares = fmaf(value, value, squares);
+    });
+    float scale = hog::ratio_of(1, hog::root_of(sum_over_team(squares)) + hog::first_softening(shape_.values()));
+    squares = 0;
+    for_each_value([&](int /*cell*/, int /*bin*/, float& value) {
+      value = fminf(value * scale, in_.rules.clip);
+      squares = fmaf(value, value, squares);
+    });
+    scale = hog::ratio_of(1, hog::root_of(sum_over_team(squares)) + hog::second_softening);
+
+    const Index first = (left_ + block) * placed_.order.x + (top_ + row) * placed_.order.y;
+    if (in_.launch.values != nullptr) {
+      float* values = in_.launch.values + placed_.offset + first;
+      const Index step = placed_.order.v;
+      for_each_value([&](int cell, int bin, float value) {
+        const int v = cell * shape_.bins + bin;
+        values[v * step] = in_.launch.used == nullptr ? value * scale : value * scale * in_.launch.used[first + v];
+      });
+    }
+    for (int function = 0; function < in_.tiling.functions; ++function) {
+      const float* weights = in_.tables.vectors + function * in_.vector_length + first;
+      float dot = 0;
+      for_each_value(
+          [&](int cell, int bin, float value) { dot = fmaf(value, __ldg(weights + cell * shape_.bins + bin), dot); });
+      dot = sum_over_team(dot) * scale * in_.tables.sum_scale;
+      if (thread() % team_size == 0) sums()[function * teams() + thread() / team_size] += __float2ll_rn(dot);
+    }
+  }
+
+  const Arguments& in_;
+  const hog::BlockShape shape_;
+  const PlacedPatch& placed_;
+  const int number_;
+  const int left_;  // In blocks, as are the next three.
+  const int top_;
+  const int columns_;
+  const int rows_;
+  const int width_;  // In pixels.
+  const std::uint8_t* const pixels_;
+  const Index row_stride_;
+  const int channels_;
+  const bool resized_;
+  float* const scratch_;
+  const float* const level_of_;
+};
+
+template <bool Usual, int Planes>
+__global__ __launch_bounds__(most_threads, 4) void make_tiles(const __grid_constant__ Arguments arguments) {
+  extern __shared__ float4 shared[];
+  __shared__ float level_of[grey_levels];
+  for (int grey = int(threadIdx.x); grey < grey_levels; grey += int(blockDim.x)) {
+    level_of[grey] = arguments.rules.gamma ? __fsqrt_rn(float(grey)) : float(grey);
+  }
+  auto* scratch = reinterpret_cast<float*>(shared);
+  if (!Usual && arguments.launch.spilled != nullptr) {
+    scratch = arguments.launch.spilled + Index{blockIdx.x} * arguments.tiling.floats;
+  }
+  for (int tile = int(blockIdx.x); tile < arguments.tiling.tiles; tile += int(gridDim.x)) {
+    Tile<Usual, Planes>(arguments, tile, scratch, level_of).make();
+    __syncthreads();
+  }
+}
+
+auto kernel_for(bool usual, int planes) {
+  if (usual) return planes == 1 ? make_tiles<true, 1> : make_tiles<true, 3>;
+  return planes == 1 ? make_tiles<false, 1> : make_tiles<false, 3>;
+}
+
+void place_arrays(const hog::BlockShape& shape, bool values_in_registers, Tiling& tiling) {
+  tiling.pitch = int(round_up((tiling.columns - 1) * shape.x.stride + shape.x.block, 32));
+  tiling.threads = std::min(tiling.pitch, most_threads);
+  tiling.floats = shape.y.bands() * shape.y.cells() * (shape.bins * tiling.pitch + cell_row_padding);
+  const auto take = [&](Index floats) {
+    return std::exchange(tiling.floats, tiling.floats + int(round_up(floats, 4)));
+  };
+  tiling.levels = take(tiling.planes * run_with_halo * (tiling.pitch + 2));
+  tiling.column_taps = take(tiling.pitch + 2);
+  tiling.row_taps = take((most_tile_rows + shape.y.bands() - 1) * (shape.y.band() + 2));
+  const Index turns = ceil_div(shape.x.cells() * shape.y.cells(), team_size);
+  tiling.values = take(values_in_registers ? 0 : turns * shape.bins * tiling.threads);
+  tiling.sums = take(2 * tiling.functions * tiling.threads / team_size);
+}
+
+}  // namespace
+
+Tiling tile_patches(const hog::Plan& plan, std::span<const hog::Patch> patches, Index functions) {
+  const hog::BlockShape& shape = plan.shape;
+  Tiling tiling{.functions = int(functions)};
+  int columns = 0;
+  int rows = 0;
+  Index blocks = 0;
+  for (const hog::Patch& patch : patches) {
+    columns = std::max(columns, patch.x.blocks);
+    rows = std::max(rows, patch.y.blocks);
+    blocks += Index{patch.x.blocks} * patch.y.blocks;
+    if (plan.rules.max_channel && patch.channels > 1) tiling.planes = 3;
+  }
+  for (int width = most_threads; width >= 32; width -= 32) {
+    tiling.columns = std::clamp((width - shape.x.block) / shape.x.stride + 1, 1, columns);
+    tiling.across = int(ceil_div(columns, tiling.columns));
+    tiling.columns = int(ceil_div(columns, tiling.across));
+    place_arrays(shape, shape == usual_shape(), tiling);
+    if (tiling.floats <= most_shared_floats) break;
+  }
+  const bool spills = tiling.floats > most_shared_floats;
+  if (spills) place_arrays(shape, false, tiling);
+  tiling.down = int(ceil_div(rows, std::clamp<Index>(blocks / tiling.columns / tiles_wanted, 1, most_tile_rows)));
+  tiling.rows = int(ceil_div(rows, tiling.down));
+  tiling.groups = tiling.tiles = int(patches.size()) * tiling.across * tiling.down;
+  if (spills) {
+    const Index bytes = tiling.floats * Index{sizeof(float)};
+    tiling.groups = int(std::clamp<Index>(most_spilled_bytes / bytes, 1, std::min(tiling.tiles, tiles_wanted)));
+    tiling.spilled_bytes = tiling.groups * bytes;
+  }
+  return tiling;
+}
+
+void prepare_blocks(Queue& queue) {
+  for (const bool usual : {false, true}) {
+    for (const int planes : {1, 3})
+      gpu_queue(queue).allow_all_shared_memory(reinterpret_cast<const void*>(kernel_for(usual, planes)));
+  }
+}
+
+void make_blocks(Queue& queue, const hog::Plan& plan, const HogTables& tables, const Tiling& tiling,
+                 const BlockLaunch& launch) {
+  const bool spills = tiling.spilled_bytes > 0;
+  const bool usual = plan.shape == usual_shape() && !spills;
+  Arguments arguments{plan.shape, plan.rules, tables, tiling, launch, plan.padded_length()};
+  if (usual) std::ranges::copy(plan.weights_y, arguments.usual_weights_y);
+  // Not through `launch`, whose three calls to ask for shared memory would take as long as a region does.
+  const CudaQueue& gpu = gpu_queue(queue);
+  const cudaLaunchConfig_t config{dim3(tiling.groups), dim3(tiling.threads), spills ? 0 : tiling.floats * sizeof(float),
+                                  gpu.stream()};
+  gpu.check(cudaLaunchKernelEx(&config, kernel_for(usual, tiling.planes), arguments), "launching a kernel");
+}
+
+}  // namespace raymill::cuda
