@@ -1,7 +1,9 @@
 // Models that OpenCV, LIBSVM and LIBLINEAR save, against those libraries' own scores.
-#include <fmt/core.h>
 #include <libsvm/svm.h>
 #include <linear.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -52,10 +54,20 @@ TEST(GoldenModels, ThePeopleDetectorHasItsSetUpAndBias) {
   EXPECT_NEAR(evaluate(model, std::vector<float>(3780)).score, -6.66579151, 1e-6);
 }
 
+/// The system's Python, which is the one that has Debian's cv2.
+bool python_succeeds(std::vector<const char*> words) {
+  words.insert(words.begin(), "/usr/bin/python3");
+  words.push_back(nullptr);
+  pid_t child = 0;
+  int status = 0;
+  return posix_spawn(&child, words.front(), nullptr, nullptr, const_cast<char**>(words.data()), environ) == 0 &&
+         waitpid(child, &status, 0) == child && status == 0;
+}
+
 class LiveOpenCv : public testing::TestWithParam<std::vector<double>> {
  protected:
   void SetUp() override {
-    if (!fs::exists(SVM_OPENCV_SCRIPT) || std::system("/usr/bin/python3 -c 'import cv2' 2>/dev/null") != 0) {
+    if (!fs::exists(SVM_OPENCV_SCRIPT) || !python_succeeds({"-c", "import cv2"})) {
       GTEST_SKIP() << "needs the source tree and python3-opencv";
     }
     fs::create_directory(folder_ / "models");
@@ -68,10 +80,8 @@ class LiveOpenCv : public testing::TestWithParam<std::vector<double>> {
     return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
   }
 
-  void expect_its_scores(std::string_view command, int models) const {
-    const std::string call =
-        fmt::format("/usr/bin/python3 '{}' {} '{}'", SVM_OPENCV_SCRIPT, command, folder_.path().string());
-    ASSERT_EQ(std::system(call.c_str()), 0);
+  void expect_its_scores(const char* command, int models) const {
+    ASSERT_TRUE(python_succeeds({SVM_OPENCV_SCRIPT, command, folder_.path().c_str()}));
     for (const fs::path& path : fs::directory_iterator(folder_ / "models")) {
       --models;
       const SvmModel model = read_svm_model(path);

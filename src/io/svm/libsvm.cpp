@@ -109,7 +109,7 @@ std::vector<Row> rows_in(std::string_view text, Index total, Index coefficients)
 Index take_index(std::string_view& pair, std::string_view what) {
   Index index = -1;
   const char* const last = pair.data() + pair.size();
-  const char* const colon = std::from_chars(pair.data(), last, index).ptr;
+  const char* const colon = std::from_chars(pair.data(), pair.data() + pair.size(), index).ptr;
   if (index < 0 || colon == last || *colon != ':') reject("{} has '{}' rather than index:value", what, excerpt(pair));
   pair = {colon + 1, last};
   return within(index, 0, longest_descriptor, "an index");

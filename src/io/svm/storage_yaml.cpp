@@ -28,8 +28,11 @@ class Parser {
   }
 
  private:
+  [[nodiscard]] std::size_t offset() const { return whole_.size() - rest_.size(); }
+  [[nodiscard]] std::string_view since(std::size_t start) const { return whole_.substr(start, offset() - start); }
+
   [[noreturn]] void expected(std::string_view what) const {
-    const Index line = line_at(whole_, whole_.size() - rest_.size());
+    const Index line = line_at(whole_, offset());
     if (rest_.empty()) reject("line {}: the text is cut off before {}", line, what);
     reject("line {}: expected {}, but found '{}'", line, what, excerpt(rest_));
   }
@@ -48,14 +51,14 @@ class Parser {
 
   /// Passes blanks and comments, and says whether a line ended among them.
   bool skip() {
-    const char* const start = rest_.data();
+    const std::size_t start = offset();
     for (skip_blanks(rest_); at_comment(rest_); skip_blanks(rest_)) rest_of_line();
-    return rest_.empty() || std::any_of(start, rest_.data(), is_line_end);
+    return rest_.empty() || std::ranges::any_of(since(start), is_line_end);
   }
 
   /// The width of the blanks and dashes that lead to this place, which is the column of a key or a dash.
   [[nodiscard]] Index column() const {
-    const std::string_view before(whole_.data(), rest_.data());
+    const std::string_view before = since(0);
     return std::ssize(before) - static_cast<Index>(before.find_last_not_of(" \t-") + 1);
   }
 
@@ -135,9 +138,9 @@ class Parser {
   /// The lines after `|` that lie deeper than their key.
   void literal(Node& node, Index indent) {
     rest_of_line();
-    const char* const start = rest_.data();
+    const std::size_t start = offset();
     for (skip_blanks(rest_); !rest_.empty() && column() > indent; skip_blanks(rest_)) rest_of_line();
-    node.text = {start, rest_.data()};
+    node.text = since(start);
   }
 
   /// What follows a key or a dash that stands at `indent`.
