@@ -1,6 +1,7 @@
 #include "device/cpu/team.hpp"
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 #include <atomic>
@@ -17,7 +18,10 @@ template <class Work>
 void share_out(Index count, Index workers, const Work& work) {
   std::atomic<Index> next = 0;
   const auto take_items = [&](Index worker) {
-    for (Index item = next++; item < count; item = next++) work(item, worker);
+    // TBB cancels only between tasks, and a worker is one task.
+    for (Index item = next++; item < count && !tbb::is_current_task_group_canceling(); item = next++) {
+      work(item, worker);
+    }
   };
   workers = std::min(workers, count);
   if (workers > 1) {
