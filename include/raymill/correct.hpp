@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "raymill/engine.hpp"
+#include "raymill/options.hpp"
 
 namespace raymill {
 
@@ -40,5 +41,7 @@ struct CorrectReport {
 /// the arrays' streams, and is complete when the call returns.
 CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array& result, const ReconJob& job,
                       const Control& control = {});
+
+Options options_of(StepOptions& steps);
 
 }  // namespace raymill

@@ -4,6 +4,7 @@
 #include "raymill/array.hpp"
 #include "raymill/center.hpp"
 #include "raymill/correct.hpp"
+#include "raymill/data.hpp"
 #include "raymill/demo.hpp"
 #include "raymill/devices.hpp"
 #include "raymill/engine.hpp"

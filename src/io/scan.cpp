@@ -160,21 +160,24 @@ Scan settle(FoundScan found, const ScanOptions& options, const WrapProjections& 
   return scan;
 }
 
-StoredArray in_memory(const ConstArray& array, std::string_view name) {
-  const std::string origin = fmt::format("the array of {}", name);
+std::string origin_of_array(std::string_view name) { return fmt::format("the array of {}", name); }
+
+std::shared_ptr<const Source> in_memory(const ConstArray& array, std::string_view name) {
+  const std::string origin = origin_of_array(name);
   checked_bytes(array.shape, array.type, origin);
   if (array.data == nullptr) reject("{} is a null pointer", origin);
   if (array.strides[2] != 1 && array.shape[2] > 1) {
     reject("{} has a stride of {} along its last axis, which must be contiguous", origin, array.strides[2]);
   }
-  return {.source = std::make_shared<ArraySource>(array),
-          .origin = origin,
-          .layout = array.gpu == on_host ? "in memory" : fmt::format("on cuda:{}", array.gpu)};
+  return std::make_shared<ArraySource>(array);
 }
 
-FoundField field_in_memory(const ConstArray& array, std::string_view name) {
-  if (array.shape[0] == 0) return {};
-  return {in_memory(array, name)};
+StoredArray callers_array(const std::shared_ptr<const Source>& source, std::string_view name) {
+  StoredArray stored{.source = source, .origin = origin_of_array(name), .layout = "read in parts"};
+  if (const std::optional<ConstArray> array = source->resident()) {
+    stored.layout = array->gpu == on_host ? "in memory" : fmt::format("on cuda:{}", array->gpu);
+  }
+  return stored;
 }
 
 }  // namespace
@@ -184,13 +187,26 @@ Scan open_scan(const ScanOptions& options, const WrapProjections& wrap) {
 }
 
 Scan open_scan(const ScanArrays& arrays, const ScanOptions& options) {
-  ScanOptions without_input = options;
-  without_input.input.clear();
-  return settle({.format = {"arrays", "the caller"},
-                 .projections = as_projections(in_memory(arrays.projections, "projections"), options.order),
-                 .flats = field_in_memory(arrays.flats, "flats"),
-                 .darks = field_in_memory(arrays.darks, "darks")},
-                without_input, {});
+  const auto field = [](const ConstArray& array, std::string_view name) {
+    return array.shape[0] == 0 ? nullptr : in_memory(array, name);
+  };
+  return open_scan(ScanSources{in_memory(arrays.projections, "projections"), field(arrays.flats, "flats"),
+                               field(arrays.darks, "darks")},
+                   options);
+}
+
+Scan open_scan(const ScanSources& sources, const ScanOptions& options) {
+  ScanOptions own = options;
+  FoundScan found{.format = {"arrays", "the caller"}};
+  if (sources.projections) {
+    own.input.clear();
+    found.projections = as_projections(callers_array(sources.projections, "projections"), options.order);
+  } else {
+    found = read_scan(options);
+  }
+  if (sources.flats) found.flats = {callers_array(sources.flats, "flats")};
+  if (sources.darks) found.darks = {callers_array(sources.darks, "darks")};
+  return settle(std::move(found), own, {});
 }
 
 std::vector<std::string> missing_from(const Scan& scan) {

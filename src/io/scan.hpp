@@ -60,6 +60,15 @@ Scan open_scan(const ScanOptions& options, const WrapProjections& wrap = {});
 /// `options.input` is not used. Sources on a GPU can only be used through `resident`.
 Scan open_scan(const ScanArrays& arrays, const ScanOptions& options);
 
+/// Each that is null is what the options name.
+struct ScanSources {
+  std::shared_ptr<const Source> projections;
+  std::shared_ptr<const Source> flats;
+  std::shared_ptr<const Source> darks;
+};
+
+Scan open_scan(const ScanSources& sources, const ScanOptions& options);
+
 /// The grid in a MetaImage's header.
 Grid read_grid(const std::filesystem::path& path);
 

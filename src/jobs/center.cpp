@@ -11,6 +11,7 @@
 #include "core/fail.hpp"
 #include "jobs/arrays.hpp"
 #include "jobs/center_sampler.hpp"
+#include "jobs/data.hpp"
 #include "jobs/recon.hpp"
 #include "jobs/sweep.hpp"
 #include "pyhst/open.hpp"
@@ -221,13 +222,17 @@ FoundCenter search_center(Scan& scan, const ReconJob& job, DevicePool& devices, 
   return {estimate, notes};
 }
 
-CenterReport Engine::find_center(const CenterJob& job, const Control& control) const {
+CenterReport find_center(const Engine& engine, const ScanData& scan, const CenterJob& job, const Control& control) {
   const Stopwatch watch;
   validate(job);
-  OpenJob open = open_job(job.recon);
+  OpenJob open = open_data(scan, job.recon, devices_of(engine));
   open.job.output = job.recon.output;
   if (!job.recon.rows) open.job.rows.reset();
-  return run_center_job(*devices_, std::move(open.scan), {open.job, job.sweep}, control, watch);
+  return run_center_job(devices_of(engine), std::move(open.scan), {open.job, job.sweep}, control, watch);
+}
+
+CenterReport Engine::find_center(const CenterJob& job, const Control& control) const {
+  return raymill::find_center(*this, {}, job, control);
 }
 
 CenterReport Engine::find_center(const ScanArrays& scan, const CenterJob& job, const Control& control) const {

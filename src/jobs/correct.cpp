@@ -5,9 +5,10 @@
 #include <cstdint>
 
 #include "core/fail.hpp"
-#include "core/memory_io.hpp"
+#include "core/view.hpp"
 #include "jobs/arrays.hpp"
 #include "jobs/correct_pass.hpp"
+#include "jobs/data.hpp"
 #include "jobs/reconstruction.hpp"
 
 namespace raymill {
@@ -24,8 +25,7 @@ Range extent_of(const ConstArray& array) {
   return {first + elements.begin * bytes_of(array.type), first + elements.end * bytes_of(array.type)};
 }
 
-Scan open_for_steps(const ScanArrays& arrays, const ReconJob& job, DevicePool& devices) {
-  Scan scan = open_arrays(arrays, job.scan, devices);
+Scan ready_for_steps(Scan scan, const ReconJob& job) {
   const Index views = scan.projections->shape()[0];
   // The steps take from the angles only the order of the views.
   for (Index view = std::ssize(scan.angles); view < views; ++view) {
@@ -48,23 +48,32 @@ Preprocessing plan_for(const Scan& scan, ReconJob job, Notes& notes) {
   return steps;
 }
 
-}  // namespace
+/// Exchanges the first two axes of what `make` is asked for, and of what it gives.
+MakeOutput as_sinograms(const MakeOutput& make) {
+  return [&make](const Shape& shape) {
+    auto output = make({shape[1], shape[0], shape[2]});
+    if (auto* array = std::get_if<Array>(&output)) *array = swap_axes(*array);
+    if (auto* writer = std::get_if<ArrayWriter>(&output)) {
+      std::swap(writer->unit[0], writer->unit[1]);
+      writer->write = [write = writer->write](const Box& box, const ConstArray& from) {
+        write({box[1], box[0], box[2]}, swap_axes(from));
+      };
+    }
+    return output;
+  };
+}
 
-CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array& result, const ReconJob& job,
-                      const Control& control) {
-  const Stopwatch watch;
-  if (result.type != DataType::float32) reject("the result must be float32, and is {}", name_of(result.type));
-  const ReconJob own = job_for_arrays(job, scan, result);
-  const Scan open = open_for_steps(scan, own, devices_of(engine));
+CorrectReport correct_scan(const Engine& engine, Scan scan, const MakeOutput& make_result, const ReconJob& own,
+                           const Control& control, const Stopwatch& watch) {
+  const Scan open = ready_for_steps(std::move(scan), own);
   Notes notes{open.facts, open.warnings};
   Preprocessing steps = plan_for(open, own, notes);
   const Range rows = binned_rows(own, steps);
   const std::unique_ptr<Pass> pass = correct_pass(steps, rows);
 
-  const auto in_order = [&](const Array& array) {
-    return own.scan.order == Order::sinograms ? swap_axes(array) : array;
-  };
-  CorrectReport report{.shape = in_order({.shape = shape_of(pass->batch({0, pass->items()}).output)}).shape,
+  const bool is_swapped = own.scan.order == Order::sinograms;
+  const Shape shape = shape_of(pass->batch({0, pass->items()}).output);
+  CorrectReport report{.shape = is_swapped ? Shape{shape[1], shape[0], shape[2]} : shape,
                        .values = steps.as_transmission ? Values::transmission : Values::line_integrals,
                        .facts = notes.facts};
   const auto warn = [&](const std::vector<std::string>& warnings) {
@@ -72,19 +81,15 @@ CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array&
   };
   warn(notes.warnings);
   if (!own.dry_run) {
-    check_result(result, report.shape, "result");
-    if (intersect(extent_of(result), extent_of(scan.projections)).size() > 0) {
-      reject("the result shares memory with the projections; give it an array of its own");
-    }
+    const auto sink = sink_of(is_swapped ? as_sinograms(make_result) : make_result, shape, DataType::float32);
     Runner runner(own.run, control, ".");
     find_flats(runner, open, rows, steps);
-    const Index bytes = count_of(report.shape) * (bytes_of(result.type) + bytes_of(scan.projections.type));
+    const Index bytes = count_of(report.shape) * (bytes_of(sink->type()) + bytes_of(open.projections->type()));
     const DeviceChoice choice = devices_of(engine).open(device_request(own.run, control, bytes));
     warn(choice.warnings);
     for (const auto& device : choice.devices) report.devices.push_back(device->id());
 
-    ArraySink sink(in_order(result));
-    const PassResult done = runner.run(*pass, *open.projections, sink, choice.devices, "correcting",
+    const PassResult done = runner.run(*pass, *open.projections, *sink, choice.devices, "correcting",
                                        steps.needs_all_views() ? "rows" : "views");
     if (control.stop.stop_requested()) throw Cancelled();
     report.dead_pixels = steps.correction.dead_pixels;
@@ -95,6 +100,31 @@ CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array&
   }
   report.seconds = watch.seconds();
   return report;
+}
+
+}  // namespace
+
+CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array& result, const ReconJob& job,
+                      const Control& control) {
+  const Stopwatch watch;
+  if (result.type != DataType::float32) reject("the result must be float32, and is {}", name_of(result.type));
+  const ReconJob own = job_for_arrays(job, scan, result);
+  const auto checked_result = [&](const Shape& shape) {
+    check_result(result, shape, "result");
+    if (intersect(extent_of(result), extent_of(scan.projections)).size() > 0) {
+      reject("the result shares memory with the projections; give it an array of its own");
+    }
+    return result;
+  };
+  return correct_scan(engine, open_arrays(scan, own.scan, devices_of(engine)), checked_result, own, control, watch);
+}
+
+CorrectReport correct(const Engine& engine, const ScanData& scan, const MakeOutput& make_result, const ReconJob& job,
+                      const Control& control) {
+  const Stopwatch watch;
+  validate(job);
+  OpenJob open = open_data(scan, job, devices_of(engine));
+  return correct_scan(engine, std::move(open.scan), make_result, open.job, control, watch);
 }
 
 }  // namespace raymill

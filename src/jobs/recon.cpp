@@ -15,6 +15,7 @@
 #include "jobs/arrays.hpp"
 #include "jobs/center.hpp"
 #include "jobs/cone_beam.hpp"
+#include "jobs/data.hpp"
 #include "jobs/narrowed_pass.hpp"
 #include "jobs/parallel_beam.hpp"
 #include "jobs/provenance.hpp"
@@ -284,6 +285,27 @@ ReconReport Engine::reconstruct(const ScanArrays& scan, const Array& volume, con
     ArraySink sink(volume);
     return fill(sink, all);
   });
+}
+
+ReconReport reconstruct(const Engine& engine, const ScanData& scan, const MakeOutput& make_volume, const ReconJob& job,
+                        const Control& control) {
+  const bool is_all_named = scan.projections.index() + scan.flats.index() + scan.darks.index() == 0;
+  if (is_all_named && !make_volume) return engine.reconstruct(job, control);
+  const Stopwatch watch;
+  validate(job);
+  OpenJob open = open_data(scan, job, devices_of(engine));
+  if (!make_volume) return reconstruct_scan(devices_of(engine), std::move(open.scan), open.job, control, watch);
+  if (job.run.resume || !job.preview.empty()) reject("--resume and --preview need an output file; give -o");
+  open.job.output.clear();
+  Cluster alone;
+  Sitting sitting(alone);
+  Recon recon(devices_of(engine), sitting, std::move(open.scan), open.job, control, watch);
+  recon.announce();
+  const auto sink = job.dry_run ? nullptr : sink_of(make_volume, recon.volume().shape, job.type);
+  ReconReport report = recon.run([&](const VolumeInfo& /*info*/, const Assignment& all, Runner& /*runner*/,
+                                     const Fill& fill) { return fill(*sink, all); });
+  open.credit(report.facts);
+  return report;
 }
 
 }  // namespace raymill

@@ -4,11 +4,11 @@
 #include <mutex>
 
 #include "core/fail.hpp"
-#include "core/memory_io.hpp"
 #include "core/text.hpp"
 #include "device/backends.hpp"
 #include "io/frames/frames.hpp"
 #include "io/words.hpp"
+#include "jobs/data.hpp"
 #include "jobs/register_base.hpp"
 #include "jobs/register_outputs.hpp"
 #include "jobs/register_passes.hpp"
@@ -20,12 +20,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::shared_ptr<const Source> source_of(const ConstArray& array, std::string_view name) {
-  if (array.data == nullptr || std::ranges::min(array.shape) <= 0 || array.strides[2] != 1) {
-    reject("the {} must be an array that is not empty and has a contiguous last axis; its shape is {}", name,
-           shape_text(array.shape));
-  }
-  return std::make_shared<ArraySource>(array);
+std::shared_ptr<const Source> host_source_of(const InputData& data, std::string_view name) {
+  const auto* array = std::get_if<ConstArray>(&data);
+  if (array != nullptr && array->gpu != on_host) reject("the {} must lie on the host", name);
+  return source_of(data, name);
 }
 
 /// The GPU that frames lie on; null for the host.
@@ -35,20 +33,33 @@ std::shared_ptr<Device> holder_of(DevicePool& pool, int gpu) {
 
 class Registration {
  public:
-  Registration(FrameStack stack, const RegisterJob& job, const Control& control)
+  Registration(FrameStack stack, const RegisterData& data, const RegisterJob& job, const Control& control)
       : stack_(std::move(stack)),
+        data_(data),
         job_(job),
         control_(control),
         runner_(job.run, control, job.output.has_parent_path() ? job.output.parent_path() : ".") {
     select_scan(stack_, job.input);
     report_ = {.output = job.output, .shape = stack_.source->shape(), .scan = stack_.scan, .recipe = job.match.recipe};
-    sources_ = {stack_.source,         open_beside(job.base), open_beside(job.darks), open_beside(job.flats),
-                open_beside(job.mask), open_kernel(),         job.base_frame};
+    const auto given = [](const InputData& input, std::string_view name, const std::shared_ptr<const Source>& named) {
+      return input.index() == 0 ? named : host_source_of(input, name);
+    };
+    sources_ = {stack_.source,
+                given(data.base, "base", open_beside(job.base)),
+                given(data.darks, "darks", open_beside(job.darks)),
+                given(data.flats, "flats", open_beside(job.flats)),
+                given(data.mask, "mask", open_beside(job.mask)),
+                given(data.kernel, "kernel", open_kernel()),
+                job.base_frame};
   }
 
   RegisterReport run(DevicePool& pool, const Stopwatch& watch) {
     const RegisterOutputs outputs(job_, report_, stack_.files);
     announce();
+    std::unique_ptr<Sink> aligned = data_.aligned ? sink_of(data_.aligned, report_.shape, DataType::float32) : nullptr;
+    const Shape image{1, report_.shape[1], report_.shape[2]};
+    const std::unique_ptr<Sink> mean_sink = data_.mean ? sink_of(data_.mean, image, DataType::float32) : nullptr;
+    if (mean_sink && endpoint_of(*mean_sink).resident_on > on_host) reject("the mean must lie on the host");
     const PreparedBase base = prepare(pool);
     const reg::Calibration& calibration = base.plan.calibration;
     const reg::Image repaired = reg::repaired_pixels(calibration, report_.shape[1], report_.shape[2]);
@@ -60,10 +71,9 @@ class Registration {
       warn(warning);
     flag_wrapped(base, *stack_.source, holder_.get(), report_.shifts);
     count_flags();
-    const std::unique_ptr<Sink> aligned = outputs.create_aligned();
-    reg::Image mean;
-    if (aligned || !job_.mean.empty())
-      mean = align_frames(runner_, calibration, *stack_.source, devices_, report_.shifts, aligned.get());
+    if (!aligned) aligned = outputs.create_aligned();
+    const reg::Image mean = align(calibration, aligned.get(), mean_sink || !job_.mean.empty());
+    if (mean_sink) mean_sink->write(whole(image), mean.array());
     if (job_.descan != Descan::none) {
       reg::remove_descan(report_.shifts, stack_.scan ? stack_.scan->columns : report_.shape[0],
                          job_.descan == Descan::plane);
@@ -136,6 +146,16 @@ class Registration {
     return base;
   }
 
+  /// Returns the mean, which is summed on the host.
+  reg::Image align(const reg::Calibration& calibration, Sink* stack, bool needs_mean) {
+    if (stack != nullptr && (!needs_mean || endpoint_of(*stack).resident_on > on_host)) {
+      move_frames(runner_, calibration, *stack_.source, devices_, report_.shifts, *stack);
+      stack = nullptr;
+    }
+    return needs_mean ? align_frames(runner_, calibration, *stack_.source, devices_, report_.shifts, stack)
+                      : reg::Image();
+  }
+
   void count_flags() {
     const auto count = [&](ShiftFlag flag) { return std::ranges::count(report_.shifts, flag, &FrameShift::flag); };
     report_.flagged_frames = report_.shape[0] - count(ShiftFlag::good);
@@ -151,6 +171,7 @@ class Registration {
   }
 
   FrameStack stack_;
+  const RegisterData& data_;
   const RegisterJob& job_;
   const Control& control_;
   Runner runner_;
@@ -201,19 +222,23 @@ class ShortCut {
 
 }  // namespace
 
-RegisterReport register_frames(const Engine& engine, const RegisterJob& job, const Control& control) {
+RegisterReport register_frames(const Engine& engine, const RegisterData& data, const RegisterJob& job,
+                               const Control& control) {
   const Stopwatch watch;
   validate(job);
-  if (job.input.path.empty()) reject("no input was named");
-  return Registration(open_frames(job.input), job, control).run(devices_of(engine), watch);
+  FrameStack stack{.source = source_of(data.frames, "frames"), .format = "array"};
+  if (!stack.source && job.input.path.empty()) reject("no input was named");
+  if (!stack.source) stack = open_frames(job.input);
+  return Registration(std::move(stack), data, job, control).run(devices_of(engine), watch);
+}
+
+RegisterReport register_frames(const Engine& engine, const RegisterJob& job, const Control& control) {
+  return register_frames(engine, RegisterData{}, job, control);
 }
 
 RegisterReport register_frames(const Engine& engine, const ConstArray& frames, const RegisterJob& job,
                                const Control& control) {
-  const Stopwatch watch;
-  validate(job);
-  return Registration({.source = source_of(frames, "frames"), .format = "array"}, job, control)
-      .run(devices_of(engine), watch);
+  return register_frames(engine, RegisterData{.frames = frames}, job, control);
 }
 
 class Registrar::State {
@@ -222,8 +247,7 @@ class Registrar::State {
       : engine_(std::move(engine)), run_(std::move(run)) {
     validate(match);
     const auto given = [](const ConstArray& array, std::string_view name) {
-      if (array.gpu != on_host) reject("the {} must lie on the host", name);
-      return array.data == nullptr && name != "base" ? nullptr : source_of(array, name);
+      return array.data == nullptr && name != "base" ? nullptr : host_source_of(array, name);
     };
     const Control control;
     Runner runner(run_, control, ".");

@@ -149,10 +149,15 @@ PassResult measure_shifts(Runner& runner, const reg::Plan& plan, std::shared_ptr
   return runner.run(pass, *frames, sink, devices, "registering", "frames");
 }
 
+void move_frames(Runner& runner, const reg::Calibration& calibration, const Source& frames, const Devices& devices,
+                 std::span<const FrameShift> shifts, Sink& stack) {
+  runner.run(AligningPass(calibration, frames.shape(), shifts), frames, stack, devices, "aligning", "frames");
+}
+
 reg::Image align_frames(Runner& runner, const reg::Calibration& calibration, const Source& frames,
                         const Devices& devices, std::span<const FrameShift> shifts, Sink* stack) {
   MeanSink sink(frames.shape(), shifts, stack);
-  runner.run(AligningPass(calibration, frames.shape(), shifts), frames, sink, devices, "aligning", "frames");
+  move_frames(runner, calibration, frames, devices, shifts, sink);
   return sink.mean();
 }
 

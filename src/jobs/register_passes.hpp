@@ -10,7 +10,11 @@ namespace raymill {
 PassResult measure_shifts(Runner& runner, const reg::Plan& plan, std::shared_ptr<const Source> frames,
                           const Devices& devices, std::span<FrameShift> shifts);
 
-/// Moves the calibrated frames back by their shifts. They go to `stack`, if there is one; their mean is returned.
+/// Moves the calibrated frames back by their shifts.
+void move_frames(Runner& runner, const reg::Calibration& calibration, const Source& frames, const Devices& devices,
+                 std::span<const FrameShift> shifts, Sink& stack);
+
+/// The same, returning their mean. `stack` is null or takes host arrays.
 reg::Image align_frames(Runner& runner, const reg::Calibration& calibration, const Source& frames,
                         const Devices& devices, std::span<const FrameShift> shifts, Sink* stack);
 

@@ -1,0 +1,20 @@
+// The caller's data as sources and sinks.
+#pragma once
+
+#include "core/sink.hpp"
+#include "pyhst/open.hpp"
+#include "raymill/data.hpp"
+
+namespace raymill {
+
+class DevicePool;
+
+/// Null for empty data. An error calls it `name`.
+std::shared_ptr<const Source> source_of(const InputData& data, std::string_view name);
+
+std::unique_ptr<Sink> sink_of(const MakeOutput& make, const Shape& shape, DataType type);
+
+/// The job's input, with `data` in place of what it gives. `auto` becomes the GPU that holds the projections.
+OpenJob open_data(const ScanData& data, const ReconJob& job, DevicePool& devices);
+
+}  // namespace raymill
