@@ -3,6 +3,7 @@ project(raymill VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RAYMILL_CUDA "Build the CUDA back end where nvcc 12 or later is found" ON)
 option(RAYMILL_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(RAYMILL_PYTHON "Build the Python package, which needs nanobind" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -42,6 +43,9 @@ foreach(layer core device engine cluster io options correct narrow filter parall
 endforeach()
 include(cmake/Library.cmake)
 add_subdirectory(apps/cli)
+if(RAYMILL_PYTHON)
+  add_subdirectory(python)
+endif()
 include(cmake/Install.cmake)
 
 if(RAYMILL_TESTS)

@@ -1,0 +1,55 @@
+"""CT reconstruction, image registration and HOG on GPUs and CPUs.
+
+Jobs take paths, or NumPy, CuPy and PyTorch arrays, or h5py and Zarr data sets. Their keywords are the options of the
+`raymill` command, with `_` for `-`.
+"""
+
+from . import _core
+from ._calls import Progress, release
+from ._corrections import (
+    bin_pixels,
+    correct,
+    linearize,
+    minus_log,
+    normalize,
+    remove_stripes,
+    remove_zingers,
+    retrieve_phase,
+)
+from ._ct import find_center, info, reconstruct
+from ._errors import Error, InputError, JobWarning
+from ._registration import Registrar, Registration, register
+from ._reports import Device, Report, devices
+from ._simulate import simulate_cone, simulate_frames, simulate_parallel
+from ._tomopy import tomopy_algorithm
+
+__version__: str = _core.version
+
+__all__ = [
+    "Device",
+    "Error",
+    "InputError",
+    "JobWarning",
+    "Progress",
+    "Registrar",
+    "Registration",
+    "Report",
+    "bin_pixels",
+    "correct",
+    "devices",
+    "find_center",
+    "info",
+    "linearize",
+    "minus_log",
+    "normalize",
+    "reconstruct",
+    "register",
+    "release",
+    "remove_stripes",
+    "remove_zingers",
+    "retrieve_phase",
+    "simulate_cone",
+    "simulate_frames",
+    "simulate_parallel",
+    "tomopy_algorithm",
+]
