@@ -1,4 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
+
+# pip cannot install system packages. This comes first, since the compiler may be one of them.
+if(SKBUILD)
+  execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/tools/install-packages.sh --advise build python OUTPUT_VARIABLE advice)
+  if(advice)
+    message(NOTICE "\n${advice}")
+  endif()
+endif()
+
 project(raymill VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RAYMILL_CUDA "Build the CUDA back end where nvcc 12 or later is found" ON)
@@ -45,6 +54,7 @@ include(cmake/Library.cmake)
 add_subdirectory(apps/cli)
 if(RAYMILL_PYTHON)
   add_subdirectory(python)
+  include(cmake/Wheel.cmake)
 endif()
 include(cmake/Install.cmake)
 

@@ -5,29 +5,43 @@ CMAKE_OPTIONS ?=
 
 VENV := $(BUILD)/venv
 PROGRAM := $(abspath $(BUILD))/bin/raymill
+PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
+PYTEST := RAYMILL_PROGRAM="$(PROGRAM)" RAYMILL_BUILD="$(abspath $(BUILD))" $(VENV)/bin/python -m pytest
 
-.PHONY: program demo everything test lint bundle configure-tests
+# Runs CMake only where that would change something. Its argument is the option to turn on.
+configure = test -f $(BUILD)/build.ninja -a -z '$(CMAKE_OPTIONS)' && grep -qx $(1):BOOL=ON $(BUILD)/CMakeCache.txt \
+  || cmake -B $(BUILD) -G Ninja -D$(1)=ON $(2) $(CMAKE_OPTIONS)
+
+.PHONY: program demo python wheel deb everything test lint bundle configure configure-python configure-tests
 .NOTPARALLEL:
 
-program:
-	@tools/install-packages.sh build
-	@test -f $(BUILD)/build.ninja -a -z '$(CMAKE_OPTIONS)' || cmake -B $(BUILD) -G Ninja -DRAYMILL_TESTS=OFF $(CMAKE_OPTIONS)
+program: configure
 	cmake --build $(BUILD) --target raymill
 
 demo: program
 	"$(PROGRAM)" demo
 
-configure-tests:
-	@tools/install-packages.sh build test
-	@test -f $(BUILD)/build.ninja -a -z '$(CMAKE_OPTIONS)' && grep -qx RAYMILL_TESTS:BOOL=ON $(BUILD)/CMakeCache.txt \
-	  || cmake -B $(BUILD) -G Ninja -DRAYMILL_TESTS=ON $(CMAKE_OPTIONS)
+python: configure-python
+	cmake --build $(BUILD) --target raymill raymill_python
+
+wheel: python
+	rm -f $(BUILD)/dist/*.whl
+	$(PIP) wheel . --no-deps --wheel-dir $(BUILD)/dist --config-settings cmake.source-dir=cmake/prebuilt \
+	  --config-settings cmake.define.RAYMILL_BUILD="$(abspath $(BUILD))"
+	@ls $(BUILD)/dist/*.whl
+
+deb: program
+	@tools/install-packages.sh deb
+	cpack --config $(BUILD)/CPackConfig.cmake
 
 everything: configure-tests
 	cmake --build $(BUILD)
 
-test: everything $(VENV)/test-packages
+test: everything wheel $(VENV)/test-packages
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	RAYMILL_PROGRAM="$(PROGRAM)" $(VENV)/bin/python -m pytest
+	$(PYTEST) tests/cli
+	PYTHONPATH="$(abspath $(BUILD))/python" $(PYTEST) tests/python
+	$(PYTEST) tests/install
 
 lint: configure-tests $(VENV)/lint-packages
 	@tools/install-packages.sh lint
@@ -37,11 +51,27 @@ lint: configure-tests $(VENV)/lint-packages
 bundle: everything
 	tools/bundle.sh $(BUILD) $(BUNDLE)
 
-$(VENV)/test-packages: tests/cli/requirements.txt
+configure:
+	@tools/install-packages.sh build
+	@test -f $(BUILD)/build.ninja -a -z '$(CMAKE_OPTIONS)' || cmake -B $(BUILD) -G Ninja -DRAYMILL_TESTS=OFF $(CMAKE_OPTIONS)
+
+configure-python: configure $(VENV)/python-packages
+	@$(call configure,RAYMILL_PYTHON,-DPython_EXECUTABLE="$(abspath $(VENV))/bin/python")
+
+configure-tests: configure-python
+	@tools/install-packages.sh deb test
+	@$(call configure,RAYMILL_TESTS)
+
+$(VENV)/python-packages: tools/wheel/requirements.txt
+	@tools/install-packages.sh python
 	python3 -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	$(PIP) install -r $<
+	@touch $@
+
+$(VENV)/test-packages: $(wildcard tests/*/requirements.txt) $(VENV)/python-packages
+	$(PIP) install $(addprefix -r ,$(filter %.txt,$^))
 	@touch $@
 
 $(VENV)/lint-packages: tools/lint-requirements.txt $(VENV)/test-packages
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	$(PIP) install -r $<
 	@touch $@

@@ -21,6 +21,7 @@ endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/raymill)
 install(EXPORT raymill NAMESPACE raymill:: FILE raymill-config.cmake DESTINATION ${package_folder})
+export(EXPORT raymill NAMESPACE raymill:: FILE ${PROJECT_BINARY_DIR}/raymill-config.cmake)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/raymill-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/raymill-config-version.cmake DESTINATION ${package_folder})
 

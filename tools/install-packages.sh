@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs what is missing from the named groups of tools/packages.txt.
+# Installs what is missing from the named groups of tools/packages.txt. With --advise, only says what to install.
 set -euo pipefail
 
 wanted=()
@@ -18,6 +18,11 @@ for package in "${wanted[@]}"; do
   grep -qx installed <<<"$status" || missing+=("$package")
 done
 ((${#missing[@]} > 0)) || exit 0
+
+if [[ $1 == --advise ]]; then
+  echo "System packages that raymill builds with are missing. As root, run: apt-get install ${missing[*]}"
+  exit 0
+fi
 
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 -o Dpkg::Use-Pty=0)
 if ((EUID != 0)); then

@@ -26,7 +26,14 @@ const Cufft& cufft() {
 
 }  // namespace
 
-void load_cufft() { cufft(); }
+void load_cufft() {
+  try {
+    cufft();
+  } catch (const Error& cause) {
+    fail("cuFFT is missing ({}); name its folder in LD_LIBRARY_PATH, or for the wheel install raymill[cuda{}]",
+         cause.what(), CUDART_VERSION / 1000);
+  }
+}
 
 Fft::Fft(const Context& context, Index length, Index count) : context_(context), length_(length) {
   check(cufft().cufftCreate(&plan_));
