@@ -35,6 +35,7 @@ Parser add_command(CLI::App& program, const Command& command) {
                             ? parser.app->add_flag(flags_of(option))
                             : parser.app->add_option(flags_of(option))->type_name(option.hint);
     parser.flags.push_back(flag->description(help)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast));
+    if (command.path_lists.contains(option.name)) flag->expected(1, -1)->allow_extra_args()->take_all();
   }
   return parser;
 }
@@ -62,11 +63,26 @@ void apply_flag(const Option& option, const std::string& value) {
   option.parse(value);
 }
 
+/// The option itself takes one path at a time.
+void apply_each(const Option& option, const std::vector<std::string>& values,
+                std::vector<std::filesystem::path>& list) {
+  std::vector<std::filesystem::path> all;
+  for (const std::string& value : values) {
+    apply_flag(option, value);
+    all.push_back(*option.path());
+  }
+  list = std::move(all);
+}
+
 void set_options(const Parser& parser) {
   const Options& options = parser.command->options;
   const auto apply_flags = [&] {
     for (std::size_t i = 0; i < options.size(); ++i) {
-      if (parser.flags[i]->count() > 0) apply_flag(options[i], parser.flags[i]->results().back());
+      const std::vector<std::string>& values = parser.flags[i]->results();
+      if (values.empty()) continue;
+      const auto list = parser.command->path_lists.find(options[i].name);
+      list == parser.command->path_lists.end() ? apply_flag(options[i], values.back())
+                                               : apply_each(options[i], values, *list->second);
     }
   };
   apply_flags();
@@ -91,6 +107,7 @@ const Command* parse_own_arguments(int argc, const char* const* argv, const std:
   program.option_defaults()->ignore_case();
   program.set_version_flag("--version", fmt::format("raymill {}", version()));
   program.add_subcommand("simulate", "Write data whose true answer is known.");
+  program.add_subcommand("hog", "Describe, score and find objects in images as OpenCV's HOG and SVM do.");
 
   std::vector<Parser> parsers;
   parsers.reserve(commands.size());

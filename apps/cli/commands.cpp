@@ -4,6 +4,7 @@
 
 #include "console.hpp"
 #include "many.hpp"
+#include "raymill/hog_jobs.hpp"
 #include "raymill/raymill.hpp"
 #include "raymill/registration.hpp"
 #include "reference.hpp"
@@ -23,6 +24,9 @@ void print_facts(Console& console, const std::vector<Fact>& facts) {
   }
 }
 
+template <class Job>
+concept HogJob = std::same_as<decltype(Job::hog), HogOptions>;
+
 /// What the report file needs to know of a job.
 struct Destination {
   bool overwrite = false;
@@ -35,6 +39,7 @@ Destination destination_of(const ParallelSimulation& job) { return {job.overwrit
 Destination destination_of(const ConeSimulation& job) { return {job.overwrite}; }
 Destination destination_of(const RegisterJob& job) { return {job.run.overwrite}; }
 Destination destination_of(const FrameSimulation& job) { return {job.overwrite}; }
+Destination destination_of(const HogJob auto& job) { return {job.run.overwrite}; }
 Destination destination_of(const DemoJob& job) { return {false, job.output}; }
 
 ReconReport run_job(const auto& engine, const ReconJob& job, const Control& control) {
@@ -65,6 +70,28 @@ ReconReport run_job(const Engine& engine, const RtkFdkJob& job, const Control& c
   return engine.reconstruct(job, control);
 }
 
+HogReport run_job(const Engine& engine, const HogDescribeJob& job, const Control& control) {
+  return describe_images(engine, job, control);
+}
+
+HogReport run_job(const Engine& engine, const HogScoreJob& job, const Control& control) {
+  return score_images(engine, job, control);
+}
+
+HogReport run_job(const Engine& engine, const HogDetectJob& job, const Control& control) {
+  return detect_objects(engine, job, control);
+}
+
+HogReport run_job(const Engine& engine, const HogTrainJob& job, const Control& control) {
+  return train_model(engine, job, control);
+}
+
+PathLists path_lists_of(HogJob auto& job) { return {{"input", &job.input.images}}; }
+PathLists path_lists_of(HogDetectJob& job) { return {{"input", &job.images}}; }
+PathLists path_lists_of(HogTrainJob& job) {
+  return {{"input", &job.input.images}, {"positives", &job.positives}, {"negatives", &job.negatives}};
+}
+
 template <class Job>
 Options all_options(Job& job, Presentation& presentation, Syntax syntax = Syntax::raymill) {
   Options options = options_of(job);
@@ -82,7 +109,7 @@ void present(const auto& engine, Job job, Presentation presentation, const std::
   Console console(presentation.quiet, subject);
   const auto report = run_job(engine, job, console.control(stop));
   if constexpr (requires { report.facts; }) {
-    if (presentation.verbose) print_facts(console, report.facts);
+    if (presentation.verbose || HogJob<Job>) print_facts(console, report.facts);
   }
   console.result(summary(report));
   report_file.write(to_json(report));
@@ -96,7 +123,9 @@ Command job_command(const char* name, const char* help, Syntax syntax = Syntax::
   const auto run = [=](const Engine& engine, const std::stop_token& stop) {
     present(engine, *job, *presentation, stop);
   };
-  return {name, help, all_options(*job, *presentation, syntax), run, syntax};
+  Command command{name, help, all_options(*job, *presentation, syntax), run, syntax};
+  if constexpr (HogJob<Job>) command.path_lists = path_lists_of(*job);
+  return command;
 }
 
 void reconstruct_each(const auto& engine, const ReconJob& pattern, const Presentation& presentation,
@@ -205,6 +234,10 @@ std::vector<Command> make_commands(const Ranks* ranks) {
       center_command(),
       job_command<RtkFdkJob>("rtkfdk", "Reconstruct a cone-beam scan with the flags of RTK's rtkfdk.", Syntax::rtk),
       job_command<RegisterJob>("register", "Measure how far each frame has moved, to a fraction of a pixel."),
+      job_command<HogDescribeJob>("hog describe", "Write the HOG descriptor of each region or image."),
+      job_command<HogScoreJob>("hog score", "Score each region or image with a trained SVM."),
+      job_command<HogDetectJob>("hog detect", "Find objects at every place and scale with a linear model."),
+      job_command<HogTrainJob>("hog train", "Train a linear SVM that carries its set-up, and that OpenCV loads."),
       job_command<ParallelSimulation>("simulate parallel", "Write a parallel-beam scan of a 3-D Shepp-Logan phantom."),
       job_command<ConeSimulation>("simulate cone", "Write a cone-beam scan of that phantom, with its geometry."),
       job_command<FrameSimulation>("simulate frames", "Write frames with known shifts."),

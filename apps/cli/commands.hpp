@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -16,6 +17,9 @@ namespace raymill::cli {
 /// Whose rules a command line follows.
 enum class Syntax : std::uint8_t { raymill, rtk };
 
+/// The options that take any number of paths on a command line, and the lists that they fill.
+using PathLists = std::map<std::string, std::vector<std::filesystem::path>*>;
+
 struct Command {
   std::string name;  ///< One word, or a group's name and a word.
   std::string help;
@@ -23,6 +27,7 @@ struct Command {
   std::function<void(const Engine&, const std::stop_token&)> run;
   Syntax syntax = Syntax::raymill;
   std::shared_ptr<std::vector<std::filesystem::path>> more_inputs;  ///< After the first. Null if it takes only one.
+  PathLists path_lists;
 };
 
 /// `recon` is shared among any `ranks`.

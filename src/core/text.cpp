@@ -14,4 +14,8 @@ std::string bytes_text(Index bytes) {
 
 std::string shape_text(const Shape& shape) { return fmt::format("{} x {} x {}", shape[0], shape[1], shape[2]); }
 
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace raymill

@@ -28,7 +28,7 @@ target_link_libraries(raymill_io PRIVATE hwy::hwy PkgConfig::codecs)
 target_link_libraries(raymill_io PRIVATE pugixml::pugixml TIFF::TIFF ZLIB::ZLIB)
 
 target_sources(raymill_io PRIVATE pictures/decoding.cpp pictures/jpeg.cpp pictures/pictures.cpp pictures/png.cpp
-                                  pictures/pnm.cpp pictures/tiff.cpp)
+                                  pictures/pnm.cpp pictures/tiff.cpp pictures/annotate.cpp csv.cpp read/regions.cpp)
 target_link_libraries(raymill_io PRIVATE JPEG::JPEG)
 
 # The plain loops over values and bytes are vectorised only at -O3.

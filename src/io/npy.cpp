@@ -1,5 +1,7 @@
 #include "io/npy.hpp"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cstring>
 
@@ -137,10 +139,10 @@ StoredArray open_npy(File file) {
           .files = {path}};
 }
 
-std::string npy_header(const Shape& shape, DataType type) {
+std::string npy_header(std::span<const Index> shape, DataType type) {
   constexpr Index length = page_bytes - length_at - 2;
-  const std::string dictionary = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}, {}, {}), }}",
-                                             code_of(type), shape[0], shape[1], shape[2]);
+  const std::string dictionary =
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}", code_of(type), fmt::join(shape, ", "));
   return fmt::format("{}{:c}{:c}{:c}{:c}{:<{}}\n", npy_magic, '\1', '\0', static_cast<char>(length % 256),
                      static_cast<char>(length / 256), dictionary, length - 1);
 }

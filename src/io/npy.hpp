@@ -20,7 +20,7 @@ struct NpyLayout {
 NpyLayout npy_layout(const File& file, int most_axes = 3);
 StoredArray open_npy(File file);
 
-/// All that comes before the values.
-std::string npy_header(const Shape& shape, DataType type);
+/// All that comes before the values, of two axes or more.
+std::string npy_header(std::span<const Index> shape, DataType type);
 
 }  // namespace raymill

@@ -6,18 +6,24 @@
 
 #include "core/fail.hpp"
 #include "io/write/staging.hpp"
+#include "raymill/hog.hpp"
 
 namespace raymill {
 
 void write_png(const std::filesystem::path& path, View3<const std::uint8_t> grey, bool overwrite) {
+  write_png(path, {grey.data, grey.columns, grey.rows, 1, grey.row_stride}, overwrite);
+}
+
+void write_png(const std::filesystem::path& path, const ImageView& pixels, bool overwrite) {
   png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = static_cast<png_uint_32>(grey.columns),
-                  .height = static_cast<png_uint_32>(grey.rows),
-                  .format = PNG_FORMAT_GRAY};
+                  .width = static_cast<png_uint_32>(pixels.width),
+                  .height = static_cast<png_uint_32>(pixels.height),
+                  .format = pixels.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_BGR,
+                  .flags = pixels.channels == 1 ? 0U : PNG_IMAGE_FLAG_FAST};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, '\0');
-  const auto stride = static_cast<png_int_32>(grey.row_stride);
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, grey.data, stride, nullptr) == 0) {
+  const auto stride = static_cast<png_int_32>(pixels.row_stride);
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data, stride, nullptr) == 0) {
     fail("cannot write {}: {}", path.string(), static_cast<const char*>(image.message));
   }
   bytes.resize(size);

@@ -13,3 +13,4 @@ target_sources(raymill_jobs PRIVATE register.cpp register_base.cpp register_outp
 target_link_libraries(raymill_jobs PUBLIC raymill_registration)
 target_sources(raymill_jobs PRIVATE hog.cpp hog_dispatch.cpp)
 target_link_libraries(raymill_jobs PUBLIC raymill_hog)
+target_sources(raymill_jobs PRIVATE hog_jobs.cpp hog_stream.cpp hog_worklist.cpp)

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "jobs/provenance.hpp"
+#include "raymill/hog_jobs.hpp"
 #include "raymill/options.hpp"
 #include "raymill/registration.hpp"
 
@@ -137,6 +138,32 @@ std::string to_json(const RegisterReport& report) {
                   {"recipe", name_of(report.recipe)},
                   {"flagged_frames", report.flagged_frames},
                   {"repaired_pixels", report.repaired_pixels},
+                  {"devices", report.devices},
+                  {"facts", json_of(report.facts)},
+                  {"warnings", report.warnings},
+                  {"seconds", report.seconds},
+                  {"stages", json_of(report.stages)}},
+                 2);
+}
+
+std::string summary(const HogReport& report) {
+  const std::string made =
+      report.detections ? counted(*report.detections, "detection") : counted(report.regions, "region");
+  std::string line = fmt::format("{}: {} in {}, on {}, {:.2f} s", report.output.string(), made,
+                                 counted(report.images, "image"), fmt::join(report.devices, "+"), report.seconds);
+  if (report.resized_regions > 0) line += fmt::format(", {} resized", report.resized_regions);
+  return line;
+}
+
+std::string to_json(const HogReport& report) {
+  return text_of({{"version", version()},
+                  {"output", report.output.string()},
+                  {"images", report.images},
+                  {"regions", report.regions},
+                  {"resized_regions", report.resized_regions},
+                  {"detections", report.detections ? Json(*report.detections) : Json()},
+                  {"length", report.length},
+                  {"setup", Json::parse(to_json(report.setup))},
                   {"devices", report.devices},
                   {"facts", json_of(report.facts)},
                   {"warnings", report.warnings},

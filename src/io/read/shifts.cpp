@@ -16,25 +16,13 @@ namespace {
 using Shifts = std::vector<ViewOffset>;
 using Words = std::vector<std::string>;
 
-/// Without units.
-Words words_in(std::string_view text) {
-  Words words = split(text, " \t\n;|\"'[](){},.:=/_#%!");
-  std::erase_if(words, [](const std::string& word) { return is_one_of(word, {"px", "pix", "pixel", "pixels"}); });
-  return words;
-}
-
-std::optional<double> number_in_cell(std::string_view cell) {
-  const Words fields = fields_of(cell, ',');
-  return fields.size() == 1 ? number_in(fields[0], contains(cell, ",") ? ',' : '.') : std::nullopt;
-}
-
 /// A line that names the columns of those after it.
 struct Heading {
   char delimiter = ',';
   std::vector<Words> names;
 
   Heading(std::string_view line, char delimiter) : delimiter(delimiter) {
-    for (const std::string_view cell : cells_of(line, delimiter)) names.push_back(words_in(cell));
+    for (const std::string_view cell : cells_of(line, delimiter)) names.push_back(title_words(cell));
     if (delimiter == ' ') std::erase(names, Words());
   }
 
@@ -53,7 +41,7 @@ struct Heading {
 std::optional<Heading> heading_in(std::string_view line, std::string_view next) {
   const std::size_t start = line.find_first_not_of("#%! ");
   const bool is_comment = line.find_first_of("#%!") < start;
-  const Words words = words_in(line);
+  const Words words = title_words(line);
   for (const char delimiter : {';', '\t', '|', ',', ' '}) {
     Heading heading(line.substr(start), delimiter);
     const auto names = [&](const char* name) {
@@ -76,7 +64,7 @@ Shifts named_shifts(std::span<const Line> lines, const Heading& heading, std::st
   Shifts shifts;
   std::optional<double> frame;
   for (const Line& line : lines) {
-    if (shifts.empty() && words_in(line.text).empty()) continue;  // A row of units.
+    if (shifts.empty() && title_words(line.text).empty()) continue;  // A row of units.
     const std::optional<double> dx = heading.value(line.text, "dx");
     const std::optional<double> dy = heading.value(line.text, "dy");
     if (!dx || !dy) reject_line(line, name);
@@ -150,7 +138,7 @@ Reading choose_reading(Reading points, Reading commas, std::string_view name) {
 
 /// Whether the titles or the numbers say that the first column is something else.
 bool doubts_dx(const Reading& reading, std::string_view titles) {
-  const Words words = words_in(titles);
+  const Words words = title_words(titles);
   const auto axis = std::ranges::find_if(
       words, [](const std::string& word) { return is_one_of(word, {"dx", "x", "horizontal", "dy", "y", "vertical"}); });
   const auto skips = [](const ViewOffset& a, const ViewOffset& b) { return b.columns != a.columns + 1; };

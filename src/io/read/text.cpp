@@ -96,4 +96,15 @@ std::optional<double> number_in(std::string_view word, char decimal_mark) {
   return start && start->rest.empty() && std::isfinite(start->number) ? std::optional(start->number) : std::nullopt;
 }
 
+std::vector<std::string> title_words(std::string_view text) {
+  std::vector<std::string> words = split(text, " \t\n;|\"'[](){},.:=/_#%!");
+  std::erase_if(words, [](const std::string& word) { return is_one_of(word, {"px", "pix", "pixel", "pixels"}); });
+  return words;
+}
+
+std::optional<double> number_in_cell(std::string_view cell) {
+  const std::vector<std::string> fields = fields_of(cell, ',');
+  return fields.size() == 1 ? number_in(fields[0], contains(cell, ",") ? ',' : '.') : std::nullopt;
+}
+
 }  // namespace raymill

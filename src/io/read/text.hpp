@@ -43,4 +43,10 @@ std::optional<LeadingNumber> leading_number(std::string_view word, char decimal_
 /// Nothing unless the word is one finite number.
 std::optional<double> number_in(std::string_view word, char decimal_mark = '.');
 
+/// The same for a table's cell, which may have quotes and either decimal mark.
+std::optional<double> number_in_cell(std::string_view cell);
+
+/// Of a column's title in lower case, without punctuation and units.
+std::vector<std::string> title_words(std::string_view text);
+
 }  // namespace raymill
