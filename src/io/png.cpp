@@ -11,7 +11,7 @@
 namespace raymill {
 
 void write_png(const std::filesystem::path& path, View3<const std::uint8_t> grey, bool overwrite) {
-  write_png(path, {grey.data, grey.columns, grey.rows, 1, grey.row_stride}, overwrite);
+  write_png(path, ImageView{grey.data, grey.columns, grey.rows, 1, grey.row_stride}, overwrite);
 }
 
 void write_png(const std::filesystem::path& path, const ImageView& pixels, bool overwrite) {

@@ -44,7 +44,7 @@ Paths picture_files(std::span<const fs::path> places) {
   Paths all;
   for (const fs::path& place : places) {
     if (!names_many(place)) {
-      all.push_back(place);
+      all.push_back(File::open(place).path());  // A slip in the last name is found before hours of work.
       continue;
     }
     Paths files = list(place).files;

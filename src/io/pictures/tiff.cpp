@@ -1,10 +1,14 @@
 // As in OpenCV, libtiff's RGBA interface resolves palettes, inverted greys, inks and alpha.
+#include <algorithm>
+#include <vector>
+
 #include "io/pictures/decoding.hpp"
 #include "io/read/images/tiff_file.hpp"
 
 namespace raymill {
 
 void decode_tiff(Decoding& decoding) {
+  std::vector<std::byte> plain_tile;
   const Tiff tiff(decoding.file(), "rm");
   decoding.require_eight_bits(tiff.tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE));
   if (tiff.tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT) {
@@ -21,6 +25,12 @@ void decode_tiff(Decoding& decoding) {
   // At worst the page is one strip, which is held both packed and unpacked.
   const Index working_bytes = sizeof(std::uint32_t) + 2 * tiff.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   std::uint8_t* out = decoding.allocate(width, height, is_grey ? 1 : 3, working_bytes);
+
+  // libtiff 4.5 rounds its own buffer up to a kilobyte, and then refuses a plain tile for not filling it.
+  if (TIFFIsTiled(*tiff) != 0 && tiff.tag<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) {
+    plain_tile.resize(std::min<Index>(TIFFTileSize(*tiff), decoding.file().size()));
+    tiff.require(TIFFReadBufferSetup(*tiff, plain_tile.data(), std::ssize(plain_tile)) != 0);
+  }
 
   // Asked for the file's own orientation, libtiff flips nothing.
   const auto raster = std::make_unique_for_overwrite<std::uint32_t[]>(width * height);

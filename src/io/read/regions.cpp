@@ -107,7 +107,7 @@ class TableReader {
   }
 
   static bool is_blank(const Cells& cells) {
-    return std::ranges::all_of(cells, [](const std::string& text) { return text.empty() || key_of(text).empty(); });
+    return std::ranges::all_of(cells, [](const std::string& text) { return is_one_of(key_of(text), {"", "-"}); });
   }
 
   static bool starts_with_number(const Cells& cells, std::size_t place) {
