@@ -111,7 +111,8 @@ def random_setup(rng):
         colour = str(rng.choice(["grey", "max-channel"]))
         if colour == "grey" or window[0] % 4 == 0:
             break
-    setup = {"window": window, "block": block, "stride": stride, "cell": cell, "bins": int(rng.integers(2, 20))}
+    bins = rng.integers(4 if (block == cell).all() else 2, 20)  # OpenCV crashes on a block of under 4 values.
+    setup = {"window": window, "block": block, "stride": stride, "cell": cell, "bins": bins}
     setup |= {"gamma": rng.random() < 0.5, "signed-gradient": rng.random() < 0.3, "colour": colour}
     return setup | ({"sigma": round(rng.uniform(1, 9), 2)} if rng.random() < 0.4 else {})
 
@@ -149,14 +150,15 @@ def searches(tmp_path_factory):
     folder, requests = tmp_path_factory.mktemp("searches"), []
     for seed in range(SEARCHES):
         rng = np.random.default_rng(1000 + seed)
-        setup, weights, threshold = STANDARD | {"gamma": True}, None, -3.2
+        setup, weights, threshold = STANDARD | {"gamma": True}, None, -2.5
         if seed % 2:
             setup = random_setup(rng)
             blocks = np.prod((setup["window"] - setup["block"]) // setup["stride"] + 1)
             weights = rng.normal(size=blocks * np.prod(setup["block"] // setup["cell"]) * setup["bins"])
             weights, threshold = [*((weights - weights.mean()) / np.sqrt(blocks)), 0.25], 0.5
         step = np.multiply(setup["stride"], rng.integers(1, 3, 2)) if rng.random() < 0.6 else rng.integers(3, 13, 2)
-        search = {"threshold": threshold, "step": step, "padding": rng.integers(0, 20, 2) * (rng.random() < 0.7)}
+        can_pad = np.isin(np.gcd(step, setup["stride"]), [1, 2, 4, 8])  # OpenCV aligns only to powers of two.
+        search = {"threshold": threshold, "step": step, "padding": rng.integers(0, 20, 2) * can_pad}
         search |= {"scale": rng.choice([1, 1.05, 1.05, 1.13, 1.5]), "group-threshold": rng.choice([0, 0, 1, 2, 3])}
         image = save(folder / f"{seed}.png", texture(rng, *rng.integers(150, 260, 2), rng.choice([1, 3])))
         files = {"image": image, "model": folder / f"{seed}.{'yml' if seed % 3 else 'xml'}"}
