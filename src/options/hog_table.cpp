@@ -15,7 +15,7 @@ Form<PixelSize> pixel_size(Index least = 1) {
     const std::vector<std::string_view> sides = split(word, 'x');
     if (sides.size() > 2 || word.find(',') != std::string::npos)
       reject("'{}' is not a width x a height, as in 64x128, or one number for both", text);
-    const Form<Index> side = form::integer(least, 1 << 14);
+    const Form<Index> side = form::integer(least, 8192);
     return PixelSize{side.parse(sides.front()), side.parse(sides.back())};
   };
   return {"WxH", parse, [](const PixelSize& size) { return fmt::format("{}x{}", size.width, size.height); }};
@@ -68,7 +68,7 @@ Options options_of(HogOptions& hog) {
       option("block", hog.block, pixel_size(), "A whole number of cells. Default: the model's, or 16x16."),
       option("stride", hog.stride, pixel_size(), "From block to block. Default: the model's, or 8x8."),
       option("cell", hog.cell, pixel_size(), "The pixels of one histogram. Default: the model's, or 8x8."),
-      option("bins", hog.bins, form::integer(1, 360), "Of each histogram. Default: the model's, or 9."),
+      option("bins", hog.bins, form::integer(1, 256), "Of each histogram. Default: the model's, or 9."),
       option("gamma", hog.gamma, form::on_off(), "Take the square root of each pixel."),
       option(
           "edges", hog.edges, form::hog_edges(),
@@ -89,7 +89,7 @@ Options options_of(DetectOptions& detect) {
       option("step", detect.step, pixel_size(), "From window to window. Default: the blocks' stride."),
       option("padding", detect.padding, pixel_size(0), "Pixels mirrored round each level."),
       option("scale", detect.scale, form::number(1, 100), "From each level to the next."),
-      option("levels", detect.levels, form::integer(1, 4096), "At most this many. Default: the model's, or 64."),
+      option("levels", detect.levels, form::integer(1, 1000), "At most this many. Default: the model's, or 64."),
       option("group-threshold", detect.group_threshold, form::integer(0, 1 << 30),
              "A group needs more hits than this. 0 keeps every hit as it is."),
       option("object", detect.object, form::number(-1e30, 1e30),

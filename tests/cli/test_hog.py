@@ -160,9 +160,10 @@ def searches(tmp_path_factory):
         can_pad = np.isin(np.gcd(step, setup["stride"]), [1, 2, 4, 8])  # OpenCV aligns only to powers of two.
         search = {"threshold": threshold, "step": step, "padding": rng.integers(0, 20, 2) * can_pad}
         search |= {"scale": rng.choice([1, 1.05, 1.05, 1.13, 1.5]), "group-threshold": rng.choice([0, 0, 1, 2, 3])}
-        image = save(folder / f"{seed}.png", texture(rng, *rng.integers(150, 260, 2), rng.choice([1, 3])))
+        image = save(folder / f"{seed}.png", texture(rng, *(4 * rng.integers(38, 65, 2)), rng.choice([1, 3])))
         files = {"image": image, "model": folder / f"{seed}.{'yml' if seed % 3 else 'xml'}"}
-        setup["colour"] = "grey"  # The levels' widths are not multiples of 4.
+        # Only the first level's width is a multiple of 4.
+        setup["colour"] = "max-channel" if search["scale"] == 1 and search["padding"][0] == 0 else "grey"
         requests.append({"call": "detect", **files, "setup": setup, "weights": weights, "search": search})
     answers = opencv(requests)
     assert sum(len(boxes) > 0 for boxes in answers) >= 0.75 * SEARCHES
@@ -172,7 +173,8 @@ def searches(tmp_path_factory):
 @pytest.mark.parametrize("seed", range(SEARCHES))
 def test_a_random_search_matches_opencv(searches, seed):
     request, expected = searches[seed]
-    found = results("detect", request["image"], "--model", request["model"], "--colour grey", flags(request["search"]))
+    options = flags(request["search"] | {"colour": request["setup"]["colour"]})
+    found = results("detect", request["image"], "--model", request["model"], options)
     assert_same_detections(found, expected)
 
 

@@ -155,7 +155,7 @@ def test_detections_of_several_images_keep_their_order():
         (f"describe in {PLAIN} --window 64,128 -o d.npy", ["--window", "64x128"]),
         (f"describe in {PLAIN} --window 60x128 -o d.npy", ["60"]),
         (f"describe in {SMALL} --color grey -o d.npy", ["'colour'"]),
-        (f"describe in {SMALL} --devices cuda:99 -o d.npy", ["cuda:99"]),
+        (f"describe in {SMALL} --devices abacus -o d.npy", ["abacus"]),
         (f"score in {SMALL} -o s.csv", ["--model"]),
         (f"score in {SMALL} --model absent.xml -o s.csv", ["absent.xml"]),
         (f"score in {SCORE} -o r.csv", ["r.csv", "--overwrite"]),
