@@ -71,13 +71,15 @@ void time_hog(benchmark::State& state, const Place& place, const Case& work) try
     std::vector<std::jthread> threads;
     for (Index thread = 0; work.call == Call::each && thread < work.threads; ++thread) {
       threads.emplace_back([&, thread] {
-        for (Index at = thread; at < count; at += work.threads) benchmark::DoNotOptimize(hog.score(images[at]));
+        for (Index at = 0; at < count; ++at)
+          benchmark::DoNotOptimize(hog.score(images[(at + thread * count / work.threads) % count]));
       });
     }
   };
   run();
   while (state.KeepRunning()) run();
-  state.counters["regions"] = benchmark::Counter(double(count), benchmark::Counter::kIsIterationInvariantRate);
+  state.counters["regions"] =
+      benchmark::Counter(double(count * work.threads), benchmark::Counter::kIsIterationInvariantRate);
 } catch (const Error& error) {
   state.SkipWithError(error.what());
 }

@@ -107,8 +107,9 @@ class Tile {
   /// Bins x columns. The rows of blocks that are under way take turns in the memory.
   [[nodiscard]] __device__ float* cell_row(int block_row, int cell) const {
     const int slot = int(unsigned(block_row + shape_.y.bands()) % unsigned(shape_.y.bands()));
-    return scratch_ + (slot * shape_.y.cells() + cell) * (shape_.bins * in_.tiling.pitch + cell_row_padding);
+    return scratch_ + (slot * shape_.y.cells() + cell) * cell_row_floats();
   }
+  [[nodiscard]] __device__ int cell_row_floats() const { return shape_.bins * in_.tiling.pitch + cell_row_padding; }
 
   __device__ void find_taps(int bands) const {
     const hog::PatchSide x = placed_.patch.x;
@@ -206,28 +207,35 @@ class Tile {
     hog::Vote votes[rows_per_run];
 #pragma unroll
     for (int row = 0; row < rows_per_run; ++row) votes[row] = vote_at<Exact>(row, column);
+    for (int ago = 0; ago < shape_.y.bands(); ++ago) {
+      float* const cells = cell_row(band - ago, 0);
+      const int start = ago * shape_.y.stride + first;
+      // Each row has weight in this cell and the one before.
+      int last_cell = (start + shape_.y.cell / 2) / shape_.y.cell;
 #pragma unroll
-    for (int row = 0; row < rows_per_run; ++row) {
-      if (row >= count) break;
-      const int bin = int(votes[row].bin);
-      const float next_share = (votes[row].bin - float(bin)) * votes[row].magnitude;
-      const int place = bin * in_.tiling.pitch + column;
-      const int next_place = bin + 1 == shape_.bins ? column : place + in_.tiling.pitch;
-      for (int ago = 0; ago < shape_.y.bands(); ++ago) {
-        const int in_block = ago * shape_.y.stride + first + row;
-        const int last_cell = (in_block + shape_.y.cell / 2) / shape_.y.cell;
+      for (int row = 0; row < rows_per_run; ++row) {
+        if (row >= count || start + row >= shape_.y.block) break;
+        if (start + row + shape_.y.cell / 2 >= (last_cell + 1) * shape_.y.cell) ++last_cell;
 #pragma unroll
-        for (int cell = last_cell - 1; cell <= last_cell; ++cell) {
-          if (cell < 0 || cell >= shape_.y.cells() || in_block >= shape_.y.block) continue;
-          const int at = cell * shape_.y.block + in_block;
-          const float weight = Usual ? in_.usual_weights_y[at] : __ldg(in_.tables.weights_y + at);
-          float* bins = cell_row(band - ago, cell);
-          const float sum = fmaf(weight, votes[row].magnitude - next_share, bins[place]);
-          bins[next_place] = fmaf(weight, next_share, shape_.bins == 1 ? sum : bins[next_place]);
-          if (shape_.bins > 1) bins[place] = sum;
+        for (int before = 0; before < 2; ++before) {
+          const int cell = last_cell - before;
+          if (cell < 0 || cell >= shape_.y.cells()) continue;
+          const int at = cell * shape_.y.block + start + row;
+          add(votes[row], Usual ? in_.usual_weights_y[at] : __ldg(in_.tables.weights_y + at),
+              cells + cell * cell_row_floats() + column);
         }
       }
     }
+  }
+
+  __device__ void add(const hog::Vote& vote, float weight, float* column) const {
+    const int bin = int(vote.bin);
+    const float next_share = (vote.bin - float(bin)) * vote.magnitude;
+    float& own = column[bin * in_.tiling.pitch];
+    float& next = column[bin + 1 == shape_.bins ? 0 : (bin + 1) * in_.tiling.pitch];
+    const float sum = fmaf(weight, vote.magnitude - next_share, own);
+    next = fmaf(weight, next_share, shape_.bins == 1 ? sum : next);
+    if (shape_.bins > 1) own = sum;
   }
 
   static __device__ float sum_over_team(float value) {

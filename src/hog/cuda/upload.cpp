@@ -54,7 +54,9 @@ const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool i
   Index bytes = round_up(Index(placed.size_bytes()), 128);
   if (images_on_host) bytes = cut_pieces(placed, bytes);
   auto* staged = staging_.hold<std::uint8_t>(bytes);
-  auto* sent = memory_.hold<std::uint8_t>(bytes);
+  // The kernel reads a lone patch across the bus sooner than a copy would start.
+  const bool copies = images_on_host || placed.size() > 1;
+  auto* sent = copies ? memory_.hold<std::uint8_t>(bytes) : staged;
   auto* table = reinterpret_cast<PlacedPatch*>(staged);
   std::ranges::copy(placed, table);
   for (const auto& [patches, columns, rows, offset] : pieces_) {
@@ -74,7 +76,7 @@ const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool i
     }
   }
   const CudaQueue& gpu = gpu_queue(queue);
-  gpu.check(cudaMemcpyAsync(sent, staged, bytes, cudaMemcpyHostToDevice, gpu.stream()), "copying");
+  if (copies) gpu.check(cudaMemcpyAsync(sent, staged, bytes, cudaMemcpyHostToDevice, gpu.stream()), "copying");
   return reinterpret_cast<const PlacedPatch*>(sent);
 }
 

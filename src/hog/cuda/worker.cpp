@@ -1,5 +1,7 @@
-// Small results go straight into pinned memory, so that a linear score is one copy, one launch and one wait.
+// Small results go straight into pinned memory, so that a linear score is one copy and one launch.
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <numeric>
 
 #include "core/view.hpp"
@@ -13,6 +15,7 @@ namespace {
 // Holds the pyramid of a 1920 x 1080 image.
 constexpr Index most_search_floats = Index{16} << 20;
 constexpr Index most_search_patches = 4096;
+constexpr std::int64_t no_sum = std::numeric_limits<std::int64_t>::min();
 
 /// A power of two that keeps every sum below 2^60, since no value of a descriptor exceeds 1.
 float sum_scale_of(const hog::Plan& plan) {
@@ -104,12 +107,23 @@ class HogWorker final : public hog::Worker {
     gpu.check(cudaStreamSynchronize(gpu.stream()), "computing or copying");
   }
 
+  /// A tile's sum is the last thing that it writes. Watching for them keeps threads out of the driver's locks.
+  void await_sums(std::span<std::int64_t> parts) {
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    for (std::int64_t& part : parts) {
+      while (std::atomic_ref(part).load(std::memory_order_acquire) == no_sum) {
+        if (std::chrono::steady_clock::now() > patience) return finish();
+      }
+    }
+  }
+
   void evaluate_linear(const hog::Patches& patches, std::span<double> sums) {
     const Index functions = plan_.functions();
     const Tiling tiling = tile_patches(plan_, patches.all, functions);
     auto* parts = results_.hold<std::int64_t>(tiling.tiles * functions);
+    std::fill_n(parts, tiling.tiles * functions, no_sum);
     launch_blocks(tiling, {.patches = send_windows(patches, 0), .sums = parts});
-    finish();
+    await_sums({parts, std::size_t(tiling.tiles * functions)});
     const Index tiles = Index{tiling.across} * tiling.down;
     for (Index at = 0; at < std::ssize(sums); ++at) {
       const std::int64_t* first = parts + at / functions * tiles * functions + at % functions;
