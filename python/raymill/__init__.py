@@ -4,6 +4,9 @@ Jobs take paths, or NumPy, CuPy and PyTorch arrays, or h5py and Zarr data sets. 
 `raymill` command, with `_` for `-`.
 """
 
+# First, so that under conda the process gets conda's libstdc++, which is newer than the system's and which PyTorch needs.
+import numpy  # noqa: F401
+
 from . import _core
 from ._calls import Progress, release
 from ._corrections import (
