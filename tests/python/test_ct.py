@@ -185,6 +185,8 @@ def test_tomopy_itself():
     tomopy = pytest.importorskip("tomopy")
     scan = np.repeat(disc_sinogram()[:, None], 6, axis=1)
     ours = tomopy.recon(scan, np.radians(DEGREES), 30, algorithm=raymill.tomopy_algorithm, options={"filter": "hann"})
-    theirs = tomopy.recon(scan, np.radians(DEGREES), 30, algorithm="gridrec", filter_name="hann")
+    # Its iterative methods count the centre from the first pixel's edge. gridrec does not, but displaces its slices.
+    theirs = tomopy.recon(scan, np.radians(DEGREES), 30.5, algorithm="grad", num_iter=40, reg_par=-1)
     assert centroid(ours[5]) == pytest.approx((12, -7), abs=0.1)
-    assert centroid(ours[5]) == pytest.approx(centroid(theirs[5]), abs=0.6)  # gridrec's middle is N / 2.
+    assert centroid(ours[5]) == pytest.approx(centroid(theirs[5]), abs=0.1)
+    assert ours[5, 22:28, 41:47].mean() == pytest.approx(theirs[5, 22:28, 41:47].mean(), abs=0.01)
