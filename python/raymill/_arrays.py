@@ -224,37 +224,38 @@ class Result:
         if self.out_type != self.dtype and not (self.out_type.startswith("float") and self.dtype.startswith("float")):
             raise TypeError(f"out is {self.out_type}, and the result {self.dtype}")
 
-    def storage(self, shape: Shape) -> Any:
-        """What the engine is to write into."""
-        own = self.axes.own(shape)
-        axes = self.axes._replace(rank=len(own)) if len(own) != self.axes.rank else self.axes
-        self.data: Any = None
-        if self._out is not None:
-            self._check_out(own)
-            if not any(other and self._meets(other) for other in self._inputs):
-                if not self._is_lazy:
-                    self.data = describe(self._target, self.place, axes, self.dtype)
-                elif self._in_parts:
-                    self.data = _writer(self._target, axes, self.dtype)
-        if self.data is None:
-            self._spare = self.place.empty(own, self.dtype)
-            self.data = describe_dense(self._spare, self.place, axes)
-        self.shape = shape
-        return self.data
-
-    def rows(self, shape: tuple[int, ...]) -> _core.Array | None:
-        """The same for a result of any shape that the engine sees as one frame of rows. None if it is empty."""
+    def _provide(self, shape: tuple[int, ...], axes: Axes) -> Any:
+        data: Any = None
         if self._out is not None:
             self._check_out(shape)
-            if len(shape) <= 2 and not self._is_lazy and not any(map(self._meets, filter(None, self._inputs))):
-                data = describe(self._target, self.place, Axes(len(shape)), self.dtype)
-                if data is not None and 0 not in shape:
-                    return data
+            if not any(other and self._meets(other) for other in self._inputs):
+                if not self._is_lazy:
+                    data = describe(self._target, self.place, axes, self.dtype)
+                elif self._in_parts:
+                    data = _writer(self._target, axes, self.dtype)
+        if data is None:
+            self._spare = self.place.empty(shape, self.dtype)
+            data = describe_dense(self._spare, self.place, axes)
+        self._data = data  # The engine only borrows it.
+        return data
+
+    def storage(self, shape: Shape) -> Any:
+        """What the engine is to write into."""
+        self.shape = shape
+        own = self.axes.own(shape)
+        return self._provide(own, self.axes._replace(rank=len(own)))
+
+    def rows(self, shape: tuple[int, ...]) -> Any:
+        """The same for a result of any shape that the engine sees as one frame of rows. None if it is empty."""
+        if len(shape) <= 2 and 0 not in shape:
+            return self._provide(shape, Axes(len(shape)))
+        if self._out is not None:
+            self._check_out(shape)
         self._spare = self.place.empty(shape, self.dtype)
         return None if 0 in shape else describe_dense(self._spare.reshape(-1, shape[-1]), self.place, Axes(2))
 
     def make(self, shape: Shape) -> Any:
-        """The same, for a job to call once it knows the shape."""
+        """`storage`, for a job to call once it knows the shape."""
         return on_callers_thread(lambda: self.storage(shape))
 
     def take(self, values: Array) -> Array:

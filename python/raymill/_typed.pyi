@@ -139,54 +139,88 @@ class _G18(TypedDict, total=False):
     darks: _Path | None
 
 class _G19(TypedDict, total=False):
+    preset: Literal["opencv", "opencv-cuda", "opencv_cuda"] | None
+    window: _Numbers | None
+    block: _Numbers | None
+    stride: _Numbers | None
+    cell: _Numbers | None
+    bins: int | np.integer[Any] | None
+    gamma: bool | Literal["on", "off"] | None
+    edges: Literal["crop", "image"] | None
+    colour: Literal["grey", "max-channel", "grey-14bit", "max_channel", "grey_14bit"] | None
+    signed_gradient: bool | Literal["on", "off"] | None
+    clip: _Number | None
+
+class _G20(TypedDict, total=False):
+    sigma: _Number | None
+
+class _G21(TypedDict, total=False):
+    threshold: _Number | None
+    step: _Numbers | None
+    padding: _Numbers | None
+    scale: _Number | None
+    levels: int | np.integer[Any] | None
+    group_threshold: int | np.integer[Any] | None
+    object: _Number | None
+
+class _G22(TypedDict, total=False):
+    regions: _Path | None
+    same_regions: bool | None
+
+class _G23(TypedDict, total=False):
+    picture: _Path | None
+
+class _G24(TypedDict, total=False):
+    cost: _Number | None
+    balanced: bool | None
+
+class _G25(TypedDict, total=False):
     kernel_file: _Path | None
     skip: int | np.integer[Any] | None
     flyback: int | np.integer[Any] | None
     maps: _Path | None
-    picture: _Path | None
     save_base: _Path | None
     save_repaired: _Path | None
     descan: Literal["none", "mean", "plane"] | None
     flip_y: bool | None
     scan_rotation: _Number | None
 
-class _G20(TypedDict, total=False):
+class _G26(TypedDict, total=False):
     mode: Literal["precise", "fast", "plain"] | None
-    sigma: _Number | None
     min_confidence: _Number | None
     repair: bool | Literal["on", "off"] | None
 
-class _G21(TypedDict, total=False):
+class _G27(TypedDict, total=False):
     max_shift: _Number | None
 
-class _G22(TypedDict, total=False):
+class _G28(TypedDict, total=False):
     scan_shape: _Numbers | None
 
-class _G23(TypedDict, total=False):
+class _G29(TypedDict, total=False):
     columns: int | np.integer[Any] | None
     rows: int | np.integer[Any] | None
     noise: bool | Literal["on", "off"] | None
     seed: int | np.integer[Any] | None
 
-class _G24(TypedDict, total=False):
+class _G30(TypedDict, total=False):
     views: int | np.integer[Any] | None
     angles: _Range | None
     center: _Number | None
     photons: _Number | None
 
-class _G25(TypedDict, total=False):
+class _G31(TypedDict, total=False):
     flat_frames: int | np.integer[Any] | None
     dark_frames: int | np.integer[Any] | None
     gzip: bool | None
 
-class _G26(TypedDict, total=False):
+class _G32(TypedDict, total=False):
     unevenness: _Number | None
 
-class _G27(TypedDict, total=False):
+class _G33(TypedDict, total=False):
     scale: _Number | str | None
     densities: Literal["contrast", "rtk"] | None
 
-class _G28(TypedDict, total=False):
+class _G34(TypedDict, total=False):
     frames: int | np.integer[Any] | None
     scene: Literal["texture", "smooth", "disc", "spots"] | None
     dose: _Number | None
@@ -196,8 +230,8 @@ class Correct(_G0, _G1, _G2, _G3, _G4, _G5, _G6, _G7, _G8, _G9, _G10, _G11): ...
 class Reconstruct(_G0, _G1, _G2, _G3, _G4, _G5, _G6, _G7, _G8, _G9, _G10, _G11, _G12, _G13, _G14, _G15, _G16): ...
 class FindCenter(_G0, _G1, _G2, _G3, _G4, _G5, _G6, _G7, _G8, _G9, _G10, _G11, _G13, _G16, _G17): ...
 class Info(_G0, _G1, _G2, _G3, _G4, _G5, _G6, _G18): ...
-class SimulateParallel(_G0, _G2, _G14, _G16, _G23, _G24, _G25, _G26): ...
-class SimulateCone(_G0, _G2, _G6, _G14, _G16, _G23, _G24, _G27): ...
+class SimulateParallel(_G0, _G2, _G14, _G16, _G29, _G30, _G31, _G32): ...
+class SimulateCone(_G0, _G2, _G6, _G14, _G16, _G29, _G30, _G33): ...
 class RetrievePhase(_G2, _G3, _G5, _G9, _G10, _G11): ...
 class Normalize(_G3, _G10, _G11): ...
 class RemoveZingers(_G3, _G10, _G11): ...
@@ -205,6 +239,12 @@ class RemoveStripes(_G3, _G8, _G10, _G11): ...
 class MinusLog(_G3, _G10, _G11): ...
 class Linearize(_G3, _G10, _G11): ...
 class BinPixels(_G3, _G10, _G11): ...
-class Register(_G4, _G11, _G15, _G16, _G17, _G19, _G20, _G21, _G22): ...
-class Registrar(_G11, _G20, _G21): ...
-class SimulateFrames(_G16, _G21, _G22, _G23, _G26, _G28): ...
+class Register(_G4, _G11, _G15, _G16, _G17, _G20, _G23, _G25, _G26, _G27, _G28): ...
+class Hog(_G11, _G19, _G20): ...
+class HogDescribe(_G11, _G16, _G19, _G20, _G22): ...
+class HogScore(_G11, _G16, _G19, _G20, _G22): ...
+class HogDetectFiles(_G11, _G16, _G19, _G20, _G21, _G23): ...
+class HogTrain(_G11, _G16, _G19, _G20, _G22, _G24): ...
+class Registrar(_G11, _G20, _G26, _G27): ...
+class SimulateFrames(_G16, _G27, _G28, _G29, _G32, _G34): ...
+class HogDetect(_G21): ...

@@ -96,4 +96,5 @@ NB_MODULE(_core, module) {
   bind_arrays(module);
   bind_ct(module);
   bind_registration(module);
+  bind_hog(module);
 }
