@@ -47,7 +47,7 @@ function(raymill_layer name)
   set_property(GLOBAL APPEND PROPERTY RAYMILL_LAYERS raymill_${name})
 endfunction()
 
-foreach(layer core device engine cluster io options correct narrow filter parallel cone center registration hog simulate pyhst jobs rtk)
+foreach(layer core device engine cluster io options correct narrow filter parallel cone project center registration hog simulate pyhst jobs rtk)
   add_subdirectory(src/${layer})
 endforeach()
 include(cmake/Library.cmake)

@@ -10,6 +10,6 @@ function(raymill_tests name)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
-foreach(folder io options kernels steps cone center engine jobs registration hog)
+foreach(folder io options kernels steps cone project center engine jobs registration hog)
   add_subdirectory(${folder})
 endforeach()

@@ -41,14 +41,14 @@ bool is_displaced(const Orbit& orbit, const ConeOptions& options) {
   return std::abs(orbit.low_fan + orbit.high_fan) / 2 >= least_offset * (orbit.high_fan - orbit.low_fan);
 }
 
-void weigh_short_scan(const GapWeights& gaps, Orbit& orbit) {
+void weigh_short_scan(const GapWeights& gaps, Arcs taken, Orbit& orbit) {
   const double arc = 2 * pi - gaps.widest.size;
   const double needed = pi + 2 * std::min(-orbit.low_fan, orbit.high_fan);
   const std::string facts =
       fmt::format("the views cover {:.1f} degrees, and this fan needs {:.1f} (180 and its own {:.1f})", arc * degrees,
                   needed * degrees, (needed - pi) * degrees);
   // Scanners often stop a little short, which harms only the rim of the field.
-  if (arc - pi < (needed - pi) / 2) reject("the arc is too short: {}", facts);
+  if (taken == Arcs::enough_for_fdk && arc - pi < (needed - pi) / 2) reject("the arc is too short: {}", facts);
   if (arc < needed) {
     orbit.warnings.push_back(fmt::format("{}, so only the inner {:.0f}% of the field's radius is complete", facts,
                                          100 * (arc - pi) / (needed - pi)));
@@ -58,7 +58,7 @@ void weigh_short_scan(const GapWeights& gaps, Orbit& orbit) {
   orbit.weights = fmt::format("gap, cosine and Parker's, for a short scan of {:.1f} degrees", arc * degrees);
 }
 
-void weigh(const Detector& detector, const ConeOptions& options, Orbit& orbit) {
+void weigh(const Detector& detector, const ConeOptions& options, Arcs taken, Orbit& orbit) {
   std::vector<double> angles(detector.frames.size());
   std::ranges::transform(detector.frames, angles.begin(), &DetectorFrame::angle);
   GapWeights gaps = gap_weights(angles, 2 * pi);
@@ -72,11 +72,11 @@ void weigh(const Detector& detector, const ConeOptions& options, Orbit& orbit) {
   orbit.weights = "gap and cosine";
   if (detector.parallel && (short_scan || !displaced)) {
     gaps = gap_weights(angles, pi);
-    if (gaps.missing > 0)
+    if (taken == Arcs::enough_for_fdk && gaps.missing > 0)
       reject("the arc is too short: parallel views cover {:.1f} of 180 degrees", (pi - gaps.missing) * degrees);
     for (double& arc : gaps.weights) arc *= 2;
   } else if (short_scan) {
-    weigh_short_scan(gaps, orbit);
+    weigh_short_scan(gaps, taken, orbit);
     gaps.weights = gap_weights(angles, 2 * pi, Wedges::bridge_all_but_widest).weights;
     gaps.missing = elsewhere;
   } else {
@@ -163,10 +163,10 @@ void require_circle(const Detector& detector) {
 
 }  // namespace
 
-Orbit::Orbit(const Detector& detector, const ConeOptions& options) {
+Orbit::Orbit(const Detector& detector, const ConeOptions& options, Arcs taken) {
   require_circle(detector);
   find_fan(detector, *this);
-  weigh(detector, options, *this);
+  weigh(detector, options, taken, *this);
   find_field(detector, *this);
 }
 

@@ -10,9 +10,11 @@
 
 namespace raymill {
 
+enum class Arcs : std::uint8_t { enough_for_fdk, any };
+
 struct Orbit {
-  /// Throws if FDK cannot reconstruct it.
-  Orbit(const Detector& detector, const ConeOptions& options);
+  /// Throws if FDK cannot reconstruct it. Where the arc is too short but `taken` allows that, only the field is of use.
+  Orbit(const Detector& detector, const ConeOptions& options, Arcs taken = Arcs::enough_for_fdk);
 
   std::vector<double> arcs;  ///< Each view's share, in radians of a whole turn.
   Redundancy redundancy;

@@ -6,6 +6,8 @@ target_link_libraries(raymill_jobs PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(report.cpp PROPERTIES COMPILE_DEFINITIONS RAYMILL_VERSION="${PROJECT_VERSION}")
 target_sources(raymill_jobs PRIVATE arrays.cpp correct.cpp correct_pass.cpp)
 target_sources(raymill_jobs PRIVATE data.cpp demo.cpp many.cpp)
+target_sources(raymill_jobs PRIVATE projector.cpp projector_geometry.cpp projector_pass.cpp)
+target_link_libraries(raymill_jobs PUBLIC raymill_project)
 target_sources(raymill_jobs PRIVATE center.cpp center_sampler.cpp sweep.cpp sweep_files.cpp)
 target_sources(raymill_jobs PRIVATE ranks.cpp ranks_share.cpp resume.cpp resume_terms.cpp)
 target_sources(raymill_jobs PRIVATE register.cpp register_base.cpp register_outputs.cpp register_passes.cpp

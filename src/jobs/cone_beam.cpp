@@ -64,7 +64,40 @@ VolumeInfo volume_of(Grid grid, const Range& slices) {
           .unit = "1/mm"};
 }
 
+struct Placement {
+  Detector whole;
+  Binning binning;
+  Detector binned;
+  Orbit orbit;
+  Grid grid;
+};
+
+Placement place(const Scan& scan, const ReconJob& job, Arcs arcs, Notes& notes) {
+  if (job.parallel.region || job.parallel.center_slope || job.parallel.half_acquisition == Choice::on) {
+    reject(
+        "--roi, --center-slope and --half-acquisition are for parallel beam; a cone beam has --size, --spacing and "
+        "--origin, --roll, and --displaced");
+  }
+  const Detector whole = detector_of(scan, scan.cone.value_or(ConeGeometry{}), job, notes);
+  const Orbit unbinned(whole, job.cone, arcs);
+  const GridOptions& asked = job.cone.grid;
+  const Grid covering = asked.like.empty() ? choose_grid(asked, whole, unbinned, job.steps.bin) : read_grid(asked.like);
+  check_grid(covering, unbinned);
+
+  const Binning binning = binning_for(covering, whole, unbinned, job, notes);
+  const Detector detector = whole.binned(binning.columns, binning.rows);
+  const Orbit orbit(detector, job.cone, arcs);
+  return {whole, binning, detector, orbit,
+          in_order_of_rows(between_rows(covering, asked, detector, orbit), whole, job.output)};
+}
+
 }  // namespace
+
+ConeLayout lay_out_cone_beam(const Scan& scan, const ReconJob& job) {
+  Notes unused;
+  const Placement placement = place(scan, job, Arcs::any, unused);
+  return {placement.whole, placement.grid};
+}
 
 std::string grid_text(const Grid& grid) {
   return fmt::format("--size {},{},{} --spacing {:.6g},{:.6g},{:.6g} --origin {:.6g},{:.6g},{:.6g}", grid.size[0],
@@ -76,23 +109,9 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
   if (job.method == Method::fourier || job.oversample != 1) {
     reject("--method fourier and --oversample are for parallel beam, and this scan has a cone-beam geometry");
   }
-  if (job.parallel.region || job.parallel.center_slope || job.parallel.half_acquisition == Choice::on) {
-    reject(
-        "--roi, --center-slope and --half-acquisition are for parallel beam; a cone beam has --size, --spacing and "
-        "--origin, --roll, and --displaced");
-  }
   Reconstruction result{.method = "fdk"};
   Notes& notes = result.notes;
-  const Detector whole = detector_of(scan, scan.cone.value_or(ConeGeometry{}), job, notes);
-  const Orbit unbinned(whole, job.cone);
-  const GridOptions& asked = job.cone.grid;
-  const Grid covering = asked.like.empty() ? choose_grid(asked, whole, unbinned, job.steps.bin) : read_grid(asked.like);
-  check_grid(covering, unbinned);
-
-  const Binning binning = binning_for(covering, whole, unbinned, job, notes);
-  const Detector detector = whole.binned(binning.columns, binning.rows);
-  const Orbit orbit(detector, job.cone);
-  const Grid grid = in_order_of_rows(between_rows(covering, asked, detector, orbit), whole, job.output);
+  const auto [whole, binning, detector, orbit, grid] = place(scan, job, Arcs::enough_for_fdk, notes);
   if (detector.rows == 1 && grid.size[1] > 1) {
     notes.warnings.push_back(fmt::format("the detector has one row, so all {} slices are the same", grid.size[1]));
   }
@@ -107,7 +126,7 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
                 .slices = chosen_rows(job, grid.size[1], "grid", "slices"),
                 .mask = job.mask ? std::optional(Mask{orbit.field, place_of(grid)}) : std::nullopt};
   result.volume = volume_of(grid, work.slices);
-  notes.facts.push_back({"grid", grid_text(grid), asked.like.empty() ? "the options and the field of view" : "--like"});
+  notes.facts.push_back({"grid", grid_text(grid), job.cone.grid.like.empty() ? "the options and the field of view" : "--like"});
   result.steps = plan_steps(scan, job, binning, notes);
   result.rows = work.fdk.rows_needed(work.slices);
   result.pass = std::bind_front(cone_pass, work);

@@ -4,7 +4,6 @@
 #include <numbers>
 
 #include "core/fail.hpp"
-#include "jobs/parallel_axis.hpp"
 #include "jobs/parallel_pass.hpp"
 #include "raymill/options.hpp"
 
@@ -95,6 +94,14 @@ Mask mask_of(const ParallelAxis& axis, const Window& window) {
 }
 
 }  // namespace
+
+ParallelLayout lay_out_parallel_beam(const Scan& scan, const ReconJob& job) {
+  refuse_cone_options(job.cone);
+  Notes unused;
+  const ParallelAxis axis = place_axis(scan, job, {1, 1}, unused);
+  const Window window = window_of(job, axis, scan.projections->shape()[2], 1);
+  return {axis, window.left(), window.top(), window.region.y.size(), window.region.x.size()};
+}
 
 Reconstruction plan_parallel_beam(const Scan& scan, const ReconJob& job) {
   refuse_cone_options(job.cone);

@@ -1,0 +1,73 @@
+// What the GPU's sweeps share.
+#pragma once
+
+#include <cstdlib>
+
+#include "device/cuda/launch.cuh"
+#include "device/cuda/staging.cuh"
+#include "project/links.hpp"
+
+namespace raymill::project::cuda {
+
+using namespace raymill::cuda;  // NOLINT(google-build-using-namespace): this is the same back end.
+
+inline int knob(const char* name, int usual) { const char* text = std::getenv(name); return text ? std::atoi(text) : usual; } // KNOB
+
+/// A block keeps a local beam for each view of a back-projection that is not level.
+inline constexpr int most_local_beams = 256;
+
+/// Slices to a float32 cell of a deep level sweep: a line of the cache.
+inline constexpr int deep_lanes = 32;
+
+/// Adding this, rounded down, leaves a position's whole part in the low bits, at four times the rate of a conversion.
+inline constexpr float whole_bias = 0x1.8p23F;
+inline constexpr int whole_bias_bits = 0x4b400000;
+
+/// The outer axis comes first, since blocks that start together share their input in the L2 cache.
+inline dim3 tiles_of(const Sweep& sweep, const Place& size) {
+  return dim3(ceil_div(sweep.to.size[0], size[0]), ceil_div(sweep.to.size[1], size[1]),
+              ceil_div(sweep.to.size[2], size[2]));
+}
+
+__device__ inline Place tile_of_block(const Place& size) {
+  return {int(blockIdx.x) * size[0], int(blockIdx.y) * size[1], int(blockIdx.z) * size[2]};
+}
+
+/// Gathers the lanes' wanted values, in order, at the start of a warp's `list`. Returns how many there are.
+template <class T>
+__device__ int list_for_warp(bool wanted, const T& value, T* list) {
+  const unsigned lanes = __ballot_sync(all_lanes, wanted);
+  __syncwarp();
+  if (wanted) list[__popc(lanes & ((1U << threadIdx.x) - 1))] = value;
+  __syncwarp();
+  return __popc(lanes);
+}
+
+/// Calls `work(outer, middle, inner)` throughout a shape. A block takes a cube, so that it uses whole sectors of
+/// memory whichever axis is contiguous.
+template <class Work>
+__global__ __launch_bounds__(512) void visit_cubes(Place shape, Work work) {
+  const auto across_middle = unsigned(ceil_div(shape[1], 8));
+  const int outer = int(blockIdx.y * 8 + threadIdx.z);
+  const int middle = int(blockIdx.x % across_middle * 8 + threadIdx.y);
+  const int inner = int(blockIdx.x / across_middle * 8 + threadIdx.x);
+  if (outer < shape[0] && middle < shape[1] && inner < shape[2]) work(outer, middle, inner);
+}
+
+template <class Work>
+void in_cubes(Queue& queue, const Place& shape, Work work) {
+  launch(queue, {dim3(ceil_div(shape[1], 8) * ceil_div(shape[2], 8), ceil_div(shape[0], 8)), dim3(8, 8, 8)},
+         visit_cubes<Work>, shape, work);
+}
+
+/// A level or upright sweep in float32.
+void gather_lines(const Sweep& sweep, Queue& queue);
+
+/// A general sweep. `narrow` says that no footprint is over two voxels wide or high.
+void gather_rays(const Sweep& sweep, bool narrow, Queue& queue);
+
+// A level sweep on the tensor cores, from float16 cells of 16, 32 or 64 slices. `peaks` are those of the slices.
+void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue);
+void gather_halves(const Sweep& sweep, const unsigned* peaks, Generation generation, Queue& queue);
+
+}  // namespace raymill::project::cuda
