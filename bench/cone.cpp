@@ -5,9 +5,8 @@
 #include "harness.hpp"
 
 namespace raymill::bench {
-namespace {
 
-void add(const Place& place, Index voxels, Index views, Index pixels, std::string_view variant = "upright") {
+ReconJob cone_job(Index voxels, Index pixels, std::string_view variant) {
   const auto side = double(voxels);
   ReconJob job{
       .scan = {.angles = AngleSpan{0, variant == "short" ? 200.0 : 360.0}, .pixel_size = 1.5 * side / double(pixels)},
@@ -17,9 +16,15 @@ void add(const Place& place, Index voxels, Index views, Index pixels, std::strin
   job.scan.circle.source_distance = 4 * side;
   job.scan.circle.detector_distance = 6 * side;
   if (variant == "tilted") job.scan.circle.roll = job.scan.circle.tilt = 1;
+  return job;
+}
+
+namespace {
+
+void add(const Place& place, Index voxels, Index views, Index pixels, std::string_view variant = "upright") {
   const std::string name = fmt::format("cone/{}/{}_from_{}x{}/{}", place.name, voxels, views, pixels, variant);
   benchmark::RegisterBenchmark(name.c_str(), time_reconstruction, place,
-                               Shape{views, variant == "fan" ? 1 : pixels, pixels}, job)
+                               Shape{views, variant == "fan" ? 1 : pixels, pixels}, cone_job(voxels, pixels, variant))
       ->UseRealTime()
       ->Unit(benchmark::kMillisecond);
 }

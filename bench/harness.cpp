@@ -8,18 +8,11 @@
 #include "raymill/error.hpp"
 
 namespace raymill::bench {
-namespace {
 
-struct OwnedArray {
-  OwnedArray(Device& device, const Shape& shape)
-      : memory(device.allocate(count_of(shape) * Index{sizeof(float)})),
-        array{.data = memory.get(), .shape = shape, .gpu = device.gpu()} {}
+OwnedArray::OwnedArray(Device& device, const Shape& shape)
+    : memory(device.allocate(count_of(shape) * Index{sizeof(float)})),
+      array{.data = memory.get(), .shape = shape, .gpu = device.gpu()} {}
 
-  Buffer memory;
-  Array array;
-};
-
-/// Each view is a different window on one run of noise.
 void fill_with_noise(Device& device, const Array& array) {
   const auto [views, rows, columns] = array.shape;
   std::vector<float> noise(rows * columns + views);
@@ -27,8 +20,6 @@ void fill_with_noise(Device& device, const Array& array) {
   std::ranges::generate(noise, [&] { return std::uniform_real_distribution<float>()(random); });
   device.lease_queue()->copy({.data = noise.data(), .shape = array.shape, .strides = {1, columns, 1}}, array);
 }
-
-}  // namespace
 
 void time_reconstruction(benchmark::State& state, const Place& place, const Shape& projections, ReconJob job) try {
   DevicePool pool;

@@ -20,6 +20,19 @@ inline std::vector<Place> places() {
   return {{"gpu", "cuda:0", "cuda:0"}, {"host", "cpu", "cuda:0"}, {"both", "cpu", "cuda:0,cpu"}, {"cpu", "cpu", "cpu"}};
 }
 
+struct OwnedArray {
+  OwnedArray(Device& device, const Shape& shape);
+
+  Buffer memory;
+  Array array;
+};
+
+/// Each frame is a different window on one run of noise.
+void fill_with_noise(Device& device, const Array& array);
+
+/// The geometry that cone.cpp describes.
+ReconJob cone_job(Index voxels, Index pixels, std::string_view variant);
+
 /// Times warm calls of the public API on noise, and reports milliseconds a slice. `job` states the geometry.
 void time_reconstruction(benchmark::State& state, const Place& place, const Shape& projections, ReconJob job);
 

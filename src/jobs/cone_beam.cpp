@@ -126,7 +126,8 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
                 .slices = chosen_rows(job, grid.size[1], "grid", "slices"),
                 .mask = job.mask ? std::optional(Mask{orbit.field, place_of(grid)}) : std::nullopt};
   result.volume = volume_of(grid, work.slices);
-  notes.facts.push_back({"grid", grid_text(grid), job.cone.grid.like.empty() ? "the options and the field of view" : "--like"});
+  notes.facts.push_back(
+      {"grid", grid_text(grid), job.cone.grid.like.empty() ? "the options and the field of view" : "--like"});
   result.steps = plan_steps(scan, job, binning, notes);
   result.rows = work.fdk.rows_needed(work.slices);
   result.pass = std::bind_front(cone_pass, work);

@@ -23,7 +23,9 @@ Progress goal_of(Direction direction, double items) {
 
 /// From the lowest address of an array's values to just beyond the highest.
 std::array<const std::byte*, 2> span_of(const ConstArray& array) {
-  const auto end_with = [&](bool highest, int axis) { return (array.strides[axis] > 0) == highest ? array.shape[axis] - 1 : 0; };
+  const auto end_with = [&](bool highest, int axis) {
+    return (array.strides[axis] > 0) == highest ? array.shape[axis] - 1 : 0;
+  };
   return {address_of(array, end_with(false, 0), end_with(false, 1)),
           address_of(array, end_with(true, 0), end_with(true, 1), array.shape[2])};
 }
@@ -34,6 +36,15 @@ void check_array(const ConstArray& array, const Shape& shape, std::string_view n
     reject("the {} must be an array of {} with a contiguous last axis, and is {}", name, shape_text(shape),
            shape_text(array.shape));
   }
+}
+
+void check_apart(const ConstArray& input, const ConstArray& output) {
+  const auto [reads_from, reads_to] = span_of(input);
+  const auto [writes_from, writes_to] = span_of(output);
+  if (input.gpu == output.gpu && std::less()(reads_from, writes_to) && std::less()(writes_from, reads_to))
+    reject("the volume and the projections lie in the same memory; give the output an array of its own");
+  if (writes_to - writes_from < count_of(output.shape) * Index{sizeof(float)})
+    reject("the output's strides make its rows overlap");
 }
 
 /// Small arrays skip the engine, whose threads and planning would take longer than they do.
@@ -57,7 +68,8 @@ class ShortCut {
     queue.follow(input);
     queue.follow(output);
     const Array input_copy{.data = workspace_[copies_], .shape = input.shape, .gpu = device.gpu()};
-    const Array output_copy{.data = address_of(input_copy, input.shape[0], 0), .shape = output.shape, .gpu = device.gpu()};
+    const Array output_copy{
+        .data = address_of(input_copy, input.shape[0], 0), .shape = output.shape, .gpu = device.gpu()};
     const ConstArray from = input.gpu == device.gpu() ? input : input_copy;
     const Array to = output.gpu == device.gpu() ? output : output_copy;
     if (from.gpu != input.gpu) queue.copy(input, input_copy);
@@ -104,11 +116,7 @@ class Projector::State {
   }
 
   void apply(Direction direction, const ConstArray& input, const Array& output, const Control& control) {
-    const auto [reads_from, reads_to] = span_of(input);
-    const auto [writes_from, writes_to] = span_of(output);
-    if (input.gpu == output.gpu && std::less()(reads_from, writes_to) && std::less()(writes_from, reads_to))
-      reject("the volume and the projections lie in the same memory; give the output an array of its own");
-
+    check_apart(input, output);
     const Devices devices = devices_for(std::max(input.gpu, output.gpu), control);
     const ProjectorPass pass(plan, direction, control.stop);
     const Progress goal = goal_of(direction, double(pass.items()));
@@ -124,7 +132,8 @@ class Projector::State {
       return;
     }
     ArraySink sink(output);
-    warn(Runner(run_, control, ".").run(pass, ArraySource(input), sink, devices, goal.pass, goal.unit).warnings, control);
+    warn(Runner(run_, control, ".").run(pass, ArraySource(input), sink, devices, goal.pass, goal.unit).warnings,
+         control);
     if (control.stop.stop_requested()) throw Cancelled();
   }
 

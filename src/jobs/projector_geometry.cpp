@@ -9,6 +9,8 @@
 namespace raymill {
 namespace {
 
+constexpr Index most_rows = 1 << 20;
+
 /// With no options about the data, and those that would leave some of it out refused.
 ReconJob geometry_of(const ReconJob& job) {
   const ScanOptions& scan = job.scan;
@@ -29,7 +31,10 @@ ReconJob geometry_of(const ReconJob& job) {
                    .geometry = scan.geometry,
                    .circle = scan.circle,
                    .image = scan.image},
+          .output = job.output,
           .center = job.center,
+          .parallel = job.parallel,
+          .cone = job.cone,
           .per_centimetre = job.per_centimetre,
           .precision = job.precision};
 }
@@ -69,17 +74,13 @@ void place_cone_beam(const Scan& scan, const ReconJob& job, project::Setup& setu
 
 project::Setup projector_setup(const Shape& shape, const ReconJob& job) {
   validate(job);
-  ReconJob geometry = geometry_of(job);
-  geometry.parallel = job.parallel;
-  geometry.cone = {.grid = job.cone.grid,
-                   .short_gap = job.cone.short_gap,
-                   .displaced = job.cone.displaced,
-                   .as_rtk = job.cone.as_rtk};
+  const ReconJob geometry = geometry_of(job);
   const float never_read = 0;
   const Scan scan = open_scan({{.data = &never_read, .shape = shape, .strides = {0, 0, 1}}}, geometry.scan);
   check_scan(scan, geometry);
   project::Setup setup{
       .rows = scan.projections->shape()[1], .columns = scan.projections->shape()[2], .precision = job.precision};
+  if (setup.rows > most_rows) reject("{} rows is past the limit of {} for a projector", setup.rows, most_rows);
   if (scan.cone) {
     place_cone_beam(scan, geometry, setup);
   } else {

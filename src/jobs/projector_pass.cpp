@@ -41,9 +41,7 @@ Batch ProjectorPass::batch(const Range& items) const {
   return batch;
 }
 
-std::vector<Index> ProjectorPass::depths(const Device& device) const {
-  return project::depths_for(plan_, device);
-}
+std::vector<Index> ProjectorPass::depths(const Device& device) const { return project::depths_for(plan_, device); }
 
 std::unique_ptr<Program> ProjectorPass::program(const Device& device, Index depth, Layout& layout) const {
   return std::make_unique<ProjectorProgram>(project::Sweeper(plan_, direction_, depth, device, layout), stop_);

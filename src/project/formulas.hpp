@@ -22,16 +22,24 @@ inline constexpr int up = 1;
 // A CPU calls the library for `fmin` and `fmax`, and a GPU has an instruction for each.
 #ifdef __CUDA_ARCH__
 template <class Real>
-RM_FN Real lesser(Real a, Real b) { return fmin(a, b); }
+RM_FN Real lesser(Real a, Real b) {
+  return fmin(a, b);
+}
 template <class Real>
-RM_FN Real greater(Real a, Real b) { return fmax(a, b); }
+RM_FN Real greater(Real a, Real b) {
+  return fmax(a, b);
+}
 RM_FN float saturated(float value) { return __saturatef(value); }
 RM_FN float inverse(float value) { return __fdividef(1, value); }
 #else
 template <class Real>
-RM_FN Real lesser(Real a, Real b) { return a < b ? a : b; }
+RM_FN Real lesser(Real a, Real b) {
+  return a < b ? a : b;
+}
 template <class Real>
-RM_FN Real greater(Real a, Real b) { return a > b ? a : b; }
+RM_FN Real greater(Real a, Real b) {
+  return a > b ? a : b;
+}
 RM_FN float saturated(float value) { return lesser(greater(value, 0.0F), 1.0F); }
 RM_FN float inverse(float value) { return 1 / value; }
 #endif
@@ -174,8 +182,9 @@ RM_FN LocalTrack localised(const Track<double>& track, int plane, int first_voxe
   const double middle = track.middle_in(plane) - first_voxel;
   const double width = track.width_in(plane);
   const int voxel = whole_part(middle);
-  return {{float(middle - voxel), float(track.slope), float(fabs(width)), float(width < 0 ? -track.growth : track.growth)},
-          voxel};
+  return {
+      {float(middle - voxel), float(track.slope), float(fabs(width)), float(width < 0 ? -track.growth : track.growth)},
+      voxel};
 }
 
 struct ViewRays {

@@ -32,7 +32,8 @@ struct Link {
     const float travel = float(run) * step;
     const auto start = float(first - packed.padding);
     const float slack = fabsf(step) + 1;
-    return weights[0] > 0 && start + greater(travel, 0.0F) + slack > 0 && start + lesser(travel, 0.0F) < float(packed.cells);
+    return weights[0] > 0 && start + greater(travel, 0.0F) + slack > 0 &&
+           start + lesser(travel, 0.0F) < float(packed.cells);
   }
 };
 

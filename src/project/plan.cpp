@@ -11,7 +11,7 @@ namespace {
 
 using Axes = std::array<int, 3>;
 
-constexpr double steepest = 12;     // Voxels that a ray may move sideways from plane to plane.
+constexpr double steepest = 12;      // Voxels that a ray may move sideways from plane to plane.
 constexpr double most_stretch = 32;  // Of a link; the packed lines have as much padding.
 constexpr Index least_inner = 16;    // Fewer rows or slices would leave most lanes idle.
 constexpr double negligible = 1e-6;  // Voxels.
@@ -20,7 +20,9 @@ struct Bounds {
   double low = std::numeric_limits<double>::max();
   double high = std::numeric_limits<double>::lowest();
 
-  void take(double middle, double reach = 0) { *this = {std::min(low, middle - reach), std::max(high, middle + reach)}; }
+  void take(double middle, double reach = 0) {
+    *this = {std::min(low, middle - reach), std::max(high, middle + reach)};
+  }
 
   [[nodiscard]] Range indices_under(Index count) const {
     const auto begin = Index(std::clamp(low, 0.0, double(count - 1)));
@@ -188,7 +190,8 @@ template <class Visitor>
 void for_each_extreme(const Plan& plan, const ViewRays& view, const Axes& axes, int axis, const Range& rows,
                       const Visitor& visit) {
   for_each_corner({0, plan.projections[2]}, rows, [&](double column, double row) {
-    const Track<double> track = plan.transposed ? view.beam.track(axis, row, column) : view.beam.track(axis, column, row);
+    const Track<double> track =
+        plan.transposed ? view.beam.track(axis, row, column) : view.beam.track(axis, column, row);
     for (const double plane : ends_of({0, plan.volume[axes[0]]}))
       visit(track.middle_in(plane), std::abs(track.width_in(plane)));
   });
@@ -198,7 +201,8 @@ Bounds footprints_along(const Plan& plan, std::initializer_list<int> sides) {
   Bounds widths;
   for_each_view(plan, [&](const ViewRays& view, const Axes& axes) {
     for (const int side : sides)
-      for_each_extreme(plan, view, axes, side, {0, plan.projections[1]}, [&](double, double width) { widths.take(width); });
+      for_each_extreme(plan, view, axes, side, {0, plan.projections[1]},
+                       [&](double, double width) { widths.take(width); });
   });
   return widths;
 }
@@ -208,9 +212,9 @@ bool is_upright(const Plan& plan) {
   for_each_view(plan, [&](const ViewRays& view, const Axes& axes) {
     const Beam<double>& beam = view.beam;
     const double turning = std::abs(beam.advance.per_row) + std::abs(beam.slope[across].per_row);
-    drift = std::max(drift, axes[2] != 0 ? INFINITY
-                                         : std::abs(beam.start[across].per_row) +
-                                               turning * double(std::ranges::max(plan.volume)));
+    drift = std::max(
+        drift, axes[2] != 0 ? INFINITY
+                            : std::abs(beam.start[across].per_row) + turning * double(std::ranges::max(plan.volume)));
   });
   const Bounds heights = footprints_along(plan, {up});
   return drift * double(plan.projections[1]) < negligible && heights.high < most_stretch &&

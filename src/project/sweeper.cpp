@@ -91,11 +91,13 @@ void Sweeper::add(const ConstArray& input, const Box& from, const Array& output,
     const Packed packed{workspace[packed_], habits.lanes, padding_, plan_.kind == Kind::level ? middle : inner};
     const Index section = std::max(Index{middle} * inner, Index{targets.size[1]} * targets.size[2]);
 
-    for (const Range& run : runs_of({0, outer}, std::min<Index>(habits.sources, capacity_ / floats_per_source(middle, inner)))) {
+    for (const Range& run :
+         runs_of({0, outer}, std::min<Index>(habits.sources, capacity_ / floats_per_source(middle, inner)))) {
       Sweep sweep{plan_.kind, direction_, sources.part(run), targets, packed, plan_.pixel};
       kernels_->pack(sweep, workspace, stop);
       const Index launches = ceil_div(targets.size[0] * run.size() * section, habits.samples);
-      for (const Range& part : runs_of({0, targets.size[0]}, round_up(ceil_div(targets.size[0], launches), tile_step))) {
+      for (const Range& part :
+           runs_of({0, targets.size[0]}, round_up(ceil_div(targets.size[0], launches), tile_step))) {
         // Queued work cannot be called back, so only a little is queued at a time.
         if (queued >= habits.samples) {
           workspace.queue().wait();

@@ -51,7 +51,8 @@ void pack_sources(const Sweep sweep, const Range& outers) {  // NOLINT(performan
 class CpuKernels final : public Kernels {
  public:
   CpuKernels(const Plan& plan, Layout& layout)
-      : level_(plan.kind == Kind::level), team_(tile_floats, count_of(plan.volume) + count_of(plan.projections), layout) {}
+      : level_(plan.kind == Kind::level),
+        team_(tile_floats, count_of(plan.volume) + count_of(plan.projections), layout) {}
 
   /// Tiles look out for a request to stop, so a launch may be of any length.
   [[nodiscard]] Habits habits(Index depth) const override {

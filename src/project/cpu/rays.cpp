@@ -96,7 +96,8 @@ class Tracks {
   Lanes origin_, middle_, slope_, width_, growth_;
 };
 
-HWY_INLINE Floats means_in_plane(const Sweep& sweep, int source, const Footprints& sideways, const Footprints& upwards) {
+HWY_INLINE Floats means_in_plane(const Sweep& sweep, int source, const Footprints& sideways,
+                                 const Footprints& upwards) {
   const int lines = sweep.from.size[1];
   const int first = int(std::clamp(least(sideways.first_voxel()), 0.0F, float(lines)));
   const int last = int(std::clamp(greatest(sideways.last_voxel()), -1.0F, float(lines - 1)));
@@ -159,11 +160,13 @@ struct Shares {
 /// What one view adds to the voxels from `place` upwards, which is counted from the local beam's origin.
 HWY_INLINE Floats gather_view(const Sweep& sweep, int source, const LocalBeam& local, const Place& place, int voxels) {
   const Shadow<float> foot = shadow_of<float>(local.beam, float(place[0]), float(place[1]), float(place[2]));
-  const Shadow<float> head = shadow_of<float>(local.beam, float(place[0]), float(place[1]), float(place[2] + voxels - 1));
+  const Shadow<float> head =
+      shadow_of<float>(local.beam, float(place[0]), float(place[1]), float(place[2] + voxels - 1));
   const int origin = local.pixel[across] - sweep.from.first[1];
   Shadow<float> both = foot;
   both.middle[across] = (foot.middle[across] + head.middle[across]) / 2;
-  both.reach[across] = std::max(foot.reach[across], head.reach[across]) + std::abs(foot.middle[across] - both.middle[across]);
+  both.reach[across] =
+      std::max(foot.reach[across], head.reach[across]) + std::abs(foot.middle[across] - both.middle[across]);
   const Span columns = pixels_in(both, across, origin, sweep.from.size[1]);
   Floats sum = all(0.0F);
   if (columns.count <= 0) return sum;
@@ -198,7 +201,8 @@ HWY_FLATTEN void gather(const Sweep& sweep, const Place& tile, float* sums) {
           if (forward) {
             trace(sweep, {tile[0] + outer, tile[1] + middle, tile[2] + inner}, own);
           } else {
-            const Floats sum = gather_view(sweep, source, local, {outer, middle, inner}, std::min(lanes, held(2) - inner));
+            const Floats sum =
+                gather_view(sweep, source, local, {outer, middle, inner}, std::min(lanes, held(2) - inner));
             hn::Store(sum + hn::Load(FloatTag(), own), FloatTag(), own);
           }
         }

@@ -69,7 +69,8 @@ class CudaKernels final : public Kernels {
     }
     if (plan_.kind == Kind::level)
       return {.lanes = 2 * depth > deep_lanes ? deep_lanes : 1, .sources = 512, .samples = level_samples};
-    return {.sources = knob("US", most_local_beams), .samples = plan_.kind == Kind::upright ? upright_samples : general_samples};
+    return {.sources = knob("US", most_local_beams),
+            .samples = plan_.kind == Kind::upright ? upright_samples : general_samples};
   }
 
   void clear(View3<float> output, Workspace& workspace) const override { clear_array(output, workspace.queue()); }

@@ -11,7 +11,10 @@ namespace raymill::project::cuda {
 
 using namespace raymill::cuda;  // NOLINT(google-build-using-namespace): this is the same back end.
 
-inline int knob(const char* name, int usual) { const char* text = std::getenv(name); return text ? std::atoi(text) : usual; } // KNOB
+inline int knob(const char* name, int usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atoi(text) : usual;
+}  // KNOB
 
 /// A block keeps a local beam for each view of a back-projection that is not level.
 inline constexpr int most_local_beams = 256;

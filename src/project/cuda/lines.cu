@@ -117,7 +117,8 @@ __host__ __device__ Place tile_size(dim3 block) {
 }
 
 template <class Links, int Lanes, int Held>
-__global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const __grid_constant__ Sweep sweep, int sync) {
+__global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const __grid_constant__ Sweep sweep,
+                                                                         int sync) {
   constexpr bool shares = !std::is_empty_v<typename Links::Common>;
   __shared__ typename Links::Common commons[shares ? most_local_beams : 1];
   __shared__ Ready<Links::lines> lists[warps][32];
@@ -135,7 +136,7 @@ __global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const _
   const Links links(sweep, tile, run);
   Sums<Lanes, Held> sums;
   for (int first = 0; first < sources; first += 32 / Links::usual_count) {
-    if (sync) __syncthreads(); // KNOB
+    if (sync) __syncthreads();  // KNOB
     const int source = min(first + lane / Links::usual_count, sources - 1);
     const typename Links::Bundle bundle = links.bundle(sweep, source, commons[shares ? source : 0]);
     const int count = source == first + lane / Links::usual_count ? bundle.count : 0;
@@ -154,7 +155,8 @@ __global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const _
 template <class Links, int Lanes, int Held>
 void launch_with(const Sweep& sweep, int middles, Queue& queue) {
   const dim3 block(32, middles, knob("LW", warps) / middles);
-  launch(queue, {tiles_of(sweep, tile_size<Links, Lanes, Held>(block)), block}, gather<Links, Lanes, Held>, sweep, knob("SYNC", 0));
+  launch(queue, {tiles_of(sweep, tile_size<Links, Lanes, Held>(block)), block}, gather<Links, Lanes, Held>, sweep,
+         knob("SYNC", 0));
 }
 
 template <class Links>

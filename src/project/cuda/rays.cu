@@ -79,7 +79,8 @@ __global__ __launch_bounds__(32 * warps, 4) void trace(const __grid_constant__ S
   float sum = 0;
   const float* plane = sweep.packed.data;
   for (int first = 0; first < sweep.from.size[0]; first += LocalTrack::planes) {
-    const Edges edges_across(localised(track_across, sweep.from.first[0] + first, sweep.from.first[1]), sweep.from.size[1]);
+    const Edges edges_across(localised(track_across, sweep.from.first[0] + first, sweep.from.first[1]),
+                             sweep.from.size[1]);
     const Edges edges_up(localised(track_up, sweep.from.first[0] + first, sweep.from.first[2]), pitch);
     const auto count = float(min(LocalTrack::planes, sweep.from.size[0] - first));
 #pragma unroll 2
@@ -131,7 +132,8 @@ __global__ __launch_bounds__(32 * warps, 4) void gather_views(const __grid_const
       for (int column = 0; column < columns.count; ++column, line += sweep.packed.cells) {
 #pragma unroll 1
         for (int row = 0; row < rows.count; ++row) {
-          const float share = share_of(shadow, local.beam.advance, float(columns.first + column), float(rows.first + row));
+          const float share =
+              share_of(shadow, local.beam.advance, float(columns.first + column), float(rows.first + row));
           sums[plane] = fmaf(share, __ldg(line + row), sums[plane]);
         }
       }

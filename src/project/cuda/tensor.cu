@@ -30,7 +30,9 @@ __device__ unsigned place_in_line(int groups, int pairs, unsigned group, unsigne
   return (pair / 2 * groups + group) * 2 + pair % 2;
 }
 template <bool Swizzle>
-__device__ int product_stride(int groups) { return Swizzle ? 8 : 8 * groups; }
+__device__ int product_stride(int groups) {
+  return Swizzle ? 8 : 8 * groups;
+}
 
 struct alignas(16) Ready {
   const uint4* line;
@@ -58,7 +60,8 @@ __device__ void add_link(const Ready link, int groups, Sums<Products>& sums) {
     const unsigned own = min(unsigned(__float_as_int(biased) + link.first_group + group), unsigned(groups - 1));
     const uint4* from = link.line + place_in_line<Swizzle>(groups, 8 * Products, own, cell);
 #pragma unroll
-    for (int product = 0; product < Products; ++product) values[octet][product] = __ldg(from + product * product_stride<Swizzle>(groups));
+    for (int product = 0; product < Products; ++product)
+      values[octet][product] = __ldg(from + product * product_stride<Swizzle>(groups));
 
     const float start = fmaf(biased - whole_bias, 4, fmaf(float(-8 * octet), link.step, from_edge)) * link.per_width;
     const auto share = [&](float index) {
@@ -97,7 +100,7 @@ __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Plac
   const int groups = groups_in(sweep.packed);
   Sums<Products> sums = {};
   for (int first = 0; first < sources; first += 32) {
-    if (sync) __syncthreads(); // KNOB
+    if (sync) __syncthreads();  // KNOB
     const int source = first + int(threadIdx.x);
     const Link<1> link = links.bundle(sweep, min(source, sources - 1), {}).link;
     const int cell = link.first - sweep.packed.padding;
@@ -114,7 +117,8 @@ __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Plac
 }
 
 template <Generation G, int Products, bool Swizzle>
-__global__ __launch_bounds__(32 * warps, 1) void gather(const __grid_constant__ Sweep sweep, const unsigned* peaks, int sync) {
+__global__ __launch_bounds__(32 * warps, 1) void gather(const __grid_constant__ Sweep sweep, const unsigned* peaks,
+                                                        int sync) {
   __shared__ Ready lists[warps][32];
   Place start = tile_of_block({int(blockDim.y), run, 16 * Products});
   start[0] += int(threadIdx.y);
@@ -138,18 +142,21 @@ void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue) {
   const int slices = sweep.from.size[2];
   const int pairs = packed.lanes / 2;
   const bool swizzle = knob("SW", 0);
-  in_cubes(queue, {sources, groups_in(packed), int(round_up(slices, packed.lanes) / 2)},
-           [=] __device__(int outer, int group, int pair) {
-             const auto two_cells = [&](int slice, int cell) {
-               const float scale = scale_of(peaks[min(slice, slices - 1)]);
-               return bits_of(__floats2half2_rn(sweep.input(outer, cell, slice) * scale,
-                                                sweep.input(outer, cell + 1, slice) * scale));
-             };
-             const int groups = groups_in(packed);
-             line_of(packed, pair / pairs * sources + outer)[swizzle ? place_in_line<true>(groups, pairs, group, pair % 8) + pair % pairs / 8 * 8 : place_in_line<false>(groups, pairs, group, pair % pairs)] = {
-                 two_cells(2 * pair, 4 * group), two_cells(2 * pair + 1, 4 * group), two_cells(2 * pair, 4 * group + 2),
-                 two_cells(2 * pair + 1, 4 * group + 2)};
-           });
+  in_cubes(
+      queue, {sources, groups_in(packed), int(round_up(slices, packed.lanes) / 2)},
+      [=] __device__(int outer, int group, int pair) {
+        const auto two_cells = [&](int slice, int cell) {
+          const float scale = scale_of(peaks[min(slice, slices - 1)]);
+          return bits_of(
+              __floats2half2_rn(sweep.input(outer, cell, slice) * scale, sweep.input(outer, cell + 1, slice) * scale));
+        };
+        const int groups = groups_in(packed);
+        line_of(packed, pair / pairs * sources +
+                            outer)[swizzle ? place_in_line<true>(groups, pairs, group, pair % 8) + pair % pairs / 8 * 8
+                                           : place_in_line<false>(groups, pairs, group, pair % pairs)] = {
+            two_cells(2 * pair, 4 * group), two_cells(2 * pair + 1, 4 * group), two_cells(2 * pair, 4 * group + 2),
+            two_cells(2 * pair + 1, 4 * group + 2)};
+      });
 }
 
 void gather_halves(const Sweep& sweep, const unsigned* peaks, Generation generation, Queue& queue) {
@@ -157,7 +164,10 @@ void gather_halves(const Sweep& sweep, const unsigned* peaks, Generation generat
   const int lanes = sweep.packed.lanes;
   const int w = knob("TW", warps);
   launch(queue, {tiles_of(sweep, {w, run, lanes}), dim3(32, w)},
-         knob("SW", 0) ? kernel_for<ampere, true>(lanes) : generation == turing ? kernel_for<turing, false>(lanes) : kernel_for<ampere, false>(lanes), sweep, peaks, knob("SYNC", 0));
+         knob("SW", 0)          ? kernel_for<ampere, true>(lanes)
+         : generation == turing ? kernel_for<turing, false>(lanes)
+                                : kernel_for<ampere, false>(lanes),
+         sweep, peaks, knob("SYNC", 0));
 }
 
 }  // namespace raymill::project::cuda
