@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/box.hpp"
 #include "device/pool.hpp"
 #include "harness.hpp"
 
