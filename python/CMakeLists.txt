@@ -6,7 +6,7 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 
 # With nanobind's back end in a package of its own, this one module serves every Python from 3.10.
 nanobind_add_module(raymill_python BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS
-  src/arrays.cpp src/ct.cpp src/hog.cpp src/module.cpp src/registration.cpp)
+  src/arrays.cpp src/ct.cpp src/hog.cpp src/module.cpp src/projector.cpp src/registration.cpp)
 target_link_libraries(raymill_python PRIVATE raymill::raymill)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/raymill)

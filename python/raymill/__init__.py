@@ -22,6 +22,7 @@ from ._corrections import (
 from ._ct import find_center, info, reconstruct
 from ._errors import Error, InputError, JobWarning
 from ._hog import Detections, Hog, Scores, hog_describe, hog_detect, hog_score, hog_train, read_image
+from ._projector import Projector
 from ._registration import Registrar, Registration, register
 from ._reports import Device, Report, devices
 from ._simulate import simulate_cone, simulate_frames, simulate_parallel
@@ -37,6 +38,7 @@ __all__ = [
     "InputError",
     "JobWarning",
     "Progress",
+    "Projector",
     "Registrar",
     "Registration",
     "Report",

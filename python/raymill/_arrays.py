@@ -176,9 +176,14 @@ class Input:
 
 
 def _extent(array: Array, place: Place) -> range:
-    address, _, size, strides = place.layout(array)
-    reaches = [(length - 1) * stride for length, stride in zip(array.shape, strides, strict=True)]
-    return range(address + sum(min(n, 0) for n in reaches), address + sum(max(n, 0) for n in reaches) + size)
+    low, _, size, strides = place.layout(array)
+    high = low + size
+    for length, stride in zip(array.shape, strides, strict=True):
+        if stride < 0:
+            low += (length - 1) * stride
+        else:
+            high += (length - 1) * stride
+    return range(low, high)
 
 
 class Result:

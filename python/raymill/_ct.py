@@ -9,7 +9,7 @@ from ._arrays import Result
 from ._calls import ProgressLike, engine, run
 from ._errors import InputError
 from ._keywords import Job, Keywords, Path
-from ._libraries import Array, working_type
+from ._libraries import Array
 from ._reports import Report, report_from, report_of
 from ._scans import Scan
 
@@ -30,7 +30,7 @@ def _volume(scan: Scan, out: Array) -> Result:
     if scan.options.get("type") is not None:
         volume.dtype = RECON.texts({"type": scan.options["type"]})[0][1].decode().strip().lower()
     elif out is not None and volume.out_type in VOXEL_TYPES:
-        volume.dtype = scan.options["type"] = working_type(volume.out_type)
+        volume.dtype = scan.options["type"] = volume.out_type
     scan.follow(volume.place)
     return volume
 

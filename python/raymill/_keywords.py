@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 import inspect
 import os
@@ -108,6 +107,8 @@ class Keywords(Generic[Core]):
             for name, value in given.items():
                 option = options.get(name) or options.get(name.replace("-", "_"))
                 if option is None:
+                    import difflib
+
                     near = difflib.get_close_matches(name, self.options, 1)
                     raise TypeError(f"unexpected keyword {name!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
                 if value is not None:

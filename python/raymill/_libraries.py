@@ -74,7 +74,7 @@ class Place:
         return np.asarray(out)
 
     def type_name(self, array: Array) -> str:
-        return str(array.dtype.name)
+        return _TYPE_NAMES.get(array.dtype) or str(array.dtype.name)
 
 
 class CuPy(Place):

@@ -95,6 +95,7 @@ NB_MODULE(_core, module) {
 
   bind_arrays(module);
   bind_ct(module);
+  bind_projector(module);
   bind_registration(module);
   bind_hog(module);
 }

@@ -1,6 +1,7 @@
 """The array libraries behind one interface, and how results are compared."""
 
 import contextlib
+import functools
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import raymill
 BUSY_CYCLES = 100_000_000  # About 50 ms of a GPU's clock.
 
 
+@functools.cache
 def has_gpu():
     return any(device.id.startswith("cuda:") and device.usable for device in raymill.devices())
 
