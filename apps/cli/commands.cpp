@@ -18,9 +18,11 @@ void require(const std::filesystem::path& path, const char* message) {
 }
 
 void print_facts(Console& console, const std::vector<Fact>& facts) {
+  std::size_t width = 12;
+  for (const Fact& fact : facts) width = std::max(width, fact.name.size());
   for (const Fact& fact : facts) {
-    console.result(
-        fmt::format("  {:<12} {}{}", fact.name, fact.value, fact.origin.empty() ? "" : "  (" + fact.origin + ")"));
+    console.result(fmt::format("  {:<{}} {}{}", fact.name, width, fact.value,
+                               fact.origin.empty() ? "" : "  (" + fact.origin + ")"));
   }
 }
 

@@ -52,7 +52,7 @@ void CsvReader::take_line_end() {
 
 std::string file_name_cell(std::string_view name) {
   const bool is_misread = name.find_first_of("=+-@ \t\r\n") == 0 || number_in(name).has_value();
-  const std::string text = (is_misread ? "./" : "") + std::string(name);
+  std::string text = (is_misread ? "./" : "") + std::string(name);
   if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);

@@ -1,6 +1,7 @@
 // The four HOG jobs: what each does with an image, and what it writes.
 #include "raymill/hog_jobs.hpp"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -103,6 +104,12 @@ Destination pictures_destination(const fs::path& place, const std::vector<WorkIm
   Destination destination = file_destination(place / names.front(), 0);
   destination.files = std::move(names);
   return destination;
+}
+
+/// Detection turns the model's sign so that the object is positive.
+Fact object_fact(const DetectOptions& detect) {
+  if (detect.object) return {"score", fmt::format("positive means label {}", *detect.object), "--object"};
+  return {"score", "positive means the object, which has the greater label", "default"};
 }
 
 Worklist examples_of(const HogTrainJob& job) {
@@ -208,6 +215,9 @@ HogReport detect_objects(const Engine& engine, const HogDetectJob& job, const Co
                     });
   table.close();
   stream.report().detections = total;
+  for (Fact& fact : stream.report().facts) {
+    if (fact.name == "score") fact = object_fact(job.detect);
+  }
   return stream.publish({pictures ? &*pictures : nullptr, &staging}, job.output);
 }
 
@@ -235,7 +245,7 @@ HogReport train_model(const Engine& engine, const HogTrainJob& job, const Contro
   model.setup = stream.hog().setup();
   write_file(staging.file(), opencv_model_text(model, format));
   if (model.labels.size() == 2)
-    facts.push_back({"sign", fmt::format("a positive score means label {}, as in OpenCV", model.labels[0])});
+    facts.push_back({"score", fmt::format("positive means label {}, the smaller, as in OpenCV", model.labels[0])});
   return stream.publish({&staging}, job.output);
 }
 

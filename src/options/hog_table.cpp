@@ -23,7 +23,7 @@ Form<PixelSize> pixel_size(Index least = 1) {
 
 /// One path replaces the list. A command line gathers several.
 Option paths_option(const char* name, std::vector<fs::path>& paths, const char* help) {
-  const Form<std::vector<fs::path>> one{"PATH...",
+  const Form<std::vector<fs::path>> one{"PATH",
                                         [](std::string_view text) { return std::vector{form::path("").parse(text)}; },
                                         [](const std::vector<fs::path>& all) { return all.front().string(); }};
   Option result = option(name, paths, one, help);
@@ -32,7 +32,8 @@ Option paths_option(const char* name, std::vector<fs::path>& paths, const char* 
 }
 
 Option images_option(std::vector<fs::path>& images) {
-  return paths_option("input", images, "PNG, JPEG, TIFF, PGM or PPM images, as files, folders or patterns.");
+  return paths_option("input", images,
+                      "PNG, JPEG, TIFF, PGM or PPM images, as any number of files, folders or patterns.");
 }
 
 Options input_options(RegionInput& input) {
@@ -69,12 +70,14 @@ Options options_of(HogOptions& hog) {
       option("stride", hog.stride, pixel_size(), "From block to block. Default: the model's, or 8x8."),
       option("cell", hog.cell, pixel_size(), "The pixels of one histogram. Default: the model's, or 8x8."),
       option("bins", hog.bins, form::integer(1, 256), "Of each histogram. Default: the model's, or 9."),
-      option("gamma", hog.gamma, form::on_off(), "Take the square root of each pixel."),
+      option("gamma", hog.gamma, form::on_off(),
+             "Take the square root of each pixel. Default: the model's or the preset's; with neither, on."),
       option(
           "edges", hog.edges, form::hog_edges(),
           "Gradients at a region's edge see only the region, or the image around it. Default: the model's, or crop."),
       option("colour", hog.colour, form::hog_colour(),
-             "Make colour images grey, or take each pixel's steepest channel. grey-14bit rounds as old OpenCV did."),
+             "Make colour images grey, or take each pixel's steepest channel. grey-14bit rounds as old OpenCV did. "
+             "Default: the model's or the preset's; with neither, max-channel."),
       option("signed-gradient", hog.signed_gradient, form::on_off(),
              "The bins span 360 degrees rather than 180. Default: the model's, or off."),
       option("sigma", hog.sigma, form::number(1e-3, 1e6),

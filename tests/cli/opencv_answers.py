@@ -53,4 +53,5 @@ def detect(image, model, setup, weights, search):
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(1)  # detectMultiScale stores boxes and scores under separate locks, so threads can mismatch them.
     np.savez(sys.argv[1], *(globals()[request.pop("call")](**request) for request in json.load(sys.stdin)))

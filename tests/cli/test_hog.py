@@ -215,13 +215,16 @@ def test_a_model_trained_on_folders_finds_its_object_and_draws_it():
     examples = "--positives parts --negatives rest/*.png more.png --negatives rest/0.png"
     printed = raymill("hog train", examples, PLAIN, "--window 32 -o m.xml --report report.json").stdout
     assert "8 of label -1, 6 of label 1" in printed
-    assert "positive score means label -1" in printed
+    assert "positive means label -1" in printed
     assert json.loads(Path("report.json").read_text())["regions"] == 14
 
     scene = np.block([[stripes(50 + 3 * y + x, int((x, y) != (2, 1))) for x in range(4)] for y in range(3)])
     save("scene.png", scene)
     found = results("detect", "scene.png --model m.xml --levels 1 --step 32 --group-threshold 0 --picture marked.png")
     assert numbers(found, BOX).tolist() == [[64, 32, 32, 32]]
+    others = raymill("hog detect scene.png --model m.xml --levels 1 --step 32 --group-threshold 0 --object -1 -o o.csv")
+    assert "positive means label -1" in others.stdout
+    assert len(read_table("o.csv")) == 11
     marked = np.asarray(Image.open("marked.png"))
     changed = (marked != scene[..., None]).any(axis=-1)
     assert (marked[63, 64:96] == (0, 255, 0)).all()
