@@ -67,9 +67,10 @@ class Axes(NamedTuple):
 
 
 def is_data_set(value: Any) -> bool:
-    """Whether a value that is no library's array gives its values by slices, as those of h5py and Zarr do."""
+    """Whether a value is not in memory, and gives its values by slices, as those of h5py and Zarr do."""
     return (
-        not isinstance(value, np.ndarray | np.generic)
+        not isinstance(value, np.generic)
+        and not hasattr(value, "__dlpack__")
         and hasattr(value, "shape")
         and isinstance(getattr(value, "dtype", None), np.dtype)
         and hasattr(value, "__getitem__")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import math
+import os
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -14,7 +15,7 @@ from . import _core
 from ._arrays import Input, Result, on_host
 from ._calls import ProgressLike, engine, run
 from ._errors import InputError, warn
-from ._keywords import PATH_TYPES, RUNNING, Keywords, Path, options_of
+from ._keywords import PATH_TYPES, RUNNING, Keywords, Path, Texts, options_of
 from ._libraries import Array, place_of
 from ._reports import Report, report_of
 
@@ -139,7 +140,16 @@ class Hog:
     @HOG.document
     def __init__(self, model: Path | None = None, **options: Unpack[_typed.Hog]) -> None:
         """`model` is an OpenCV SVM or HOGDescriptor file, or a LIBSVM or LIBLINEAR model. Without one it describes."""
-        job = HOG.parse(options, model=model)
+        self.__setstate__(
+            HOG.texts(options, model=None if model is None else os.path.abspath(os.path.expanduser(model)))
+        )
+
+    def __getstate__(self) -> Texts:
+        return self._texts
+
+    def __setstate__(self, texts: Texts) -> None:
+        self._texts = texts
+        job = HOG.core(texts)
         self._core = run(lambda watch: _core.Hog(engine(), job))
         self._quick: set[Hashable] = set()
         self.length = self._core.length()

@@ -61,6 +61,8 @@ def _joined(option: Option, value: Any, is_item: bool) -> str:
 def _text(option: Option, value: Any, is_item: bool = False) -> str:
     if isinstance(value, PATH_TYPES):
         return os.fsdecode(value)
+    if option.hint in ("FILE", "PATH", "DIR"):
+        raise TypeError(f"{option.name} takes a path, not {type(value).__name__}")
     if isinstance(value, bool | np.bool_):
         if option.is_number:
             raise TypeError(f"{option.name} takes a number, not {value}")

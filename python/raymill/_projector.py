@@ -13,7 +13,7 @@ from ._calls import ProgressLike, engine, run
 from ._errors import InputError
 from ._keywords import RUNNING, Keywords, Path
 from ._libraries import Array, records_gradient
-from ._scans import job_of
+from ._scans import Recipe, job_from, recipe_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -64,12 +64,18 @@ class Projector:
 
         `angles` are as for `reconstruct`. Without `center`, the axis is in the middle of the detector.
         """
-        self.projection_shape = tuple(map(operator.index, shape))
-        rank = len(self.projection_shape)
-        if rank not in (2, 3):
-            raise InputError(f"shape must be (view, row, column) or (view, column), not {self.projection_shape}")
-        settings: dict[str, Any] = {**options, "order": options.get("order") if rank == 3 else None}
-        job = job_of(PROJECTOR, angles, settings)
+        shape = tuple(map(operator.index, shape))
+        if len(shape) not in (2, 3):
+            raise InputError(f"shape must be (view, row, column) or (view, column), not {shape}")
+        settings: dict[str, Any] = {**options, "order": options.get("order") if len(shape) == 3 else None}
+        self.__setstate__((shape, recipe_of(PROJECTOR, angles, settings)))
+
+    def __getstate__(self) -> tuple[tuple[int, ...], Recipe]:
+        return self.projection_shape, self._recipe
+
+    def __setstate__(self, state: tuple[tuple[int, ...], Recipe]) -> None:
+        self.projection_shape, self._recipe = state
+        rank, job = len(self.projection_shape), job_from(self._recipe)
         views = Axes(rank, lone=1)
         self._core = run(lambda watch: _core.Projector(engine(), views.three(self.projection_shape), job.core))
         self.volume_shape = Axes(rank).own(tuple(self._core.volume_shape()))  # type: ignore[arg-type]

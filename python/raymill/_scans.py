@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import numbers
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,18 +30,27 @@ def _degrees(angles: bytes, unit: str | None) -> Any:
     return np.degrees(values) if unit == "radians" else values
 
 
+class Recipe(NamedTuple):
+    """All that a job is made from."""
+
+    core: Any
+    texts: Texts
+    angles: bytes | None
+    unit: str | None
+    shifts: bytes | None
+    logarithm: bool
+
+
 @functools.lru_cache(maxsize=64)
-def _job(
-    core: Any, texts: Texts, angles: bytes | None, unit: str | None, shifts: bytes | None, logarithm: bool
-) -> Job[Any]:
+def job_from(recipe: Recipe) -> Job[Any]:
     """Parsing takes as long as a small call, so it is done once."""
-    job = core(texts)
+    job = recipe.core(recipe.texts)
     recon = job.recon if isinstance(job, _core.CenterJob) else job
-    if angles is not None:
-        recon.set_angles(_degrees(angles, unit))
-    if shifts is not None:
-        recon.set_shifts(np.frombuffer(shifts))
-    if not logarithm:
+    if recipe.angles is not None:
+        recon.set_angles(_degrees(recipe.angles, recipe.unit))
+    if recipe.shifts is not None:
+        recon.set_shifts(np.frombuffer(recipe.shifts))
+    if not recipe.logarithm:
         recon.skip_logarithm()
     return Job(job)
 
@@ -76,14 +85,14 @@ def _take_shifts(options: dict[str, Any]) -> bytes | None:
     return bytes(shifts[:, ::-1].tobytes())
 
 
-def job_of(
+def recipe_of(
     keywords: Keywords[Any], angles: Any, options: dict[str, Any], logarithm: bool = True, **own: Any
-) -> Job[Any]:
+) -> Recipe:
     """Takes from `options` those that are arrays."""
     values, unit = _take_angles(angles, options)
     shifts = _take_shifts(options)
     own["angles"] = options.pop("angles", None)
-    return _job(keywords.core, keywords.texts(options, **own), values, unit, shifts, logarithm)
+    return Recipe(keywords.core, keywords.texts(options, **own), values, unit, shifts, logarithm)
 
 
 class Scan:
@@ -115,7 +124,9 @@ class Scan:
         return Input(value, f"{word}s", (1, 2, 3), lone=self._lone)
 
     def job(self, keywords: Keywords[Any], logarithm: bool = True, **own: Any) -> Job[Any]:
-        return job_of(keywords, self._angles, self.options, logarithm, input=self.path, **self._named, **own)
+        return job_from(
+            recipe_of(keywords, self._angles, self.options, logarithm, input=self.path, **self._named, **own)
+        )
 
     def follow(self, place: Place) -> None:
         """A result on a GPU is made by that GPU."""

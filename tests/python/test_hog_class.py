@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import csv
+import pickle
 
 import numpy as np
 import pytest
@@ -117,6 +118,7 @@ def test_a_trained_model_labels_new_images_from_eight_threads(library, model):
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         assert list(pool.map(hog.score, images)) == list(zip(scores, labels, strict=True))
     assert hog.setup["window"] == "16x16"
+    assert pickle.loads(pickle.dumps(hog)).score(images[0]) == (scores[0], labels[0])
 
 
 def test_the_jobs_on_files_equal_the_calls_on_arrays(model):

@@ -56,6 +56,7 @@ def test_a_shape_is_in_numpys_order():
         ({"rows": [0, 2]}, ValueError, "^rows: "),
         ({"rows": slice(0, 4, 2)}, ValueError, "^rows cannot be"),
         ({"rows": {}}, TypeError, "^rows cannot be a dict"),
+        ({"geometry": np.ones((90, 12))}, TypeError, "^geometry takes a path"),
         ({"pixel_size": 0.5}, ValueError, "needs a unit"),
         ({"angles": np.arange(89.0)}, ValueError, "89 angles, but the scan has 90"),
         ({"flats": None, "darks": None}, ValueError, "give values='counts', transmission or line-integrals"),

@@ -1,5 +1,7 @@
 """The projector pair: exact line integrals, the adjoint identity, and solvers built on them."""
 
+import pickle
+
 import numpy as np
 import pytest
 import raymill
@@ -51,6 +53,15 @@ def test_out_and_strided_arrays(library):
     out = library.late(np.ones((20, 3, 32), "f4"))
     assert projector.forward(library.array(room)[..., ::2], out=out) is out
     assert relative_rms(library.numpy(out), expected) < 1e-6
+
+
+def test_a_pickled_projector_is_the_same_map():
+    angles = np.linspace(0, 170, 20)
+    projector = raymill.Projector((20, 32), angles, center=14)
+    angles += 10
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(projector)).forward(np.eye(32)), projector.forward(np.eye(32))
+    )
 
 
 def test_wrong_shapes_and_keywords_are_refused():
