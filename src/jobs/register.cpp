@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/backends.hpp"
+#include "device/cpu/cpu_device.hpp"
 #include "io/frames/frames.hpp"
 #include "io/words.hpp"
 #include "jobs/data.hpp"
@@ -138,7 +139,10 @@ class Registration {
     });
     holder_ = holder_of(pool, gpu);
     PreparedBase base;
-    runner_.clock().time("base", 1, 0, [&] { base = prepare_base(runner_, sources_, job_.match, holder_.get()); });
+    const auto build = [&] { base = prepare_base(runner_, sources_, job_.match, holder_.get()); };
+    // With large frames it takes seconds, and a queue lets it be cancelled.
+    runner_.clock().time("base", 1, 0, [&] { cpu::open_device()->lease_queue()->submit(build, control_.stop); });
+    if (control_.stop.stop_requested()) throw Cancelled();
     DeviceChoice choice = opening.get();
     devices_ = std::move(choice.devices);
     for (const std::string& warning : choice.warnings) warn(warning);

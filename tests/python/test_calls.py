@@ -65,6 +65,15 @@ def test_ctrl_c_cancels_at_once(interrupt, destination, counts, setup, volume, t
     np.testing.assert_array_equal(raymill.reconstruct(counts, **setup), volume)
 
 
+def test_ctrl_c_cancels_the_building_of_a_base():
+    frames = np.tile(np.random.default_rng(0).integers(0, 200, (1024, 1024), "u1"), (64, 1, 1))
+    start = time.process_time()
+    threading.Timer(0.05, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        raymill.register(frames)
+    assert time.process_time() - start < 2  # Of all cores together. The whole takes twice that.
+
+
 def test_a_handler_that_raises_nothing_cancels_nothing(counts, setup, volume):
     seen = []
     before = signal.signal(signal.SIGINT, lambda *_: seen.append(True))

@@ -9,6 +9,7 @@
 #include "core/box.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/cpu/lanes.hpp"
+#include "raymill/error.hpp"
 
 namespace raymill::cpu {
 namespace {
@@ -29,6 +30,8 @@ void share_out(Index count, Index workers, const Work& work) {
   } else {
     take_items(0);
   }
+  // What follows must not see unfinished results. The group, being cancelled already, discards the exception.
+  if (tbb::is_current_task_group_canceling()) throw Cancelled();
 }
 
 }  // namespace
