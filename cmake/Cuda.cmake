@@ -8,7 +8,7 @@ if(RAYMILL_CUDA)
   find_package(CUDAToolkit 12 QUIET)
 endif()
 if(NOT RAYMILL_CUDA OR NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT CUDAToolkit_FOUND)
-  message(STATUS "raymill: building for the CPU alone")
+  message(STATUS "raymill: building without CUDA")
   return()
 endif()
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -12,7 +13,7 @@
 
 namespace raymill {
 
-enum class Backend : std::uint8_t { cpu, cuda };
+enum class Backend : std::uint8_t { cpu, cuda, opencl };
 
 /// A fault of one device, which others may not have.
 class DeviceError : public Error {
@@ -44,6 +45,9 @@ class Queue {
   /// Orders what follows after the work that the array's owner has queued.
   virtual void follow(const ConstArray& array) = 0;
   virtual void wait() = 0;
+
+  /// Runs `work`, waits for what it has queued, and returns the seconds that both took.
+  virtual double timed(const std::function<void()>& work);
 };
 
 /// Waits for its work when released.
@@ -61,6 +65,9 @@ class Device {
   [[nodiscard]] virtual int gpu() const = 0;
   [[nodiscard]] bool is_gpu() const { return gpu() != on_host; }
   [[nodiscard]] virtual Index free_memory() const = 0;
+
+  /// The most that `allocate` gives at once, where that is limited.
+  [[nodiscard]] virtual std::optional<Index> largest_allocation() const { return std::nullopt; }
 
   /// Keeps the calling thread, which is the engine's own, on the cores nearest to the device.
   virtual void move_thread_near() const {}

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "device/opencl/opencl_device.hpp"
 #include "raymill/devices.hpp"
 
 namespace raymill {
@@ -26,6 +27,9 @@ struct DeviceRequest {
   /// Processes that share this machine's GPUs, and which of them this is. `auto` and `cuda` deal the GPUs out.
   int sharers = 1;
   int share = 0;
+
+  /// Whether the job has kernels for OpenCL. If not, `auto` passes those devices over, and naming one is an error.
+  bool opencl = false;
 };
 
 struct DeviceChoice {
@@ -37,6 +41,11 @@ struct DeviceChoice {
 struct GpuDriver {
   std::function<std::vector<DeviceInfo>()> describe;
   std::function<std::shared_ptr<Device>(int ordinal)> open;
+  std::function<std::string(int ordinal)> bus_address{};
+
+  std::function<bool(bool beside_cuda)> may_have_opencl_gpu{};
+  std::function<std::vector<opencl::Description>()> describe_opencl{};
+  std::function<std::shared_ptr<Device>(int number)> open_opencl{};
 };
 
 /// Opens each device when it is first asked for, and keeps it warm.
@@ -55,8 +64,11 @@ class DevicePool {
   };
 
   /// Those that can be used, or failing that the reasons. True if one of those reasons is a busy GPU.
-  bool add_usable(const DeviceRequest& request, DeviceChoice& choice);
-  void add_any(const DeviceRequest& request, bool cpu_will_do, DeviceChoice& choice);
+  bool add_usable(std::vector<DeviceInfo> gpus, const DeviceRequest& request, DeviceChoice& choice);
+
+  /// `kind` is `auto`, `cuda` or `opencl`.
+  bool add_kind(const std::string& kind, const DeviceRequest& request, const Devices& taken, DeviceChoice& found);
+  void add_any(const std::string& kind, const DeviceRequest& request, DeviceChoice& choice);
   void add_named(const std::vector<std::string>& names, const DeviceRequest& request, DeviceChoice& choice);
   std::vector<Attempt> open_together(const std::vector<DeviceInfo>& gpus);
   Attempt attempt(const DeviceInfo& gpu);

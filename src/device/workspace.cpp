@@ -1,6 +1,9 @@
 #include "device/workspace.hpp"
 
+#include <algorithm>
+
 #include "core/box.hpp"
+#include "device/cpu/cpu_device.hpp"
 
 namespace raymill {
 namespace {
@@ -10,6 +13,11 @@ constexpr Index alignment = 256;
 template <class Void>
 BasicArray<Void> bytes_at(Void* data, Index bytes, int gpu) {
   return {.data = data, .type = DataType::uint8, .shape = {1, 1, bytes}, .gpu = gpu};
+}
+
+Device& cpu_for_steps() {
+  static const std::shared_ptr<Device> device = cpu::open_device();
+  return *device;
 }
 
 }  // namespace
@@ -25,10 +33,24 @@ Index Layout::bytes() const {
   return total;
 }
 
+Index Layout::largest_entry() const {
+  return entries_.empty() ? 0 : std::ranges::max(entries_, {}, &Entry::bytes).bytes;
+}
+
+Layout& Layout::on_cpu(const std::vector<std::string>& steps) {
+  steps_on_cpu_.insert(steps_on_cpu_.end(), steps.begin(), steps.end());
+  if (!on_cpu_) on_cpu_ = std::make_unique<Layout>();
+  return *on_cpu_;
+}
+
 Workspace::Workspace(Device& device, const Layout& layout)
-    : gpu_(device.gpu()), memory_(device.allocate(layout.bytes() - layout.allowance_)), queue_(device.lease_queue()) {
-  std::byte* next = memory_.get();
+    : gpu_(device.gpu()), queue_(device.lease_queue()) {
+  if (layout.on_cpu_) on_cpu_ = std::make_unique<Workspace>(cpu_for_steps(), *layout.on_cpu_);
+  const auto take = [&](Index bytes) { return memory_.emplace_back(device.allocate(bytes)).get(); };
+  const bool apart = device.largest_allocation().has_value();
+  std::byte* next = apart ? nullptr : take(layout.bytes() - layout.allowance_);
   for (const Layout::Entry& entry : layout.entries_) {
+    if (apart) next = take(entry.bytes);
     void* address = next;
     next += round_up(entry.bytes, alignment);
     if (entry.zeroed) queue_->zero(address, entry.bytes);

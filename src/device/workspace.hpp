@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -44,7 +45,13 @@ class Layout {
   /// Counts memory that a library takes for itself, such as an FFT's work area.
   void allow_for(Index bytes) { allowance_ += bytes; }
 
+  /// The layout for `steps`, such as "stripe removal", that have no kernel on this device and so run on the CPU.
+  Layout& on_cpu(const std::vector<std::string>& steps);
+
   [[nodiscard]] Index bytes() const;
+  [[nodiscard]] Index largest_entry() const;
+  [[nodiscard]] Index bytes_on_cpu() const { return on_cpu_ ? on_cpu_->bytes() : 0; }
+  [[nodiscard]] const std::vector<std::string>& steps_on_cpu() const { return steps_on_cpu_; }
 
  private:
   friend class Workspace;
@@ -59,6 +66,8 @@ class Layout {
 
   std::vector<Entry> entries_;
   Index allowance_ = 0;
+  std::unique_ptr<Layout> on_cpu_;
+  std::vector<std::string> steps_on_cpu_;
 };
 
 /// A layout's memory on a device, with a queue. The layout must outlive it.
@@ -73,6 +82,9 @@ class Workspace {
 
   [[nodiscard]] Queue& queue() const { return *queue_; }
 
+  /// That of `Layout::on_cpu`.
+  [[nodiscard]] Workspace& on_cpu() const { return *on_cpu_; }
+
   /// The first value in a slot, once the queued work has ended.
   template <class T>
   [[nodiscard]] T fetch(Slot<T> slot) const {
@@ -85,7 +97,8 @@ class Workspace {
   void fetch_bytes(const void* from, void* to, Index bytes) const;
 
   int gpu_;
-  Buffer memory_;
+  std::vector<Buffer> memory_;  // One, or one an entry where their size is limited.
+  std::unique_ptr<Workspace> on_cpu_;
   QueueLease queue_;  // After the memory, so that its work ends before that is freed.
   std::vector<void*> addresses_;
 };

@@ -128,6 +128,15 @@ class Scheduler {
     return result;
   }
 
+  bool allocations_fit(const LanePlan& lane) {
+    const Index bytes = std::max({lane.layout.largest_entry(), lane.input.slot_bytes, lane.output.slot_bytes});
+    const Index limit = lane.device->largest_allocation().value_or(bytes);
+    if (bytes <= limit) return true;
+    shortage_ = fmt::format("this job needs {} in one piece, and {} gives at most {}; use --devices cpu",
+                            bytes_text(bytes), lane.device->id(), bytes_text(limit));
+    return false;
+  }
+
   bool fit(Schedule& result, int input_slots, int output_slots) {
     std::vector<Box> inputs;
     std::vector<Box> outputs;
@@ -144,7 +153,8 @@ class Scheduler {
     for (LanePlan& lane : result.lanes) {
       lane.input = traffic_of(inputs, source_, *lane.device, input_slots, threads, share);
       lane.output = traffic_of(outputs, sink_, *lane.device, output_slots, threads, share);
-      host.bytes += host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage);
+      host.bytes += host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage) + lane.layout.bytes_on_cpu();
+      if (!allocations_fit(lane)) return false;
       Need& own = lane.device->is_gpu()
                       ? result.needs.try_emplace(lane.device->id(), 0, device_limits_[lane.device->id()]).first->second
                       : host;

@@ -11,7 +11,7 @@ class NarrowedProgram final : public Program {
   NarrowedProgram(std::unique_ptr<Program> inner, Index voxels, const Narrowing& narrowing, const Device& device,
                   Layout& layout)
       : inner_(std::move(inner)),
-        narrow_(RM_FOR_BACKEND(device, narrow)),
+        narrow_(RM_FOR_EVERY_BACKEND(device, narrow)),
         narrowing_(narrowing),
         values_(layout.scratch<float>(voxels)),
         clipped_(layout.zeroed<ClipCount>(1)) {}

@@ -240,7 +240,7 @@ TEST_P(Backprojection, OffersShallowerSlabsThatNeedLessMemory) {
   }
 }
 
-INSTANTIATE_FOR_EVERY_DEVICE(Backprojection);
+INSTANTIATE_WITHOUT_OPENCL(Backprojection);
 
 }  // namespace
 }  // namespace raymill::test

@@ -180,7 +180,7 @@ TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
   });
 }
 
-INSTANTIATE_FOR_EVERY_DEVICE(Correcting);
+INSTANTIATE_WITHOUT_OPENCL(Correcting);
 
 }  // namespace
 }  // namespace raymill::test

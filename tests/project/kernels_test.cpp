@@ -146,7 +146,7 @@ TEST_P(ProjectorKernels, SlicesOfAnyScaleKeepToThemselves) {
   }
 }
 
-INSTANTIATE_FOR_EVERY_DEVICE(ProjectorKernels);
+INSTANTIATE_WITHOUT_OPENCL(ProjectorKernels);
 
 }  // namespace
 }  // namespace raymill::test

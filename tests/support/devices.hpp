@@ -1,8 +1,9 @@
-// Runs a test on the CPU, on the GPU, and on the GPU with the kernels that older cards get.
+// Runs a test on the CPU, on the GPU, on the GPU with the kernels that older cards get, and through OpenCL.
 #pragma once
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <map>
 #include <memory>
 #include <string>
@@ -11,6 +12,7 @@
 #include "core/view.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/cuda/cuda_device.hpp"
+#include "device/opencl/opencl_device.hpp"
 
 namespace raymill::test {
 
@@ -20,30 +22,50 @@ inline std::string gpu_problem() {
   return problem;
 }
 
+/// GPUs are listed first, so one is tested if there is one. RAYMILL_TEST_OPENCL gives the number of another device.
+inline int opencl_number() {
+  const char* asked = secure_getenv("RAYMILL_TEST_OPENCL");
+  return asked != nullptr ? std::stoi(asked) : 0;
+}
+
+/// Why a test cannot run on `cpu`, `opencl` or a name that starts with `cuda`, or nothing.
+inline std::string problem_with(const std::string& name) {
+  if (name == "opencl") return opencl::describe().at(opencl_number()).info.problem;
+  return name == "cpu" ? "" : gpu_problem();
+}
+
+/// What a job's `devices` should be for such a name.
+inline std::string devices_for(const std::string& name) {
+  return name == "opencl" ? "opencl:" + std::to_string(opencl_number()) : name;
+}
+
+inline std::shared_ptr<Device> open_for_test(const std::string& name) {
+  if (name == "cpu") return cpu::open_device();
+  if (name == "opencl") return opencl::open_device(opencl_number());
+  return name == "cuda" ? cuda::open_device(0) : cuda::open_device(0, std::stoi(name.substr(name.size() - 2)));
+}
+
 class EveryDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() != "cpu" && !gpu_problem().empty()) GTEST_SKIP() << gpu_problem();
+    if (const std::string problem = problem_with(GetParam()); !problem.empty()) GTEST_SKIP() << problem;
   }
 
   static const std::shared_ptr<Device>& shared_device() {
     // Never destroyed: CUDA may have shut down by then.
     static auto& opened = *new std::map<std::string, std::shared_ptr<Device>>;
     const std::string& name = GetParam();
-    if (!opened.contains(name)) {
-      opened[name] = name == "cpu"    ? cpu::open_device()
-                     : name == "cuda" ? cuda::open_device(0)
-                                      : cuda::open_device(0, std::stoi(name.substr(name.size() - 2)));
-    }
+    if (!opened.contains(name)) opened[name] = open_for_test(name);
     return opened[name];
   }
 
   static Device& device() { return *shared_device(); }
 };
 
-#define INSTANTIATE_FOR_EVERY_DEVICE(Suite)                                                     \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("cpu", "cuda", "cuda_sm80", "cuda_sm75"), \
-                           [](const auto& test) { return test.param; })
+#define INSTANTIATE_ON(Suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values(__VA_ARGS__), [](const auto& test) { return test.param; })
+#define INSTANTIATE_FOR_EVERY_DEVICE(Suite) INSTANTIATE_ON(Suite, "cpu", "cuda", "cuda_sm80", "cuda_sm75", "opencl")
+#define INSTANTIATE_WITHOUT_OPENCL(Suite) INSTANTIATE_ON(Suite, "cpu", "cuda", "cuda_sm80", "cuda_sm75")
 
 template <class T>
 DataType type_of() {

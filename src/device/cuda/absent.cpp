@@ -8,6 +8,8 @@ std::vector<DeviceInfo> describe() { return {{.id = "cuda", .state = "absent", .
 
 void add_usage(std::vector<DeviceInfo>& /*gpus*/) {}
 
+std::string bus_address_of(int /*ordinal*/) { return {}; }
+
 std::shared_ptr<Device> open_device(int /*ordinal*/, int /*greatest_capability*/) {
   fail("{}", describe().front().problem);
 }

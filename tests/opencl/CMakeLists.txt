@@ -1,0 +1,1 @@
+raymill_tests(opencl SOURCES runtime_test.cpp USES raymill_narrow)
