@@ -2,5 +2,3 @@ raymill_layer(project
   SOURCES plan.cpp sweeper.cpp cpu/kernels.cpp cpu/lines.cpp cpu/rays.cpp
   CUDA cuda/kernels.cu cuda/lines.cu cuda/rays.cu cuda/tensor.cu
   USES raymill_device)
-# Spares each reciprocal its check for subnormal numbers.
-set_source_files_properties(cuda/lines.cu cuda/rays.cu PROPERTIES COMPILE_OPTIONS -ftz=true)

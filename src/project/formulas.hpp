@@ -30,7 +30,10 @@ RM_FN Real greater(Real a, Real b) {
   return fmax(a, b);
 }
 RM_FN float saturated(float value) { return __saturatef(value); }
-RM_FN float inverse(float value) { return __fdividef(1, value); }
+RM_FN float inverse(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));  // With no check for subnormal numbers.
+  return value;
+}
 #else
 template <class Real>
 RM_FN Real lesser(Real a, Real b) {

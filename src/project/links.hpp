@@ -1,6 +1,7 @@
 // Level and upright sweeps, in either direction, as one operation: a run of output cells gathers stretched lines.
 //
 // A `Links` class serves one run. For each outer index of the input it makes a bundle, and from that `count` links.
+// Cells count from the run's middle one, which halves the error of float32 positions.
 // What all the runs of a tile would work out alike, it takes as a `Common`.
 #pragma once
 
@@ -18,7 +19,7 @@ struct Link {
   float step;
   std::array<float, Lines> weights;  ///< None follows a zero.
 
-  /// `middle` is where the run's first cell falls, in the input's own indices from `origin`.
+  /// `middle` is where the run's middle cell falls, in the input's own indices from `origin`.
   template <class Real>
   RM_HD void place(const Packed& packed, int origin, Real middle, Real stretch) {
     const Real edge = middle + (1 - std::abs(stretch)) / 2;
@@ -29,11 +30,9 @@ struct Link {
   }
 
   [[nodiscard]] RM_HD bool reaches(const Packed& packed, int run) const {
-    const float travel = float(run) * step;
-    const auto start = float(first - packed.padding);
-    const float slack = fabsf(step) + 1;
-    return weights[0] > 0 && start + greater(travel, 0.0F) + slack > 0 &&
-           start + lesser(travel, 0.0F) < float(packed.cells);
+    const float reach = float(run / 2 + 1) * fabsf(step) + 1;
+    const auto middle = float(first - packed.padding);
+    return weights[0] > 0 && middle + reach > 0 && middle - reach < float(packed.cells);
   }
 };
 
@@ -43,6 +42,13 @@ RM_FN float tap_weight(int tap, float fraction, float end) {
 }
 
 using Place = std::array<int, 3>;
+
+/// The middle cell of the run of up to `most` that starts at `start`.
+template <class Links>
+RM_FN Place middle_of_run(const Sweep& sweep, Place start, int most) {
+  start[Links::axis] += std::min(most, sweep.to.size[Links::axis] - start[Links::axis]) / 2;
+  return start;
+}
 
 struct NothingInCommon {
   struct Common {};
@@ -152,7 +158,7 @@ class BackLinks {
     const LocalBeam* local;
   };
 
-  /// The run starts as high as the tile.
+  /// The two lie equally high.
   RM_HD BackLinks(const Sweep& /*sweep*/, const Place& tile, const Place& run)
       : plane_(float(run[0] - tile[0])), voxel_(float(run[1] - tile[1])) {}
 

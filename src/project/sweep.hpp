@@ -77,12 +77,12 @@ struct Sweep {
     return from(outer, middle, inner) * length_at(from, outer, middle, inner);
   }
 
+  [[nodiscard]] RM_HD bool has_output(int middle, int inner) const { return middle < to.size[1] && inner < to.size[2]; }
+
   RM_HD void add_to_output(int outer, int middle, int inner, float sum) const {
-    if (middle >= to.size[1] || inner >= to.size[2]) return;
     to(outer, middle, inner) += sum * length_at(to, outer, middle, inner);
   }
 
- private:
   /// Level weights have the ray's length in them already.
   template <class T>
   [[nodiscard]] RM_HD float length_at(const Side<T>& side, int outer, int middle, int inner) const {

@@ -20,8 +20,8 @@ namespace {
 class Intervals {
  public:
   template <int Lines>
-  HWY_INLINE Intervals(const Packed& packed, const Link<Lines>& link, int cell) {
-    const Floats low = hn::MulAdd(hn::Iota(FloatTag(), 0) + all(float(cell)), all(link.step), all(link.low));
+  HWY_INLINE Intervals(const Packed& packed, const Link<Lines>& link, int cell, int cells) {
+    const Floats low = hn::MulAdd(hn::Iota(FloatTag(), 0) + all(float(cell - cells / 2)), all(link.step), all(link.low));
     const Floats whole = hn::Floor(low);
     first = hn::Min(hn::Max(to_ints(whole) + all(link.first), all(0)), all(packed.padding + packed.cells));
     fraction_ = low - whole;
@@ -50,7 +50,7 @@ template <int Taps, int Lines>
 HWY_INLINE void add_nearby(const Packed packed, const Link<Lines> link, int cells, float* HWY_RESTRICT sums) {
   const float* line = packed.line(link.line);
   for (int cell = 0; cell < cells; cell += lanes) {
-    const Intervals intervals(packed, link, cell);
+    const Intervals intervals(packed, link, cell, cells);
     const int least = hn::GetLane(link.step > 0 ? intervals.first : hn::Reverse(IntTag(), intervals.first));
     Nearby values(line + least);
     values.scale(all(link.weights[0]));
@@ -70,7 +70,7 @@ void add_to_cells(const Packed& packed, const Link<Lines>& link, int cells, floa
   if (width <= 2 && float(lanes - 1) * width + 3.01F <= Nearby::cells) return add_nearby<3>(packed, link, cells, sums);
   for (int i = 0; i < Lines && link.weights[i] > 0; ++i) {
     for (int cell = 0; cell < cells; cell += lanes) {
-      const Intervals intervals(packed, link, cell);
+      const Intervals intervals(packed, link, cell, cells);
       const Floats sum =
           intervals.integral(Anywhere(packed.line(link.line + i)), intervals.first, int(width) + 2, all(0.0F));
       hn::Store(hn::MulAdd(sum, all(link.weights[i]), hn::Load(FloatTag(), sums + cell)), FloatTag(), sums + cell);
@@ -85,7 +85,7 @@ HWY_INLINE void add_to_slices(const Packed packed, const Link<1> link, int cells
   alignas(64) std::array<std::int32_t, deep_run> starts;
   alignas(64) std::array<std::array<float, deep_run>, Taps> weights;
   for (int cell = 0; cell < cells; cell += lanes) {
-    const Intervals intervals(packed, link, cell);
+    const Intervals intervals(packed, link, cell, cells);
     hn::Store(hn::ShiftLeft<hwy::FloorLog2(lanes)>(intervals.first), IntTag(), &starts[cell]);
     RM_UNROLL
     for (int tap = 0; tap < Taps; ++tap)
@@ -121,16 +121,17 @@ void gather_tile(const Sweep& sweep, const Place& tile, float* sums) {
     float* sums;
   };
   std::array<Run, 32> runs;
+  const Place anchor = middle_of_run<Links>(sweep, tile, cells);
   int count = 0;
   for (int outer = 0; outer < held(0); ++outer) {
     for (int middle = 0; middle < (level ? 1 : held(1)); ++middle) {
-      runs[count++] = {Links(sweep, tile, {tile[0] + outer, tile[1] + middle, tile[2]}),
+      runs[count++] = {Links(sweep, anchor, {anchor[0] + outer, anchor[1] + middle, anchor[2]}),
                        sums + outer * strides[0] + middle * strides[1]};
     }
   }
 
   for (int source = 0; source < sweep.from.size[0]; ++source) {
-    const typename Links::Common common = Links::common(sweep, tile, source);
+    const typename Links::Common common = Links::common(sweep, anchor, source);
     for (const Run& run : std::span(runs).first(count)) {
       const typename Links::Bundle bundle = run.links->bundle(sweep, source, common);
       for (int number = 0; number < bundle.count; ++number) {

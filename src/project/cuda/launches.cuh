@@ -46,6 +46,20 @@ __device__ int list_for_warp(bool wanted, const T& value, T* list) {
   return __popc(lanes);
 }
 
+/// Adds `value(i)` at `place(i)` of the output. All loads come first, so that they overlap.
+template <int Count, class Where, class What>
+__device__ void add_to_output(const Sweep& sweep, int outer, const Where& place, const What& value) {
+  float* corner = &sweep.to(outer, 0, 0);
+  const auto at = [&](int2 cell) { return corner + (cell.x * sweep.to.strides[1] + cell.y * sweep.to.strides[2]); };
+  float before[Count];
+#pragma unroll
+  for (int i = 0; i < Count; ++i) before[i] = sweep.has_output(place(i).x, place(i).y) ? *at(place(i)) : 0;
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    if (sweep.has_output(place(i).x, place(i).y)) *at(place(i)) = before[i] + value(i);
+  }
+}
+
 /// Calls `work(outer, middle, inner)` throughout a shape. A block takes a cube, so that it uses whole sectors of
 /// memory whichever axis is contiguous.
 template <class Work>

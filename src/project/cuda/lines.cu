@@ -25,6 +25,8 @@ class Sums {
   static constexpr int spacing = 32 * slices / Lanes;
   static constexpr int run = Held * spacing;
 
+  __device__ explicit Sums(int middle_cell) : from_middle_(float(first_cell() - middle_cell)) {}
+
   template <int Lines>
   __device__ void add(const Packed& packed, const Ready<Lines>& link) {
     const float width = fabsf(link.step);
@@ -36,13 +38,14 @@ class Sums {
   template <int Axis>
   __device__ void store(const Sweep& sweep, const Place& start) const {
 #pragma unroll
-    for (int i = 0; i < Held; ++i) {
-#pragma unroll
-      for (int slice = 0; slice < slices; ++slice) {
-        Place place{start[0], start[1], start[2] + first_slice() + slice};
-        place[Axis] += first_cell() + i * spacing;
-        sweep.add_to_output(place[0], place[1], place[2], sums_[i].of[slice]);
-      }
+    for (int slice = 0; slice < slices; ++slice) {
+      const auto place = [&](int i) {
+        const int cell = first_cell() + i * spacing;
+        return Axis == 1 ? int2{start[1] + cell, start[2] + first_slice() + slice} : int2{start[1], start[2] + cell};
+      };
+      add_to_output<Held>(sweep, start[0], place, [&](int i) {
+        return sums_[i].of[slice] * (Axis == 1 ? 1 : sweep.length_at(sweep.to, start[0], place(i).x, place(i).y));
+      });
     }
   }
 
@@ -74,7 +77,7 @@ class Sums {
     float weights[Held][Taps];
 #pragma unroll
     for (int i = 0; i < Held; ++i) {
-      const float low = fmaf(float(first_cell() + i * spacing), link.step, link.low);
+      const float low = fmaf(from_middle_ + float(i * spacing), link.step, link.low);
       const float biased = __fadd_rd(low, whole_bias);
       const float fraction = low - (biased - whole_bias);
       // Unsigned, so that what starts before the line lands on the zeros at its end too.
@@ -106,6 +109,7 @@ class Sums {
     }
   }
 
+  float from_middle_;
   Values sums_[Held]{};
 };
 
@@ -126,15 +130,16 @@ __global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const _
   const int warp = int(threadIdx.z * blockDim.y + threadIdx.y);
   const int sources = sweep.from.size[0];
   const Place tile = tile_of_block(tile_size<Links, Lanes, Held>(blockDim));
+  const Place anchor = middle_of_run<Links>(sweep, tile, Sums<Lanes, Held>::run);
   if constexpr (shares) {
-    if (const int source = warp * 32 + lane; source < sources) commons[source] = Links::common(sweep, tile, source);
+    if (const int source = warp * 32 + lane; source < sources) commons[source] = Links::common(sweep, anchor, source);
     __syncthreads();
   }
   const Place run{tile[0] + int(threadIdx.z), tile[1] + int(threadIdx.y), tile[2]};
   if (run[0] >= sweep.to.size[0] || run[1] >= sweep.to.size[1]) return;
 
-  const Links links(sweep, tile, run);
-  Sums<Lanes, Held> sums;
+  const Links links(sweep, anchor, middle_of_run<Links>(sweep, run, Sums<Lanes, Held>::run));
+  Sums<Lanes, Held> sums(anchor[Links::axis] - tile[Links::axis]);
   for (int first = 0; first < sources; first += 32 / Links::usual_count) {
     if (sync) __syncthreads();  // KNOB
     const int source = min(first + lane / Links::usual_count, sources - 1);

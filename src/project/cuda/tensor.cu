@@ -85,17 +85,15 @@ __device__ void store_sums(const Sweep& sweep, const unsigned* peaks, const Plac
     const int slice = start[2] + i / 2 * 16 + int(threadIdx.x) / 4 * 2 + i % 2;
     if (slice >= sweep.to.size[2]) continue;
     const float unscale = inverse(scale_of(peaks[slice]));
-#pragma unroll
-    for (int j = 0; j < 2 * octets; ++j) {
-      sweep.add_to_output(start[0], start[1] + j / 2 * 8 + int(threadIdx.x) % 4 * 2 + j % 2, slice,
-                          sums[j / 2][i / 2][i % 2 * 2 + j % 2] * gain * unscale);
-    }
+    add_to_output<2 * octets>(
+        sweep, start[0], [&](int j) { return int2{start[1] + j / 2 * 8 + int(threadIdx.x) % 4 * 2 + j % 2, slice}; },
+        [&](int j) { return sums[j / 2][i / 2][i % 2 * 2 + j % 2] * gain * unscale; });
   }
 }
 
 template <Generation G, int Products, bool Swizzle>
 __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Place& start, Ready* list, int sync) {
-  const LevelLinks links(sweep, start, start);
+  const LevelLinks links(sweep, start, start);  // So short a run can count from its first cell.
   const int sources = sweep.from.size[0];
   const int groups = groups_in(sweep.packed);
   Sums<Products> sums = {};
@@ -104,7 +102,7 @@ __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Plac
     const int source = first + int(threadIdx.x);
     const Link<1> link = links.bundle(sweep, min(source, sources - 1), {}).link;
     const int cell = link.first - sweep.packed.padding;
-    const int listed = list_for_warp(source < sources && link.reaches(sweep.packed, run),
+    const int listed = list_for_warp(source < sources && link.reaches(sweep.packed, 2 * run),
                                      {line_of(sweep.packed, link.line), (cell >> 2) - whole_bias_bits,
                                       link.low + float(cell & 3), link.step, inverse(fabsf(link.step))},
                                      list);
