@@ -60,10 +60,10 @@ void add_cone(const Place& place, Index voxels, Index views, Index pixels, std::
     add_parallel(place, 64, 512 * scale);
     add_parallel(place, 64, 512 * scale, Precision::high);
     add_parallel(place, 1, 512 * scale);
-    add_parallel(place, 2, 512 * scale);
     add_parallel(place, 1, 128 * scale);
     for (const std::string_view variant : {"upright", "tilted"})
       add_cone(place, 256 * scale, 256 * scale, 256 * scale, variant);
+    add_cone(place, 128 * scale, 128 * scale, 128 * scale, "tilted");
     add_cone(place, 512 * scale, 360 * scale, 512 * scale, "fan");
     add_cone(place, 128 * scale, 90 * scale, 256 * scale);
     add_cone(place, 256 * scale, 90 * scale, 128 * scale);

@@ -55,7 +55,7 @@ struct Form {
   Real per_column;
   Real per_row;
 
-  [[nodiscard]] RM_HD Real at(Real column, Real row) const { return constant + column * per_column + row * per_row; }
+  [[nodiscard]] RM_HD Real at(Real column, Real row) const { return constant + row * per_row + column * per_column; }
   [[nodiscard]] RM_HD Real step_for(int axis) const { return axis == across ? per_column : per_row; }
   [[nodiscard]] RM_HD Form plus(Real times, const Form& other) const {
     return {constant + times * other.constant, per_column + times * other.per_column, per_row + times * other.per_row};
@@ -135,9 +135,9 @@ struct Span {
 
 /// A shadow's columns or rows, without those that lie beyond the `size` at hand. Its origin is pixel `origin` of those.
 RM_FN Span pixels_in(const Shadow<float>& shadow, int axis, int origin, int size) {
-  const auto within = [](float pixel) { return int(lesser(greater(pixel, -1e9F), 1e9F)); };
-  const int first = std::max(within(ceilf(shadow.middle[axis] - shadow.reach[axis])), -origin);
-  const int last = std::min(within(floorf(shadow.middle[axis] + shadow.reach[axis])), size - 1 - origin);
+  const auto within = [](float pixel) { return lesser(greater(pixel, -1e9F), 1e9F); };
+  const int first = std::max(int(ceilf(within(shadow.middle[axis] - shadow.reach[axis]))), -origin);
+  const int last = std::min(int(floorf(within(shadow.middle[axis] + shadow.reach[axis]))), size - 1 - origin);
   return {first, last - first + 1};
 }
 

@@ -17,6 +17,10 @@ int padding_for(const Plan& plan, Direction direction) {
   return int(round_up(Index(stretch * 1.01) + 3, 4));
 }
 
+Index longest_line(const Plan& plan) {
+  return std::max({std::ranges::max(plan.volume), plan.projections[1], plan.projections[2]});
+}
+
 std::array<int, 3> detector_axes(const Plan& plan) {
   return plan.transposed ? std::array{0, 1, 2} : std::array{0, 2, 1};
 }
@@ -31,7 +35,7 @@ Sweeper::Sweeper(const Plan& plan, Direction direction, Index depth, const Devic
       kernels_(RM_FOR_BACKEND(device, make_kernels)(plan, depth, device, layout)),
       padding_(padding_for(plan, direction)),
       capacity_(capacity_for(depth)),
-      packed_(layout.scratch<float>(capacity_ + packed_slack)),
+      packed_(layout.scratch<float>(capacity_ + slack_for(longest_line(plan) + 2 * Index{padding_}))),
       views_(layout.table(plan.views)) {}
 
 Index Sweeper::floats_per_source(Index middle, Index inner) const {

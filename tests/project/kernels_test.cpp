@@ -30,6 +30,12 @@ class ProjectorKernels : public EveryDevice {
     return to.download();
   }
 
+  /// The CPU has only one.
+  static std::vector<Precision> precisions() {
+    if (!device().is_gpu()) return {Precision::high};
+    return {Precision::standard, Precision::high};
+  }
+
   static void check(Scene scene, Kind kind, Precision precision = Precision::high) {
     scene.job.precision = precision;
     const project::Setup setup = projector_setup(scene.shape, scene.job);
@@ -39,7 +45,7 @@ class ProjectorKernels : public EveryDevice {
     const std::vector<float> views = noise(plan.projections, 2);
     const std::vector<double> projected = exact_forward(setup, volume);
     const std::vector<double> spread = exact_back(setup, views);
-    const bool exact = precision == Precision::high || !device().is_gpu();
+    const bool exact = precision == Precision::high;
     const auto compare = [&] {
       const std::vector<float> y = apply(plan, Direction::forward, volume);
       const double forward = relative_error(y, projected);
@@ -49,7 +55,7 @@ class ProjectorKernels : public EveryDevice {
       EXPECT_LT(back, exact ? 2e-5 : 1e-3);
       EXPECT_NEAR(mismatch, 0, exact ? 1e-5 : 1e-4);
       EXPECT_EQ(apply(plan, Direction::forward, volume), y);
-      RecordProperty(fmt::format("errors_{}", count_of(plan.volume)),
+      RecordProperty(fmt::format("errors_{}_{}", count_of(plan.volume), exact ? "high" : "default"),
                      fmt::format("{:.1e} {:.1e} {:.1e}", forward, back, mismatch));
     };
     device().is_gpu() ? compare() : for_each_instruction_set(compare);
@@ -57,10 +63,10 @@ class ProjectorKernels : public EveryDevice {
 };
 
 TEST_P(ProjectorKernels, ParallelBeamAtEveryDepth) {
-  for (const Precision precision : {Precision::standard, Precision::high}) {
-    for (const Index slices : {1, 3, 19, 67}) {
+  for (const Precision precision : precisions()) {
+    for (const Index slices : {1, 5, 19, 67}) {
       SCOPED_TRACE(slices);
-      Scene scene = parallel_scene({24, slices, slices < 10 ? 141 : 37}, 360);
+      Scene scene = parallel_scene({24, slices, slices == 1 ? 141 : 27}, 360);
       scene.job.center = 0.47 * double(scene.shape[2]);
       scene.job.scan.pixel_size = 0.3;
       check(scene, Kind::level, precision);
@@ -69,12 +75,20 @@ TEST_P(ProjectorKernels, ParallelBeamAtEveryDepth) {
 }
 
 TEST_P(ProjectorKernels, ParallelBeamWithMoreSourcesThanASweep) {
-  Scene wide = parallel_scene({3, 2, 1100});
-  wide.job.parallel.region = Region{{500, 590}, {0, 1100}};
-  for (const Precision precision : {Precision::standard, Precision::high}) {
+  Scene wide = parallel_scene({3, 5, 1100});
+  wide.job.parallel.region = Region{{540, 560}, {0, 1100}};
+  for (const Precision precision : precisions()) {
     check(wide, Kind::level, precision);
-    check(parallel_scene({2200, 2, 11}), Kind::level, precision);
+    check(parallel_scene({2200, 5, 5}), Kind::level, precision);
   }
+}
+
+TEST_P(ProjectorKernels, ParallelBeamWithLongRuns) {
+  if (!device().is_gpu()) GTEST_SKIP() << "only a GPU has another kernel for these";
+  check(parallel_scene({2, 4, 330}), Kind::level);
+  Scene many = parallel_scene({700, 4, 330});
+  many.job.parallel.region = Region{{100, 104}, {100, 105}};
+  check(many, Kind::level);
 }
 
 TEST_P(ProjectorKernels, ParallelBeamOfOneValue) { check(parallel_scene({1, 1, 1}), Kind::level); }
@@ -133,12 +147,12 @@ TEST_P(ProjectorKernels, FanBeamAndThinDetectors) {
 }
 
 TEST_P(ProjectorKernels, SlicesOfAnyScaleKeepToThemselves) {
-  const Scene scene = parallel_scene({10, 4, 33});
+  const Scene scene = parallel_scene({10, 8, 33});
   const project::Plan plan(projector_setup(scene.shape, scene.job));
   std::vector<float> volume = noise(plan.volume);
   std::vector<float> expected = apply(plan, Direction::forward, volume);
   const std::array<float, 4> scales{0x1p-70F, 0x1p70F, 0, NAN};
-  for (Index i = 0; i < std::ssize(volume); ++i) volume[i] *= scales[i / (33 * 33)];
+  for (Index i = 0; i < std::ssize(volume); ++i) volume[i] *= scales[i / (33 * 33) % 4];
   const std::vector<float> found = apply(plan, Direction::forward, volume);
   for (Index i = 0; i < std::ssize(found); ++i) {
     const float scale = scales[i / 33 % 4];

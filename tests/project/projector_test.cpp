@@ -269,6 +269,7 @@ TEST(ProjectorInput, BadGeometryIsRefused) {
   expect_refusal(cone_scene({8, 20, 20}, {60, 20, 60}, 1, 40), "as far as the source");
   expect_refusal(cone_scene({8, 20, 100}, {10, 10, 10}, 1, 40), "spread too widely");
   expect_refusal(cone_scene({8, 1, 20}, {10, 2, 10}, 1, 40), "one slice");
+  expect_refusal(cone_scene({8, 20, 20}, {10, 10, 10}, 1e-6, 40), "check the units");
   Scene binned = parallel_scene({4, 4, 4});
   binned.job.steps.bin = 2;
   expect_refusal(binned, "--bin");

@@ -8,11 +8,11 @@
 namespace raymill::project::cuda {
 namespace {
 
-// A product costs the same for up to 16 slices; below this the float32 kernel is about as quick.
-constexpr Index least_tensor_slices = 2;
+// Products take as long for one slice as for 16, which is as long as five take in float32.
+constexpr Index least_tensor_slices = 5;
 
 // Launches of about 20 ms on an H100, so that a card five times slower still stops in time.
-constexpr Index tensor_samples = 160'000'000'000;
+constexpr Index tensor_samples = 80'000'000'000;
 constexpr Index level_samples = 40'000'000'000;
 constexpr Index upright_samples = 12'000'000'000;
 constexpr Index general_samples = 4'000'000'000;
@@ -36,6 +36,7 @@ void pack_floats(const Sweep& sweep, Queue& queue) {
   const Packed packed = sweep.packed;
   const Place size = sweep.from.size;
   if (sweep.kind != Kind::level) {
+    queue.zero(packed.line(size[0] * size[1]), slack_for(packed.pitch()) * Index{sizeof(float)});
     return in_cubes(queue, {size[0], size[1], packed.pitch()}, [=] __device__(int outer, int middle, int cell) {
       packed.line(outer * size[1] + middle)[cell] = sweep.input(outer, middle, cell - packed.padding);
     });
@@ -64,12 +65,12 @@ class CudaKernels final : public Kernels {
       // The shallow batches that short memory brings take fewer sources, since their cells are mostly empty.
       return {.lanes = std::clamp(int(std::bit_ceil(std::uint64_t(depth))), 16, 64),
               .bytes = 2,
-              .sources = int(std::min<Index>(128 * depth_, knob("TS", 1024))),
+              .sources = int(std::min<Index>(128 * depth_, 1024)),
               .samples = tensor_samples};
     }
     if (plan_.kind == Kind::level)
       return {.lanes = 2 * depth > deep_lanes ? deep_lanes : 1, .sources = 512, .samples = level_samples};
-    return {.sources = knob("US", most_local_beams),
+    return {.sources = most_local_beams,
             .samples = plan_.kind == Kind::upright ? upright_samples : general_samples};
   }
 

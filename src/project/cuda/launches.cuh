@@ -1,8 +1,6 @@
 // What the GPU's sweeps share.
 #pragma once
 
-#include <cstdlib>
-
 #include "device/cuda/launch.cuh"
 #include "device/cuda/staging.cuh"
 #include "project/links.hpp"
@@ -10,11 +8,6 @@
 namespace raymill::project::cuda {
 
 using namespace raymill::cuda;  // NOLINT(google-build-using-namespace): this is the same back end.
-
-inline int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}  // KNOB
 
 /// A block keeps a local beam for each view of a back-projection that is not level.
 inline constexpr int most_local_beams = 256;

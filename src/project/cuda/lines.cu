@@ -121,8 +121,7 @@ __host__ __device__ Place tile_size(dim3 block) {
 }
 
 template <class Links, int Lanes, int Held>
-__global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const __grid_constant__ Sweep sweep,
-                                                                         int sync) {
+__global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const __grid_constant__ Sweep sweep) {
   constexpr bool shares = !std::is_empty_v<typename Links::Common>;
   __shared__ typename Links::Common commons[shares ? most_local_beams : 1];
   __shared__ Ready<Links::lines> lists[warps][32];
@@ -141,7 +140,6 @@ __global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const _
   const Links links(sweep, anchor, middle_of_run<Links>(sweep, run, Sums<Lanes, Held>::run));
   Sums<Lanes, Held> sums(anchor[Links::axis] - tile[Links::axis]);
   for (int first = 0; first < sources; first += 32 / Links::usual_count) {
-    if (sync) __syncthreads();  // KNOB
     const int source = min(first + lane / Links::usual_count, sources - 1);
     const typename Links::Bundle bundle = links.bundle(sweep, source, commons[shares ? source : 0]);
     const int count = source == first + lane / Links::usual_count ? bundle.count : 0;
@@ -159,9 +157,8 @@ __global__ __launch_bounds__(32 * warps, Lanes == 1 ? 2 : 1) void gather(const _
 
 template <class Links, int Lanes, int Held>
 void launch_with(const Sweep& sweep, int middles, Queue& queue) {
-  const dim3 block(32, middles, knob("LW", warps) / middles);
-  launch(queue, {tiles_of(sweep, tile_size<Links, Lanes, Held>(block)), block}, gather<Links, Lanes, Held>, sweep,
-         knob("SYNC", 0));
+  const dim3 block(32, middles, warps / middles);
+  launch(queue, {tiles_of(sweep, tile_size<Links, Lanes, Held>(block)), block}, gather<Links, Lanes, Held>, sweep);
 }
 
 template <class Links>
@@ -174,11 +171,13 @@ void launch_upright(const Sweep& sweep, int middles, Queue& queue) {
 
 void gather_lines(const Sweep& sweep, Queue& queue) {
   if (sweep.kind == Kind::level) {
-    if (sweep.packed.lanes == 1) return launch_with<LevelLinks, 1, 4>(sweep, 1, queue);
-    return launch_with<LevelLinks, deep_lanes, 8>(sweep, 1, queue);
+    if (sweep.packed.lanes > 1) return launch_with<LevelLinks, deep_lanes, 8>(sweep, 1, queue);
+    // Long runs would leave a large card short of warps.
+    if (Index{sweep.to.size[0]} * sweep.to.size[1] * sweep.to.size[2] < 400'000) return launch_with<LevelLinks, 1, 1>(sweep, 1, queue);
+    return launch_with<LevelLinks, 1, 4>(sweep, 1, queue);
   }
-  if (sweep.direction == Direction::forward) return launch_upright<ForwardLinks>(sweep, knob("UM", 8), queue);
-  launch_upright<BackLinks>(sweep, knob("UM", 4), queue);
+  if (sweep.direction == Direction::forward) return launch_upright<ForwardLinks>(sweep, 8, queue);
+  launch_upright<BackLinks>(sweep, 4, queue);
 }
 
 }  // namespace raymill::project::cuda

@@ -9,7 +9,7 @@
 namespace raymill::project::cuda {
 namespace {
 
-constexpr int warps = 16;
+constexpr int warps = 8;
 constexpr int octets = 4;  // To a run.
 constexpr int run = 8 * octets;
 
@@ -24,14 +24,8 @@ __device__ uint4* line_of(const Packed& packed, int line) {
 }
 
 /// The eight lanes that load together take two pairs of slices from four groups, and find them in different banks.
-template <bool Swizzle>
-__device__ unsigned place_in_line(int groups, int pairs, unsigned group, unsigned pair) {
-  if (Swizzle) return group * pairs + (pair + 2 * group) % 8;
+__device__ unsigned place_in_line(int groups, unsigned group, unsigned pair) {
   return (pair / 2 * groups + group) * 2 + pair % 2;
-}
-template <bool Swizzle>
-__device__ int product_stride(int groups) {
-  return Swizzle ? 8 : 8 * groups;
 }
 
 struct alignas(16) Ready {
@@ -45,7 +39,7 @@ struct alignas(16) Ready {
 template <int Products>
 using Sums = float[octets][Products][4];
 
-template <Generation G, int Products, bool Swizzle>
+template <Generation G, int Products>
 __device__ void add_link(const Ready link, int groups, Sums<Products>& sums) {
   const int cell = int(threadIdx.x) / 4;  // Of an octet, and also this lane's pair of slices.
   const int group = int(threadIdx.x) % 4;
@@ -58,10 +52,10 @@ __device__ void add_link(const Ready link, int groups, Sums<Products>& sums) {
     const float biased = __fadd_rd(fmaf(float(2 * octet), link.step, lowest), whole_bias);
     // Unsigned, so that what lies before the line lands on the zeros at its end too.
     const unsigned own = min(unsigned(__float_as_int(biased) + link.first_group + group), unsigned(groups - 1));
-    const uint4* from = link.line + place_in_line<Swizzle>(groups, 8 * Products, own, cell);
+    const uint4* from = link.line + place_in_line(groups, own, cell);
 #pragma unroll
     for (int product = 0; product < Products; ++product)
-      values[octet][product] = __ldg(from + product * product_stride<Swizzle>(groups));
+      values[octet][product] = __ldg(from + product * 8 * groups);
 
     const float start = fmaf(biased - whole_bias, 4, fmaf(float(-8 * octet), link.step, from_edge)) * link.per_width;
     const auto share = [&](float index) {
@@ -91,14 +85,13 @@ __device__ void store_sums(const Sweep& sweep, const unsigned* peaks, const Plac
   }
 }
 
-template <Generation G, int Products, bool Swizzle>
-__device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Place& start, Ready* list, int sync) {
+template <Generation G, int Products>
+__device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Place& start, Ready* list) {
   const LevelLinks links(sweep, start, start);  // So short a run can count from its first cell.
   const int sources = sweep.from.size[0];
   const int groups = groups_in(sweep.packed);
   Sums<Products> sums = {};
   for (int first = 0; first < sources; first += 32) {
-    if (sync) __syncthreads();  // KNOB
     const int source = first + int(threadIdx.x);
     const Link<1> link = links.bundle(sweep, min(source, sources - 1), {}).link;
     const int cell = link.first - sweep.packed.padding;
@@ -107,29 +100,28 @@ __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Plac
                                       link.low + float(cell & 3), link.step, inverse(fabsf(link.step))},
                                      list);
 #pragma unroll 1
-    for (int i = 0; i < listed; ++i) add_link<G, Products, Swizzle>(list[i], groups, sums);
+    for (int i = 0; i < listed; ++i) add_link<G, Products>(list[i], groups, sums);
   }
   // The weights above make means. What turns those into weighted integrals is the same for every link of a run.
   const Link<1> any = links.bundle(sweep, 0, {}).link;
   store_sums<Products>(sweep, peaks, start, any.weights[0] * fabsf(any.step), sums);
 }
 
-template <Generation G, int Products, bool Swizzle>
-__global__ __launch_bounds__(32 * warps, 1) void gather(const __grid_constant__ Sweep sweep, const unsigned* peaks,
-                                                        int sync) {
+template <Generation G, int Products>
+__global__ __launch_bounds__(32 * warps, 2) void gather(const __grid_constant__ Sweep sweep, const unsigned* peaks) {
   __shared__ Ready lists[warps][32];
-  Place start = tile_of_block({int(blockDim.y), run, 16 * Products});
+  Place start = tile_of_block({warps, run, 16 * Products});
   start[0] += int(threadIdx.y);
   if constexpr (compiled_for(G)) {
-    if (start[0] < sweep.to.size[0]) gather_run<G, Products, Swizzle>(sweep, peaks, start, lists[threadIdx.y], sync);
+    if (start[0] < sweep.to.size[0]) gather_run<G, Products>(sweep, peaks, start, lists[threadIdx.y]);
   } else {
     __trap();
   }
 }
 
-template <Generation G, bool Swizzle>
+template <Generation G>
 auto kernel_for(int lanes) {
-  return lanes == 16 ? gather<G, 1, Swizzle> : lanes == 32 ? gather<G, 2, Swizzle> : gather<G, 4, Swizzle>;
+  return lanes == 16 ? gather<G, 1> : lanes == 32 ? gather<G, 2> : gather<G, 4>;
 }
 
 }  // namespace
@@ -139,7 +131,6 @@ void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue) {
   const int sources = sweep.from.size[0];
   const int slices = sweep.from.size[2];
   const int pairs = packed.lanes / 2;
-  const bool swizzle = knob("SW", 0);
   in_cubes(
       queue, {sources, groups_in(packed), int(round_up(slices, packed.lanes) / 2)},
       [=] __device__(int outer, int group, int pair) {
@@ -148,10 +139,7 @@ void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue) {
           return bits_of(
               __floats2half2_rn(sweep.input(outer, cell, slice) * scale, sweep.input(outer, cell + 1, slice) * scale));
         };
-        const int groups = groups_in(packed);
-        line_of(packed, pair / pairs * sources +
-                            outer)[swizzle ? place_in_line<true>(groups, pairs, group, pair % 8) + pair % pairs / 8 * 8
-                                           : place_in_line<false>(groups, pairs, group, pair % pairs)] = {
+        line_of(packed, pair / pairs * sources + outer)[place_in_line(groups_in(packed), group, pair % pairs)] = {
             two_cells(2 * pair, 4 * group), two_cells(2 * pair + 1, 4 * group), two_cells(2 * pair, 4 * group + 2),
             two_cells(2 * pair + 1, 4 * group + 2)};
       });
@@ -160,12 +148,8 @@ void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue) {
 void gather_halves(const Sweep& sweep, const unsigned* peaks, Generation generation, Queue& queue) {
   using enum Generation;
   const int lanes = sweep.packed.lanes;
-  const int w = knob("TW", warps);
-  launch(queue, {tiles_of(sweep, {w, run, lanes}), dim3(32, w)},
-         knob("SW", 0)          ? kernel_for<ampere, true>(lanes)
-         : generation == turing ? kernel_for<turing, false>(lanes)
-                                : kernel_for<ampere, false>(lanes),
-         sweep, peaks, knob("SYNC", 0));
+  launch(queue, {tiles_of(sweep, {warps, run, lanes}), dim3(32, warps)},
+         generation == turing ? kernel_for<turing>(lanes) : kernel_for<ampere>(lanes), sweep, peaks);
 }
 
 }  // namespace raymill::project::cuda
