@@ -57,6 +57,7 @@ foreach(layer core device engine cluster io options correct narrow filter parall
 endforeach()
 include(cmake/Library.cmake)
 add_subdirectory(apps/cli)
+add_subdirectory(apps/server)
 if(RAYMILL_PYTHON)
   add_subdirectory(python)
   include(cmake/Wheel.cmake)

@@ -14,6 +14,12 @@ install(TARGETS raymill)
 install(FILES $<TARGET_FILE_DIR:raymill>/rtkfdk TYPE BIN)
 install(TARGETS raymill_library EXPORT raymill FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE TYPE DOC RENAME copyright)
+# The unit must name the program in full, and the prefix is not settled until now.
+install(CODE "
+  cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${CMAKE_INSTALL_BINDIR}]] raymill OUTPUT_VARIABLE program)
+  cmake_path(ABSOLUTE_PATH program)
+  configure_file([[${PROJECT_SOURCE_DIR}/apps/server/raymill.service.in]] [[${PROJECT_BINARY_DIR}/raymill.service]] @ONLY)")
+install(FILES ${PROJECT_BINARY_DIR}/raymill.service DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
 if(TARGET raymill_mpi)
   set_target_properties(raymill_mpi PROPERTIES ${search_as_installed})
   install(TARGETS raymill_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 
@@ -26,9 +27,20 @@ CLI::App* add_subcommand(CLI::App& program, const Command& command) {
       ->add_subcommand(command.name.substr(space + 1), command.help);
 }
 
-Parser add_command(CLI::App& program, const Command& command) {
+bool is_flag_with_capital(std::string_view word) {
+  return word.starts_with('-') && std::ranges::any_of(word.substr(0, word.find('=')),
+                                                      [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+}
+
+bool is_mentioned(const Command& command, std::span<const char* const> words) {
+  const std::string last_word = command.name.substr(command.name.find(' ') + 1);
+  return std::ranges::any_of(words, [&](const char* word) { return strcasecmp(word, last_word.c_str()) == 0; });
+}
+
+Parser add_command(CLI::App& program, const Command& command, std::span<const char* const> words) {
   Parser parser{&command, add_subcommand(program, command)};
-  if (command.syntax == Syntax::rtk) return parser;  // It is only listed here.
+  // Such a command is only listed: CLI11 compares each new option with all the others.
+  if (command.syntax == Syntax::rtk || !is_mentioned(command, words)) return parser;
   for (const Option& option : command.options) {
     const std::string help = help_of(option);
     CLI::Option* flag = option.kind == Option::Kind::flag
@@ -104,14 +116,15 @@ const Command* parse_own_arguments(int argc, const char* const* argv, const std:
   CLI::App program("raymill: fast CT reconstruction on GPUs and CPUs.", "raymill");
   // Commands inherit these.
   program.allow_extras()->ignore_case()->require_subcommand(0, 1);
-  program.option_defaults()->ignore_case();
+  // With this for every option of every command, parsing took 23 ms.
+  program.option_defaults()->ignore_case(std::any_of(argv, argv + argc, is_flag_with_capital));
   program.set_version_flag("--version", fmt::format("raymill {}", version()));
   program.add_subcommand("simulate", "Write data whose true answer is known.");
   program.add_subcommand("hog", "Describe, score and find objects in images as OpenCV's HOG and SVM do.");
 
   std::vector<Parser> parsers;
   parsers.reserve(commands.size());
-  for (const Command& command : commands) parsers.push_back(add_command(program, command));
+  for (const Command& command : commands) parsers.push_back(add_command(program, command, std::span(argv, argc)));
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {

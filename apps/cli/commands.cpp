@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../server/server.hpp"
 #include "console.hpp"
 #include "many.hpp"
 #include "raymill/hog_jobs.hpp"
@@ -102,6 +103,13 @@ Options all_options(Job& job, Presentation& presentation, Syntax syntax = Syntax
   return options;
 }
 
+/// Lets a daemon run it.
+Command as_job(Command command) {
+  command.daemon_use = std::make_shared<DaemonUse>();
+  for (Option& option : options_of(*command.daemon_use)) command.options.push_back(std::move(option));
+  return command;
+}
+
 /// Runs a job with progress, a summary and a report. A `subject` tells it from others.
 template <class Job>
 void present(const auto& engine, Job job, Presentation presentation, const std::stop_token& stop,
@@ -116,7 +124,7 @@ void present(const auto& engine, Job job, Presentation presentation, const std::
   if constexpr (requires { report.facts; }) {
     if (presentation.verbose || HogJob<Job>) print_facts(console, report.facts);
   }
-  console.result(summary(report));
+  console.result(with_venue(summary(report)));
   report_file.write(to_json(report));
 }
 
@@ -130,7 +138,7 @@ Command job_command(const char* name, const char* help, Syntax syntax = Syntax::
   };
   Command command{name, help, all_options(*job, *presentation, syntax), run, syntax};
   if constexpr (HogJob<Job>) command.path_lists = path_lists_of(*job);
-  return command;
+  return as_job(std::move(command));
 }
 
 void reconstruct_each(const auto& engine, const ReconJob& pattern, const Presentation& presentation,
@@ -192,7 +200,7 @@ Command center_command() {
     const ReportFile report_file(presentation->report, options, job->recon.run.overwrite, job->recon.output);
     Console console(presentation->quiet);
     const CenterReport report = engine.find_center(*job, console.control(stop));
-    if (!presentation->quiet) console.note(summary(report));
+    if (!presentation->quiet) console.note(with_venue(summary(report)));
     if (report.estimate) Console(false).result(fmt::format("{:.2f}", report.estimate->column));
     report_file.write(to_json(report));
   };
@@ -235,8 +243,8 @@ void print_reference(const Engine& /*engine*/, const std::stop_token& /*stop*/) 
 
 std::vector<Command> make_commands(const Ranks* ranks) {
   return {
-      recon_command(ranks),
-      center_command(),
+      as_job(recon_command(ranks)),
+      as_job(center_command()),
       job_command<RtkFdkJob>("rtkfdk", "Reconstruct a cone-beam scan with the flags of RTK's rtkfdk.", Syntax::rtk),
       job_command<RegisterJob>("register", "Measure how far each frame has moved, to a fraction of a pixel."),
       job_command<HogDescribeJob>("hog describe", "Write the HOG descriptor of each region or image."),
@@ -246,6 +254,8 @@ std::vector<Command> make_commands(const Ranks* ranks) {
       job_command<ParallelSimulation>("simulate parallel", "Write a parallel-beam scan of a 3-D Shepp-Logan phantom."),
       job_command<ConeSimulation>("simulate cone", "Write a cone-beam scan of that phantom, with its geometry."),
       job_command<FrameSimulation>("simulate frames", "Write frames with known shifts."),
+      server::serve_command(),
+      server::jobs_command(),
       info_command(),
       {"devices", "List the CPU and the GPUs.", {}, print_devices},
       job_command<DemoJob>("demo", "Simulate a scan, reconstruct it, and compare it with the phantom."),

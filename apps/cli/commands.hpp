@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "raymill/daemon.hpp"
 #include "raymill/engine.hpp"
 #include "raymill/options.hpp"
 #include "raymill/ranks.hpp"
@@ -28,6 +29,7 @@ struct Command {
   Syntax syntax = Syntax::raymill;
   std::shared_ptr<std::vector<std::filesystem::path>> more_inputs;  ///< After the first. Null if it takes only one.
   PathLists path_lists;
+  std::shared_ptr<DaemonUse> daemon_use;  ///< Null unless it is a job, which a daemon may run.
 };
 
 /// `recon` is shared among any `ranks`.

@@ -19,6 +19,8 @@ namespace {
 // Unlike fmt::print, this does not throw: a closed terminal or pipe is no reason to lose a job.
 void put(std::FILE* stream, std::string_view text) { std::fwrite(text.data(), 1, text.size(), stream); }
 
+std::function<void(const Progress&)> daemon_listener;
+
 std::size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -74,6 +76,7 @@ void Console::note(std::string_view line) {
 }
 
 void Console::show(const Progress& progress) {
+  if (daemon_listener) daemon_listener(progress);
   if (!wants_bar_) return;
   if (progress.pass != pass_) {
     pass_ = progress.pass;
@@ -89,6 +92,13 @@ void Console::show(const Progress& progress) {
 
 void Console::erase_bar() {
   if (std::exchange(bar_drawn_, false)) put(stderr, "\r\033[K");
+}
+
+void report_to_daemon(std::function<void(const Progress&)> on_progress) { daemon_listener = std::move(on_progress); }
+
+std::string with_venue(std::string summary) {
+  if (daemon_listener) summary += " (through the daemon)";
+  return summary;
 }
 
 void flush_results() {

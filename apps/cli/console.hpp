@@ -41,6 +41,12 @@ class Console {
   double done_at_start_ = 0;
 };
 
+/// Makes this process a daemon's worker, whose consoles also pass on their progress. Call it before any job.
+void report_to_daemon(std::function<void(const Progress&)> on_progress);
+
+/// In a worker, the summary gains a note that says so.
+std::string with_venue(std::string summary);
+
 /// Throws if standard output did not take all that was printed.
 void flush_results();
 

@@ -6,10 +6,22 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 #include <thread>
+
+#include "console.hpp"
+#include "raymill/error.hpp"
 
 namespace raymill::cli {
 namespace {
+
+constexpr int exit_bad_input = 2;
+
+int failure(int status, const char* message) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "raymill: %s\n", message);
+  return status;
+}
 
 /// Leaves out those that the caller has us ignore, as `nohup` does.
 sigset_t stopping_signals() {
@@ -53,6 +65,18 @@ std::stop_token set_up_process() {
   const std::stop_source stop;
   std::thread(watch, signals, stop).detach();
   return stop.get_token();
+}
+
+int exit_status_of(const std::function<void()>& work) try {
+  work();
+  flush_results();
+  return EXIT_SUCCESS;
+} catch (const InputError& error) {
+  return failure(exit_bad_input, error.what());
+} catch (const std::bad_alloc&) {
+  return failure(EXIT_FAILURE, "out of host memory; set a lower --memory");
+} catch (const std::exception& error) {
+  return failure(EXIT_FAILURE, error.what());
 }
 
 }  // namespace raymill::cli

@@ -27,8 +27,8 @@ constexpr std::array<std::string_view, 8> lettered{"geometry", "output",    "pat
                                                    "lowmem",   "divisions", "verbose", "help"};
 
 /// RTK lacks these, so they are never abbreviated: that would make some of RTK's abbreviations ambiguous.
-constexpr std::array<std::string_view, 8> extras{"precision", "dry-run", "devices", "device-memory",
-                                                 "memory",    "scratch", "report",  "quiet"};
+constexpr std::array<std::string_view, 9> extras{"precision", "dry-run", "devices", "device-memory", "memory",
+                                                 "scratch",   "report",  "quiet",   "no-daemon"};
 
 template <class... Args>
 [[noreturn]] void reject_usage(fmt::format_string<Args...> message, Args&&... args) {

@@ -10,6 +10,7 @@ target_sources(raymill_jobs PRIVATE projector.cpp projector_geometry.cpp project
 target_link_libraries(raymill_jobs PUBLIC raymill_project)
 target_sources(raymill_jobs PRIVATE center.cpp center_sampler.cpp sweep.cpp sweep_files.cpp)
 target_sources(raymill_jobs PRIVATE ranks.cpp ranks_share.cpp resume.cpp resume_terms.cpp)
+target_sources(raymill_jobs PRIVATE daemon.cpp)
 target_sources(raymill_jobs PRIVATE register.cpp register_base.cpp register_outputs.cpp register_passes.cpp
                                     register_picture.cpp register_simulate.cpp)
 target_link_libraries(raymill_jobs PUBLIC raymill_registration)

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from daemons import Daemon
 from interruptions import make_jobs
 from program import raymill
+
+os.environ["RAYMILL_DAEMON"] = "off"  # No test may reach the developer's own.
 
 DATA = Path(os.environ["RAYMILL_TEST_DATA"]).resolve() if os.environ.get("RAYMILL_TEST_DATA") else None
 
@@ -62,3 +65,25 @@ def on_ram_disk(in_new_folder, monkeypatch):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         monkeypatch.chdir(folder)
         yield
+
+
+@pytest.fixture
+def serve():
+    """Starts a daemon. All those of one test share a socket folder, whose name is short enough for Python."""
+    started = []
+    with tempfile.TemporaryDirectory(dir="/tmp") as parent:
+
+        def start(*options, **popen):
+            started.append(Daemon(start.folder, *options, **popen))
+            return started[-1]
+
+        start.folder = Path(parent, "raymill")
+        yield start
+        for daemon in started:
+            daemon.stop()
+            daemon.log.close()
+
+
+@pytest.fixture
+def daemon(serve):
+    return serve()

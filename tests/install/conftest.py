@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from installing import BUILD, ROOT, Scan, build_project, run
 
+os.environ["RAYMILL_DAEMON"] = "off"  # No test may reach the developer's own.
+
 
 @pytest.fixture(autouse=True)
 def in_new_folder(tmp_path, monkeypatch):

@@ -1,10 +1,13 @@
 // Stands in for the CUDA back end in a build without it.
 #include "core/fail.hpp"
 #include "device/cuda/cuda_device.hpp"
+#include "device/cuda/held.hpp"
 
 namespace raymill::cuda {
 
 std::vector<DeviceInfo> describe() { return {{.id = "cuda", .state = "absent", .problem = "this build has no CUDA"}}; }
+
+std::vector<Held> held_gpus() { return {}; }
 
 void add_usage(std::vector<DeviceInfo>& /*gpus*/) {}
 

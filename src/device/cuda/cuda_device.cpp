@@ -8,6 +8,7 @@
 
 #include "device/affinity.hpp"
 #include "device/block_cache.hpp"
+#include "device/cuda/held.hpp"
 #include "device/cuda/queue.hpp"
 
 namespace raymill::cuda {
@@ -55,6 +56,11 @@ class CudaDevice final : public Device {
   Buffer allocate(Index bytes) override { return memory_.allocate(bytes); }
   Buffer allocate_staging(Index bytes) override { return staging_.allocate(bytes); }
 
+  [[nodiscard]] Held held() const {
+    const Context::Scope scope(context_);
+    return {gpu(), cudaDeviceSynchronize() != cudaSuccess, memory_.idle_bytes()};
+  }
+
   QueueLease lease_queue() override {
     return {idle_or_new_queue().release(), [this](Queue* queue) {
               gpu_queue(*queue).drain();
@@ -101,11 +107,19 @@ struct Opening {
   std::weak_ptr<Device> device;
 };
 
+struct Openings {
+  std::mutex mutex;
+  std::map<std::pair<int, int>, Opening> all;
+};
+
+Openings& openings() {
+  static Openings only;
+  return only;
+}
+
 Opening& opening_of(int ordinal, int capability) {
-  static std::mutex mutex;
-  static std::map<std::pair<int, int>, Opening> openings;
-  const std::scoped_lock lock(mutex);
-  return openings[{ordinal, capability}];
+  const std::scoped_lock lock(openings().mutex);
+  return openings().all[{ordinal, capability}];
 }
 
 }  // namespace
@@ -120,6 +134,16 @@ std::shared_ptr<Device> open_device(int ordinal, int greatest_capability) {
   cufft.get();
   opening.device = device;
   return device;
+}
+
+std::vector<Held> held_gpus() {
+  std::vector<Held> gpus;
+  const std::scoped_lock lock(openings().mutex);
+  for (auto& [key, opening] : openings().all) {
+    const std::scoped_lock opened(opening.mutex);
+    if (const auto device = opening.device.lock()) gpus.push_back(static_cast<const CudaDevice&>(*device).held());
+  }
+  return gpus;
 }
 
 int capability_of(const Device& device) { return static_cast<const CudaDevice&>(device).capability(); }
