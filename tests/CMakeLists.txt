@@ -10,7 +10,7 @@ function(raymill_tests name)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
-foreach(folder io options kernels steps cone project center engine jobs registration hog)
+foreach(folder io options kernels steps cone project center engine jobs registration hog server)
   add_subdirectory(${folder})
 endforeach()
 if(RAYMILL_WITH_OPENCL)
