@@ -124,7 +124,9 @@ std::optional<double> Reader::number(const std::string& path) const {
 
 std::string Reader::keyword(const std::string& path, const char* attribute) const {
   const Turn turn;
-  const Id id(H5Aopen_by_name(*file_, path.c_str(), attribute, H5P_DEFAULT, H5P_DEFAULT));
+  // Behind an external link, H5Aopen_by_name gives an attribute whose string HDF5 1.10.8 cannot read.
+  const Id object(H5Oopen(*file_, path.c_str(), H5P_DEFAULT));
+  const Id id(object ? H5Aopen(*object, attribute, H5P_DEFAULT) : H5I_INVALID_HID);
   if (!id) return {};
   return keyword_of(Id(H5Aget_type(*id)), Id(H5Aget_space(*id)),
                     [&](hid_t type, void* into) { was_read(H5Aread(*id, type, into), name_of(path)); });
