@@ -1,4 +1,4 @@
-// What FDK does to a detector row before the ramp filter, and where the result counts.
+// What FDK does to a detector row before the ramp filter.
 #pragma once
 
 #include <cmath>
@@ -95,18 +95,6 @@ struct Extrapolation {
     const float mirrored =
         column < 0 ? 2 * sample(1) - sample(distance) : 2 * sample(columns - 1) - sample(columns - 1 - distance);
     return mirrored * powf(fmaxf(fade, 0), 0.75F);
-  }
-};
-
-/// The voxels that every view sees: a cylinder round the axis, with a cone at each end.
-struct FieldOfView {
-  float radius;
-  float top, top_slope;  ///< The greatest y on the axis, and how it falls with distance from there.
-  float bottom, bottom_slope;
-
-  [[nodiscard]] RM_HD bool contains(float x, float y, float z) const {
-    const float r = sqrtf(x * x + z * z);
-    return r <= radius && y <= top - top_slope * r && y >= bottom + bottom_slope * r;
   }
 };
 

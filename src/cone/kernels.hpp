@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cone/fdk.hpp"
+#include "cone/field_of_view.hpp"
 #include "core/view.hpp"
 #include "device/workspace.hpp"
 
@@ -48,5 +49,8 @@ std::unique_ptr<ConeBackprojector> make_cone_backprojector(const Fdk& plan, cons
                                                            const Device& device, Layout& layout);
 void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Queue& queue);
 }  // namespace cuda
+namespace opencl {
+void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Queue& queue);
+}  // namespace opencl
 
 }  // namespace raymill

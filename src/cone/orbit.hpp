@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cone/detector.hpp"
+#include "cone/field_of_view.hpp"
 #include "cone/formulas.hpp"
 #include "raymill/cone.hpp"
 

@@ -41,7 +41,7 @@ HWY_INLINE auto load_samples(Tag d, const std::uint16_t* from) {
       d, hn::PromoteTo(hn::Rebind<std::int32_t, Tag>(), hn::LoadU(hn::Rebind<std::uint16_t, Tag>(), from)));
 }
 
-/// `RawRow::transmission` for `count` columns from `first`. The rarer types are converted first.
+/// `transmission_at` for `count` columns from `first`. The rarer types are converted first.
 template <class Raw>
 void normalise(const RawRow<Raw> row, int first, int count, float* values) {
   const auto* samples = [&]() HWY_ATTR {
@@ -55,17 +55,17 @@ void normalise(const RawRow<Raw> row, int first, int count, float* values) {
   for_each_vector(count, [&](auto d, Index i) HWY_ATTR {
     const auto table = [&](const float* from, float level)
                            HWY_ATTR { return from != nullptr ? hn::LoadU(d, from + first + i) : hn::Set(d, level); };
-    const auto signal = load_samples(d, samples + i) - table(row.dark, row.rules.dark_level);
-    auto full = table(row.response, row.rules.response_level);
-    if (row.later_response != nullptr) {
-      full = hn::MulAdd(hn::Set(d, row.later_share), table(row.later_response, 0) - full, full);
+    const auto signal = load_samples(d, samples + i) - table(row.flats.dark, row.rules.dark_level);
+    auto full = table(row.flats.response, row.rules.response_level);
+    if (row.flats.later_response != nullptr) {
+      full = hn::MulAdd(hn::Set(d, row.flats.later_share), table(row.flats.later_response, 0) - full, full);
     }
     const auto least = hn::Set(d, row.rules.least_signal);
     hn::StoreU(hn::IfThenElse(signal < least, least, signal) / full, d, values + i);
   });
 }
 
-/// The rest of `RawRow::corrected`, with NaN for every fault. Says whether there was none. It is a loop of its own
+/// The rest of `corrected_at`, with NaN for every fault. Says whether there was none. It is a loop of its own
 /// because one chain of a division and a logarithm is too long for the processor to overlap with the next.
 bool correct_values(const SampleRules rules, bool as_transmission, int count, float* values) {
   bool all_good = true;
@@ -108,7 +108,7 @@ struct Share {
     for (int i = 0; i < count; ++i) {
       if (is_good(values[i])) continue;
       const Repair repaired = repair(row, first + i);
-      values[i] = repaired.corrected(tables.as_transmission);
+      values[i] = stand_in(repaired, tables.as_transmission);
       if (counted) ++(repaired.clipped ? counts.clipped : counts.repaired);
     }
   }

@@ -10,7 +10,7 @@ __device__ __noinline__ float repair_and_count(RawRow<Raw> row, int column, bool
                                                RepairCounts* counts) {
   const Repair repaired = repair(row, column);
   if (counts != nullptr) atomicAdd(repaired.clipped ? &counts->clipped : &counts->repaired, 1);
-  return repaired.corrected(as_transmission);
+  return stand_in(repaired, as_transmission);
 }
 
 template <class Raw>
@@ -20,7 +20,7 @@ __device__ float finished(float value, const View3<const Raw>& raw, const Correc
     value = repair_and_count(tables.row_of(raw, view, row), column, tables.as_transmission,
                              tables.counts_row(row) ? tables.counts : nullptr);
   }
-  return tables.polynomial(value);
+  return evaluate(tables.polynomial, value);
 }
 
 constexpr int bin_threads = 128;
@@ -41,7 +41,7 @@ __global__ __launch_bounds__(bin_threads) void correct_and_bin(View3<const Raw> 
     const RawRow<Raw> samples = tables.row_of(raw, view, y);
     float sum = 0;
     for (int x = column * width; x < (column + 1) * width; ++x) {
-      sum += finished(samples.line_integral(x), raw, tables, view, y, x);
+      sum += finished(corrected_at(samples, x, false), raw, tables, view, y, x);
     }
     total += sum;
   }
@@ -73,7 +73,7 @@ void correct_as(View3<const Raw> raw, const CorrectionTables& tables, View3<floa
   transform(
       queue, shape,
       [=] __device__(int view, int row, int column) -> float {
-        return tables.row_of(raw, view, row).corrected(column, tables.as_transmission);
+        return corrected_at(tables.row_of(raw, view, row), column, tables.as_transmission);
       },
       store);
 }

@@ -5,7 +5,7 @@
 namespace raymill {
 
 Corrector::Corrector(const Correction& correction, const Finish& finish, const Device& device, Layout& layout)
-    : kernel_(RM_FOR_BACKEND(device, correct)),
+    : kernel_(RM_FOR_EVERY_BACKEND(device, correct)),
       correction_(correction),
       finish_(finish),
       counts_(layout.zeroed<RepairCounts>(1)) {

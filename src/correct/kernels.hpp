@@ -16,18 +16,12 @@ struct Binning {
   Index rows = 1;
 };
 
-/// Where a view lies between two series of flats.
-struct FlatBlend {
-  int series = 0;
-  float later_share = 0;
-};
-
 /// How a scan's samples become line integrals.
 struct Correction {
   SampleRules rules;
   Range rows{};  ///< The detector rows that the tables hold, whole.
   std::shared_ptr<const std::vector<float>> dark{};
-  std::shared_ptr<const std::vector<float>> response{};  ///< For one series of flats after another. See `RawRow`.
+  std::shared_ptr<const std::vector<float>> response{};  ///< For one series of flats after another. See `RowFlats`.
   std::vector<FlatBlend> blends{};                       ///< One a view, or empty with a single series.
   Index dead_pixels = 0;
 };
@@ -56,16 +50,8 @@ struct CorrectionTables {
 
   template <class Raw>
   [[nodiscard]] RM_HD RawRow<Raw> row_of(const View3<const Raw>& raw, Index view, Index row) const {
-    const FlatBlend blend = blends != nullptr ? blends[view] : FlatBlend{};
-    const Index offset = row * raw.columns;
-    const float* earlier = response != nullptr ? response + blend.series * series_stride + offset : nullptr;
-    return {raw.row(view, row),
-            dark != nullptr ? dark + offset : nullptr,
-            earlier,
-            blend.later_share > 0 ? earlier + series_stride : nullptr,
-            blend.later_share,
-            static_cast<int>(raw.columns),
-            rules};
+    return {raw.row(view, row), flats_of(dark, response, series_stride, blends, view, row * raw.columns),
+            static_cast<int>(raw.columns), rules};
   }
 
   [[nodiscard]] RM_HD bool counts_row(Index row) const { return row >= counted_rows.begin && row < counted_rows.end; }
@@ -76,6 +62,9 @@ namespace cpu {
 void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Queue& queue);
 }
 namespace cuda {
+void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Queue& queue);
+}
+namespace opencl {
 void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float> corrected, Queue& queue);
 }
 

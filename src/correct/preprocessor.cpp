@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "correct/paganin/kernels.hpp"
+#include "correct/step_site.hpp"
 #include "correct/stripes/kernels.hpp"
 #include "correct/zingers/kernels.hpp"
 #include "device/backends.hpp"
@@ -21,6 +22,14 @@ Range rows_under(const Preprocessing& steps, const Range& rows, Index halo = 0) 
 
 Range counted_from(Index first, const Range& range) { return {range.begin - first, range.end - first}; }
 
+std::vector<std::string> names_of(const Preprocessing& steps) {
+  std::vector<std::string> names;
+  if (steps.zinger_threshold) names.emplace_back("zinger removal");
+  if (steps.stripes) names.emplace_back("stripe removal");
+  if (steps.paganin) names.emplace_back("phase retrieval");
+  return names;
+}
+
 /// Holds a part as floats, and runs the steps that look at a sample's neighbours.
 class PartSteps {
  public:
@@ -29,31 +38,37 @@ class PartSteps {
         most_{limits.part_views,
               std::min(limits.part_rows * steps.binning.rows + 2 * paganin_halo(steps), steps.raw[1]), steps.raw[2]},
         corrector_(steps.correction, {.as_transmission = true}, device, layout),
-        held_(layout.scratch<float>(count_of(most_))),
-        remove_zingers_(RM_FOR_BACKEND(device, remove_zingers)) {
+        site_(device, layout, names_of(steps)),
+        held_(site_.scratch(count_of(most_))),
+        remove_zingers_(RM_FOR_BACKEND(site_.device(), remove_zingers)) {
     if (steps.zinger_threshold) {
       const Index frame = (most_[1] + 2) * most_[2];
       zinger_views_ = std::clamp<Index>(samples_per_step(device.backend()) / frame, 1, ceil_div(most_[0], 8));
-      with_zingers_ = layout.scratch<float>(zinger_views_ * frame);
+      with_zingers_ = site_.scratch(zinger_views_ * frame);
     }
     if (steps.stripes) {
-      const auto make = steps.stripes->modes > 0 ? RM_FOR_BACKEND(device, make_mode_remover)
-                                                 : RM_FOR_BACKEND(device, make_sorting_remover);
-      stripes_ = make(*steps.stripes, most_, layout);
+      const auto make = steps.stripes->modes > 0 ? RM_FOR_BACKEND(site_.device(), make_mode_remover)
+                                                 : RM_FOR_BACKEND(site_.device(), make_sorting_remover);
+      stripes_ = make(*steps.stripes, most_, site_.layout());
     }
-    if (steps.paganin) paganin_ = RM_FOR_BACKEND(device, make_phase_retriever)(*steps.paganin, most_, layout);
+    if (steps.paganin)
+      paganin_ = RM_FOR_BACKEND(site_.device(), make_phase_retriever)(*steps.paganin, most_, site_.layout());
   }
 
   void run(const RawPart& part, Workspace& workspace) const {
     const View3<float> frames = held(part, workspace);
+    const View3<float> twin = site_.twin_of(frames, held_, workspace);
     if (steps_.zinger_threshold) {
-      correct_without_zingers(part, frames, workspace);
+      correct_without_zingers(part, twin, workspace);
     } else {
       corrector_.apply(part.samples, {part.views.begin, held_rows(part).begin, part.counted_rows}, frames, workspace);
+      site_.fetch(frames, twin, workspace);
     }
-    if (stripes_) stripes_->apply(frames, workspace);
-    if (paganin_)
-      paganin_->apply(frames, counted_from(held_rows(part).begin, rows_under(steps_, part.rows)), workspace);
+    site_.run(workspace, [&](Workspace& at_site) {
+      if (stripes_) stripes_->apply(twin, at_site);
+      if (paganin_) paganin_->apply(twin, counted_from(held_rows(part).begin, rows_under(steps_, part.rows)), at_site);
+    });
+    site_.send_back(twin, frames, workspace);
   }
 
   [[nodiscard]] Range held_rows(const RawPart& part) const {
@@ -61,7 +76,7 @@ class PartSteps {
   }
 
   [[nodiscard]] View3<float> held(const RawPart& part, const Workspace& workspace) const {
-    return {workspace[held_], part.views.size(), held_rows(part).size(), steps_.raw[2]};
+    return {workspace[held_.on_device], part.views.size(), held_rows(part).size(), steps_.raw[2]};
   }
 
   [[nodiscard]] RepairCounts counts(const Workspace& workspace) const { return corrector_.counts(workspace); }
@@ -71,21 +86,26 @@ class PartSteps {
     const Range rows = steps_.raw_rows(part.rows);
     for (Index first = 0; first < frames.frames; first += zinger_views_) {
       const Range views{first, std::min(first + zinger_views_, frames.frames)};
-      const View3<float> corrected{workspace[with_zingers_], views.size(), rows.size(), frames.columns};
+      const View3<float> corrected{workspace[with_zingers_.on_device], views.size(), rows.size(), frames.columns};
       corrector_.apply(crop(part.samples, {views, {0, rows.size()}, {0, frames.columns}}),
                        {part.views.begin + first, rows.begin, part.counted_rows}, corrected, workspace);
-      remove_zingers_(corrected, held_rows(part).begin - rows.begin, {*steps_.zinger_threshold, steps_.domain},
-                      frames_of(frames, views), workspace.queue());
+      const View3<float> twin = site_.twin_of(corrected, with_zingers_, workspace);
+      site_.fetch(corrected, twin, workspace);
+      site_.run(workspace, [&](const Workspace& at_site) {
+        remove_zingers_(twin, held_rows(part).begin - rows.begin, {*steps_.zinger_threshold, steps_.domain},
+                        frames_of(frames, views), at_site.queue());
+      });
     }
   }
 
   const Preprocessing& steps_;
   Shape most_;
   Corrector corrector_;
-  Slot<float> held_;
+  StepSite site_;
+  StepSite::Twins held_;
   decltype(&cpu::remove_zingers) remove_zingers_;
   Index zinger_views_ = 0;
-  Slot<float> with_zingers_;
+  StepSite::Twins with_zingers_;
   std::unique_ptr<StripeRemover> stripes_;
   std::unique_ptr<PhaseRetriever> paganin_;
 };

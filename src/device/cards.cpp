@@ -15,7 +15,8 @@ using opencl::Description;
 bool is_same_card(const Description& a, const Description& b) {
   if (a.info.id == b.info.id) return true;
   if (!a.is_gpu || !b.is_gpu || a.vendor != b.vendor || a.platform == b.platform) return false;
-  return a.bus_address.empty() || b.bus_address.empty() || strcasecmp(a.bus_address.c_str(), b.bus_address.c_str()) == 0;
+  return a.bus_address.empty() || b.bus_address.empty() ||
+         strcasecmp(a.bus_address.c_str(), b.bus_address.c_str()) == 0;
 }
 
 Description description_of(const std::string& id, const GpuDriver& driver) {
@@ -49,7 +50,8 @@ std::vector<DeviceInfo> opencl_devices(const GpuDriver& driver) {
 
 std::vector<DeviceInfo> opencl_gpus(const GpuDriver& driver, bool beside_cuda) {
   std::vector<Description> all = driver.describe_opencl();
-  std::ranges::stable_sort(all, {}, [](const Description& gpu) { return std::pair(!is_usable(gpu.info), gpu.is_integrated); });
+  std::ranges::stable_sort(all, {},
+                           [](const Description& gpu) { return std::pair(!is_usable(gpu.info), gpu.is_integrated); });
   std::vector<Description> kept;
   std::vector<DeviceInfo> gpus;
   for (const Description& gpu : all) {

@@ -81,13 +81,16 @@ DeviceChoice DevicePool::open(const DeviceRequest& request) {
   std::vector<std::string> numbered;
   for (const std::string& name : names) {
     if (is_opencl(name) && !request.opencl) {
-      reject("--devices {}: OpenCL reconstructs and corrects scans; registration, HOG and the projectors use CUDA or "
-             "the CPU", name);
+      reject(
+          "--devices {}: OpenCL reconstructs and corrects scans; registration, HOG and the projectors use CUDA or "
+          "the CPU",
+          name);
     }
     if (name.starts_with("cuda:") || name.starts_with("opencl:")) {
       numbered.push_back(name);
     } else if (name != "cpu" && name != "cuda" && name != "opencl" && (name != "auto" || names.size() > 1)) {
-      reject("--devices: unknown device '{}'; give auto alone, or a list of cpu, cuda, cuda:N, opencl and opencl:N", name);
+      reject("--devices: unknown device '{}'; give auto alone, or a list of cpu, cuda, cuda:N, opencl and opencl:N",
+             name);
     }
   }
   DeviceChoice choice;
@@ -159,8 +162,8 @@ void DevicePool::add_named(const std::vector<std::string>& names, const DeviceRe
   std::vector<DeviceInfo> gpus;
   for (const std::string& name : names) {
     const std::vector<DeviceInfo> all = is_opencl(name) ? opencl_devices(driver_) : driver_.describe();
-    const auto found =
-        std::ranges::find_if(all, [&](const DeviceInfo& gpu) { return gpu.id == name || name.starts_with(gpu.id + ':'); });
+    const auto found = std::ranges::find_if(
+        all, [&](const DeviceInfo& gpu) { return gpu.id == name || name.starts_with(gpu.id + ':'); });
     if (found == all.end() && is_opencl(name)) {
       reject("--devices: there is no {}; the last here is {}, as raymill devices shows", name, all.back().id);
     }

@@ -43,8 +43,7 @@ Layout& Layout::on_cpu(const std::vector<std::string>& steps) {
   return *on_cpu_;
 }
 
-Workspace::Workspace(Device& device, const Layout& layout)
-    : gpu_(device.gpu()), queue_(device.lease_queue()) {
+Workspace::Workspace(Device& device, const Layout& layout) : gpu_(device.gpu()), queue_(device.lease_queue()) {
   if (layout.on_cpu_) on_cpu_ = std::make_unique<Workspace>(cpu_for_steps(), *layout.on_cpu_);
   const auto take = [&](Index bytes) { return memory_.emplace_back(device.allocate(bytes)).get(); };
   const bool apart = device.largest_allocation().has_value();

@@ -1,6 +1,6 @@
 #include "engine/rounds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -22,6 +22,13 @@ std::vector<bool> spare_lanes(const Schedule& plan) {
   for (const LanePlan& lane : plan.lanes)
     spare.push_back(!lane.device->is_gpu() && plan.lanes.front().device->is_gpu());
   return spare;
+}
+
+void note_steps_on_cpu(const LanePlan& lane, std::vector<std::string>& warnings) {
+  if (lane.layout.steps_on_cpu().empty()) return;
+  std::string note = fmt::format("{} ran on the CPU, since {} has no kernel for that",
+                                 fmt::join(lane.layout.steps_on_cpu(), " and "), lane.device->id());
+  if (std::ranges::count(warnings, note) == 0) warnings.push_back(std::move(note));
 }
 
 }  // namespace
@@ -92,6 +99,7 @@ void Rounds::run_round(const Schedule& plan, std::vector<Range>& items, Crew& cr
   }
   for (std::size_t lane = 0; lane < plan.lanes.size(); ++lane) {
     work_of(*plan.lanes[lane].device).batches += Index(state.board.batches_of(lane));
+    if (state.board.batches_of(lane) > 0) note_steps_on_cpu(plan.lanes[lane], result_.warnings);
   }
   items.clear();
   for (const std::size_t batch : state.board.unwritten()) items.push_back(plan.items[batch]);

@@ -153,7 +153,8 @@ class Scheduler {
     for (LanePlan& lane : result.lanes) {
       lane.input = traffic_of(inputs, source_, *lane.device, input_slots, threads, share);
       lane.output = traffic_of(outputs, sink_, *lane.device, output_slots, threads, share);
-      host.bytes += host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage) + lane.layout.bytes_on_cpu();
+      host.bytes +=
+          host_bytes(lane.input, source_.storage) + host_bytes(lane.output, sink_.storage) + lane.layout.bytes_on_cpu();
       if (!allocations_fit(lane)) return false;
       Need& own = lane.device->is_gpu()
                       ? result.needs.try_emplace(lane.device->id(), 0, device_limits_[lane.device->id()]).first->second

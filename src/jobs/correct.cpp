@@ -85,7 +85,9 @@ CorrectReport correct_scan(const Engine& engine, Scan scan, const MakeOutput& ma
     Runner runner(own.run, control, ".");
     find_flats(runner, open, rows, steps);
     const Index bytes = count_of(report.shape) * (bytes_of(sink->type()) + bytes_of(open.projections->type()));
-    const DeviceChoice choice = devices_of(engine).open(device_request(own.run, control, bytes));
+    DeviceRequest request = device_request(own.run, control, bytes);
+    request.opencl = true;
+    const DeviceChoice choice = devices_of(engine).open(request);
     warn(choice.warnings);
     for (const auto& device : choice.devices) report.devices.push_back(device->id());
 

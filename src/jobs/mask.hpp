@@ -11,7 +11,7 @@ struct Mask {
   VoxelPlace place;
 
   void apply(const Device& device, const Range& slices, View3<float> voxels, Queue& queue) const {
-    RM_FOR_BACKEND(device, mask)(field, place, {.slices = slices, .voxels = voxels}, queue);
+    RM_FOR_EVERY_BACKEND(device, mask)(field, place, {.slices = slices, .voxels = voxels}, queue);
   }
 };
 

@@ -91,7 +91,9 @@ Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, c
   report.candidates = candidates_of(*job.sweep, scan.projections->shape()[2]);
   Survey all = survey(scan, job.recon, report.candidates);
   SweepFiles files(job.recon.output, report.candidates, all.volumes, job.recon.run.overwrite, scan.files);
-  const auto [chosen, device_warnings] = devices.open(device_request(job.recon.run, control, 0));
+  DeviceRequest request = device_request(job.recon.run, control, 0);
+  request.opencl = job.recon.run.devices != "auto";
+  const auto [chosen, device_warnings] = devices.open(request);
   all.notes.warnings.insert(all.notes.warnings.end(), device_warnings.begin(), device_warnings.end());
 
   Runner reader(job.recon.run, control, {});

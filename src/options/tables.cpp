@@ -10,7 +10,7 @@ constexpr Index largest_side = 1 << 16;
 
 Option devices_option(std::string& devices) {
   return option("devices", devices, form::device_list(),
-                "Where to compute: auto, cpu, cuda, or a list such as cuda:0,cuda:1.");
+                "Where to compute: auto, cpu, cuda, opencl, or a list such as cuda:0,cuda:1.");
 }
 
 Option overwrite_option(bool& overwrite) {

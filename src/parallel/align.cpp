@@ -1,6 +1,7 @@
 #include "parallel/align.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "device/backends.hpp"
@@ -11,13 +12,13 @@ namespace {
 
 /// Lanczos's kernel, which blurs a row far less than linear interpolation would.
 RowShift row_shift(double offset) {
-  constexpr int lobes = RowShift::width / 2;
+  constexpr int lobes = row_shift_taps / 2;
   RowShift shift{.first = int(std::floor(offset)) - lobes + 1, .taps = {}};
-  for (int tap = 0; tap < RowShift::width; ++tap) {
+  for (int tap = 0; tap < row_shift_taps; ++tap) {
     const double distance = shift.first + tap - offset;
     shift.taps[tap] = float(sinc(distance) * sinc(distance / lobes));
   }
-  const float sum = std::reduce(shift.taps.begin(), shift.taps.end());
+  const float sum = std::reduce(std::begin(shift.taps), std::end(shift.taps));
   for (float& tap : shift.taps) tap /= sum;
   return shift;
 }
@@ -48,7 +49,7 @@ Range Alignment::rows_for(const Range& output) const {
 }
 
 Aligner::Aligner(const Alignment& alignment, const Shape& most, const Device& device, Layout& layout)
-    : kernel_(RM_FOR_BACKEND(device, align)),
+    : kernel_(RM_FOR_EVERY_BACKEND(device, align)),
       blend_(alignment.blend),
       tilted_(!alignment.offsets.empty()),
       views_(layout.table(view_shifts(alignment))),

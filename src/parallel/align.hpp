@@ -2,40 +2,13 @@
 // weights that join the two halves of a half acquisition.
 #pragma once
 
-#include <array>
-#include <cmath>
 #include <vector>
 
 #include "core/view.hpp"
 #include "device/workspace.hpp"
+#include "parallel/align_formulas.hpp"
 
 namespace raymill {
-
-/// Column c of a row is made from `taps` times the columns from c + `first` on.
-struct RowShift {
-  static constexpr int width = 8;
-
-  int first;
-  std::array<float, width> taps;
-};
-
-struct ViewShift {
-  int rows;  ///< Row r is made from row r + `rows` and, by `fraction`, the next.
-  float fraction;
-  float axis;
-};
-
-/// Rises from 0 to 2 across the axis, so that a ray and its opposite add up to 2.
-struct Blend {
-  float per_column = 0;  ///< 1 / its half-width, negated if the long side comes first; 0 for none.
-  float level = 0;       ///< It stays at 1 for this many columns on each side of the axis first.
-
-  [[nodiscard]] RM_HD float at(float from_axis) const {
-    const float beyond = from_axis - fminf(fmaxf(from_axis, -level), level);
-    const float t = fminf(fmaxf(beyond * per_column, -1), 1);
-    return 1 + t * (1.5F - 0.5F * t * t);
-  }
-};
 
 /// One call's work. Beyond `input`'s rows and columns, its edges repeat.
 struct AlignWork {
@@ -47,8 +20,7 @@ struct AlignWork {
   Blend blend;
 
   [[nodiscard]] RM_HD const float* source(int view, int row, int next) const {
-    const int wanted = first_row + row + views[view].rows + next;
-    return input.row(view, wanted < 0 ? 0 : wanted < input.rows ? wanted : input.rows - 1);
+    return input.row(view, within_edges(first_row + row + views[view].rows + next, int(input.rows)));
   }
 };
 
@@ -56,6 +28,9 @@ namespace cpu {
 void align(const AlignWork& work, Queue& queue);
 }
 namespace cuda {
+void align(const AlignWork& work, Queue& queue);
+}
+namespace opencl {
 void align(const AlignWork& work, Queue& queue);
 }
 

@@ -137,7 +137,7 @@ void expect_masks(Device& device, const FieldOfView& field, const VoxelPlace& pl
   const Framed<float> voxels(device, shape_of(box), std::vector<float>(count_of(box), 1));
   const QueueLease queue = device.lease_queue();
   queue->submit(
-      [&] { RM_FOR_BACKEND(device, mask)(field, place, {.slices = box[0], .voxels = voxels.view()}, *queue); });
+      [&] { RM_FOR_EVERY_BACKEND(device, mask)(field, place, {.slices = box[0], .voxels = voxels.view()}, *queue); });
   queue->wait();
   std::vector<float> expected;
   for (const Voxel& voxel : some_voxels(box, count_of(box))) {
@@ -145,7 +145,7 @@ void expect_masks(Device& device, const FieldOfView& field, const VoxelPlace& pl
       const auto& row = place[axis];
       return row[0] * float(voxel.slice) + row[1] * float(voxel.y) + row[2] * float(voxel.x) + row[3];
     };
-    expected.push_back(field.contains(at(0), at(1), at(2)) ? 1 : 0);
+    expected.push_back(field_contains(field, at(0), at(1), at(2)) ? 1 : 0);
   }
   EXPECT_GT(std::ranges::count(expected, 0), count_of(box) / 10);
   EXPECT_GT(std::ranges::count(expected, 1), count_of(box) / 10);

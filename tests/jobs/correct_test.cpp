@@ -37,8 +37,8 @@ class Correct : public testing::TestWithParam<std::string> {
 
   /// An uneven beam through a rod that circles the axis, with noise and stripes.
   void SetUp() override {
-    if (GetParam() != "cpu" && !gpu_problem().empty()) GTEST_SKIP() << gpu_problem();
-    job.run.devices = GetParam();
+    if (const std::string problem = problem_with(GetParam()); !problem.empty()) GTEST_SKIP() << problem;
+    job.run.devices = devices_for(GetParam());
     std::mt19937 random(1);
     std::uniform_real_distribution<double> jitter(0.98, 1.02);
     const Index pixels = shape[1] * shape[2];
@@ -175,6 +175,7 @@ TEST_P(Correct, LineIntegralsStayLineIntegrals) {
 }
 
 TEST_P(Correct, SmallBatchesAndChosenRowsGiveTheSameValues) {
+  if (GetParam() == "opencl") GTEST_SKIP() << "callers cannot pass arrays that lie on an OpenCL device";
   add_faults();
   for (const Stripes stripes : {Stripes::none, Stripes::sorting}) {
     ReconJob asked = job;
@@ -212,7 +213,7 @@ TEST_P(Correct, SinogramsComeBackAsSinograms) {
 TEST_P(Correct, ArraysOnTheDeviceGiveTheSameValues) {
   job.steps.stripes = Stripes::double_flat;
   const Stack expected = run(raw(), job);
-  const auto device = GetParam() == "cpu" ? cpu::open_device() : cuda::open_device(0);
+  const auto device = open_for_test(GetParam());
   const DeviceArray<std::uint16_t> projections(*device, shape, counts);
   const DeviceArray<std::uint16_t> bright(*device, field_shape, flats);
   const DeviceArray<std::uint16_t> dark(*device, field_shape, darks);
@@ -250,7 +251,7 @@ TEST_P(Correct, ARequestToStopCancels) {
   EXPECT_THROW(correct(engine(), raw(), host_array(stack.values, shape), job, {.stop = stop.get_token()}), Cancelled);
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Correct, testing::Values("cpu", "cuda"), [](const auto& test) { return test.param; });
+INSTANTIATE_ON(Correct, "cpu", "cuda", "opencl");
 
 }  // namespace
 }  // namespace raymill::test

@@ -180,7 +180,7 @@ TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
   });
 }
 
-INSTANTIATE_WITHOUT_OPENCL(Correcting);
+INSTANTIATE_FOR_EVERY_DEVICE(Correcting);
 
 }  // namespace
 }  // namespace raymill::test

@@ -28,7 +28,8 @@ class Narrow : public EveryDevice {
     const DeviceArray<std::uint64_t> count(device(), {1, 1, 1}, {clipped_before});
     const QueueLease queue = device().lease_queue();
     auto* clipped = static_cast<ClipCount*>(count.array().data);
-    queue->submit([&] { RM_FOR_EVERY_BACKEND(device(), narrow)(input.view(), narrowing, output.array(), clipped, *queue); });
+    queue->submit(
+        [&] { RM_FOR_EVERY_BACKEND(device(), narrow)(input.view(), narrowing, output.array(), clipped, *queue); });
     queue->wait();
     const std::vector<Code> codes = output.download();
     return {{codes.begin(), codes.end()}, count.download().front() - clipped_before};

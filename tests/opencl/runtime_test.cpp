@@ -71,7 +71,8 @@ TEST_P(Runtime, CopiesWithinOneBufferAndThroughStaging) {
   queue->zero(array.view().data + 4, sizeof(int));
   EXPECT_GT(queue->timed([&] {
     queue->copy(array.array(), {.data = staging.get(), .type = DataType::int32, .shape = {2, 1, 4}});
-  }), 0);
+  }),
+            0);
   EXPECT_THAT(std::span(reinterpret_cast<const int*>(staging.get()), 8), ElementsAre(1, 2, 1, 2, 0, 6, 5, 6));
 }
 

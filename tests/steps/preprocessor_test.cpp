@@ -131,7 +131,7 @@ TEST_P(Preparing, EveryCombinationStaysFiniteOnHostileSamples) {
   }
 }
 
-INSTANTIATE_FOR_EACH_BACKEND(Preparing);
+INSTANTIATE_ON(Preparing, "cpu", "cuda", "opencl");
 
 }  // namespace
 }  // namespace raymill::test

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "device/cpu/cpu_device.hpp"
-#include "device/device.hpp"
+#include "device/opencl/opencl_device.hpp"
 
 namespace raymill::test {
 
@@ -17,9 +17,13 @@ class FakeGpu final : public Device {
       : ordinal_(ordinal), memory_(memory), real_room(memory) {}
 
   [[nodiscard]] Backend backend() const override { return Backend::cpu; }
-  [[nodiscard]] std::string id() const override { return "cuda:" + std::to_string(ordinal_); }
+  [[nodiscard]] std::string id() const override {
+    const int number = ordinal_ - opencl::first_gpu_number;
+    return number >= 0 ? "opencl:" + std::to_string(number) : "cuda:" + std::to_string(ordinal_);
+  }
   [[nodiscard]] int gpu() const override { return ordinal_; }
   [[nodiscard]] Index free_memory() const override { return memory_; }
+  [[nodiscard]] std::optional<Index> largest_allocation() const override { return largest; }
 
   Buffer allocate(Index bytes) override {
     act();
@@ -72,6 +76,7 @@ class FakeGpu final : public Device {
   Index real_room;                                     ///< Less than it reports, where others have taken some.
   Index lifetime = std::numeric_limits<Index>::max();  ///< Calls that succeed.
   std::atomic<bool> stalled = false;                   ///< Kernels never end, unless they are stopped.
+  std::optional<Index> largest;
   std::atomic<Index> actions = 0;
   std::atomic<Index> held = 0;
   std::atomic<Index> most_held = 0;

@@ -14,7 +14,7 @@ void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Q
         const auto at = [&](const auto& axis) {
           return axis[0] * slice + axis[1] * float(y) + axis[2] * float(x) + axis[3];
         };
-        if (!field.contains(at(place[0]), at(place[1]), at(place[2]))) voxels(frame, y, x) = 0;
+        if (!field_contains(field, at(place[0]), at(place[1]), at(place[2]))) voxels(frame, y, x) = 0;
       }
     }
   });

@@ -201,7 +201,7 @@ void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Q
         const auto along = [&](const std::array<float, 4>& axis) {
           return axis[0] * (first_slice + float(slice)) + axis[1] * float(y) + axis[2] * float(x) + axis[3];
         };
-        return field.contains(along(place[0]), along(place[1]), along(place[2]));
+        return field_contains(field, along(place[0]), along(place[1]), along(place[2]));
       },
       [=] __device__(int slice, int y, int x, bool seen) {
         if (!seen) voxels(slice, y, x) = 0;

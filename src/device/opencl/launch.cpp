@@ -36,7 +36,9 @@ Index Call::largest_group() const {
 
 void Call::run(const Items& global, const Items& local) const {
   if (global.x <= 0 || global.y <= 0 || global.z <= 0) return;
-  const auto sizes = [](Index x, Index y, Index z) { return std::array{std::size_t(x), std::size_t(y), std::size_t(z)}; };
+  const auto sizes = [](Index x, Index y, Index z) {
+    return std::array{std::size_t(x), std::size_t(y), std::size_t(z)};
+  };
   const auto all = sizes(round_up(global.x, local.x), round_up(global.y, local.y), round_up(global.z, local.z));
   const auto group = sizes(local.x, local.y, local.z);
   check_launch(queue_,

@@ -42,7 +42,7 @@ typedef struct {
 #define RM_ROW(name, frame, row) (name + (frame) * name##_extent.frame_stride + (row) * name##_extent.row_stride)
 
 /// Under `launch_rows`: declares this group's frame and row. Frames run fastest, so that tables by row stay in cache.
-#define RM_THIS_ROW(frame, row, name)                                 \
+#define RM_THIS_ROW(frame, row, name)                                   \
   const int frame = (uint)get_group_id(0) % (uint)name##_extent.frames; \
   const int row = (uint)get_group_id(0) / (uint)name##_extent.frames
 

@@ -26,7 +26,8 @@ OpenClQueue::Side OpenClQueue::side_of(const ConstArray& array, Index row) const
   const std::byte* address = address_of(array, 0, row);
   const auto pitch = std::size_t(array.strides[0] * bytes_of(array.type));
   if (array.gpu != on_host) return {nullptr, locate(address), pitch};
-  return {const_cast<std::byte*>(address), {}, pitch};  // NOLINT(cppcoreguidelines-pro-type-const-cast): for either end.
+  return {
+      const_cast<std::byte*>(address), {}, pitch};  // NOLINT(cppcoreguidelines-pro-type-const-cast): for either end.
 }
 
 void OpenClQueue::copy(const ConstArray& from, const Array& to) {

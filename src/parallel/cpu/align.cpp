@@ -1,6 +1,7 @@
 #include "parallel/align.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "device/cpu/simd.hpp"
 #include "device/cpu/team.hpp"
@@ -24,7 +25,7 @@ void align_row(const AlignWork& work, int view, int row) {
   const float* upper = work.source(view, row, 0);
   const float* lower = work.source(view, row, 1);
   const int columns = int(work.input.columns);
-  std::array<float, run + RowShift::width> lifted{};
+  std::array<float, run + row_shift_taps> lifted{};
   for (int first = 0; first < columns; first += run) {
     const int from = first + tilt.first;
     const int begin = std::clamp(-from, 0, int(lifted.size()));
@@ -41,8 +42,8 @@ void align_row(const AlignWork& work, int view, int row) {
     for (int i = 0; i < count; ++i) {
       float value = 0;
       RM_UNROLL
-      for (int tap = 0; tap < RowShift::width; ++tap) value += tilt.taps[tap] * lifted[i + tap];
-      output[i] = value * blend.at(float(first + i) - shift.axis);
+      for (int tap = 0; tap < row_shift_taps; ++tap) value += tilt.taps[tap] * lifted[i + tap];
+      output[i] = value * blend_at(blend, float(first + i) - shift.axis);
     }
   }
 }
