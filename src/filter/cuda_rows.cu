@@ -2,15 +2,6 @@
 
 namespace raymill::cuda {
 
-Index views_per_step(Index rows, Index padded, Index views) {
-  const Index pairs = ceil_div(views, 2);
-  const Index pair_bytes = rows * padded * Index{sizeof(float2)};
-  // Where memory is short the slab is shallow, and the step must shrink with it.
-  const Index bytes = std::clamp(pairs * pair_bytes / 4, best_step_bytes / 16, best_step_bytes);
-  const Index most_pairs = std::clamp<Index>(bytes / pair_bytes, 1, 1 << 14);
-  return 2 * ceil_div(pairs, ceil_div(pairs, most_pairs));
-}
-
 RowTransform::RowTransform(const PaddedRow& row, Index most_rows, Layout& layout)
     : row_(row), rows_(layout.zeroed<float2>(most_rows * row.padded)) {
   layout.allow_for(most_rows * row.padded * Index{sizeof(float2)});
@@ -33,13 +24,13 @@ PairedRows RowFilter::apply(const PairedRows& spectra, int views, Index capacity
       oversample_ == 1 ? spectra : PairedRows{workspace[resampled_], spectra.rows, oversample_ * spectra.length};
   const float* response = workspace[response_];
   const int nyquist = spectra.length / 2;
-  const float nyquist_share = oversample_ == 1 ? 1 : 0.5F;
+  const bool is_resampled = oversample_ > 1;
   transform(
       workspace.queue(), {ceil_div(views, 2), spectra.rows, filtered.length},
       [=] __device__(int pair, int row, int bin) -> float2 {
-        const int k = 2 * bin < filtered.length ? bin : bin - filtered.length;
+        const int k = frequency_of(bin, filtered.length);
         if (abs(k) > nyquist) return {0, 0};
-        const float gain = response[abs(k)] * (abs(k) == nyquist ? nyquist_share : 1);
+        const float gain = gain_at(abs(k), response, nyquist, is_resampled);
         const float2 value = spectra.periodic(pair, row, k);
         return {gain * value.x, gain * value.y};
       },

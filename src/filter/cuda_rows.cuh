@@ -8,6 +8,7 @@
 #include "device/cuda/launch.cuh"
 #include "device/workspace.hpp"
 #include "filter/formulas.hpp"
+#include "filter/steps.hpp"
 
 namespace raymill::cuda {
 
@@ -24,13 +25,6 @@ struct PairedRows {
     return this->row(pair, row)[bin < 0 ? bin + length : bin < length ? bin : bin - length];
   }
 };
-
-/// What one launch works on. Steps of 16 MB, which stay in the L2 cache, ran 7% slower on Hopper: each launch's start
-/// and end cost more than the cache saved.
-inline constexpr Index best_step_bytes = Index{256} << 20;
-
-/// An even number of views to filter at once.
-Index views_per_step(Index rows, Index padded, Index views);
 
 class RowTransform {
  public:

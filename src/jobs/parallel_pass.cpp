@@ -32,7 +32,7 @@ struct ParallelPass final : Pass, ParallelWork {
   /// A wide halo is read and corrected again for every batch, so batches then hold several of the kernels' slabs.
   [[nodiscard]] std::vector<Index> depths(const Device& device) const override {
     constexpr Index deepest = 256;
-    std::vector<Index> depths = RM_FOR_BACKEND(device, parallel_depths)(plan);
+    std::vector<Index> depths = RM_FOR_EVERY_BACKEND(device, parallel_depths)(plan);
     const Index halo = raw_rows({alignment.rows / 2, alignment.rows / 2 + 1}).size() / steps.binning.rows - 1;
     while (depths.front() < std::min(3 * halo / 2, deepest)) depths.insert(depths.begin(), 2 * depths.front());
     return depths;
@@ -48,8 +48,8 @@ class ParallelProgram final : public Program {
   ParallelProgram(const ParallelPass& pass, const Device& device, Index depth, Layout& layout)
       : pass_(pass),
         device_(device),
-        slab_depth_(std::min(depth, RM_FOR_BACKEND(device, parallel_depths)(pass.plan).front())),
-        backprojector_(RM_FOR_BACKEND(device, make_backprojector)(pass.plan, slab_depth_, device, layout)),
+        slab_depth_(std::min(depth, RM_FOR_EVERY_BACKEND(device, parallel_depths)(pass.plan).front())),
+        backprojector_(RM_FOR_EVERY_BACKEND(device, make_backprojector)(pass.plan, slab_depth_, device, layout)),
         preprocessor_(
             pass.steps,
             {pass.plan.views(), pass.rows_for(depth), backprojector_->views_per_add(), pass.rows_for(slab_depth_)},

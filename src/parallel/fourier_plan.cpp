@@ -36,7 +36,7 @@ std::vector<float> unspread_for(const Gridding& gridding, Index size) {
   for (int node = 0; node < nodes; ++node) {
     const double distance = (node + 0.5) * step;
     const std::complex<double> rotation = std::polar(1.0, 2 * pi * distance / gridding.grid);
-    std::complex<double> term = 2 * step * gridding.spread(float(distance));
+    std::complex<double> term = 2 * step * spread_at(gridding, float(distance));
     for (double& value : transform) {
       value += term.real();
       term *= rotation;

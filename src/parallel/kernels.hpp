@@ -37,5 +37,10 @@ std::vector<Index> parallel_depths(const ParallelPlan& plan);
 std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& device,
                                                   Layout& layout);
 }  // namespace cuda
+namespace opencl {
+std::vector<Index> parallel_depths(const ParallelPlan& plan);
+std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& device,
+                                                  Layout& layout);
+}  // namespace opencl
 
 }  // namespace raymill

@@ -240,7 +240,7 @@ TEST_P(Backprojection, OffersShallowerSlabsThatNeedLessMemory) {
   }
 }
 
-INSTANTIATE_WITHOUT_OPENCL(Backprojection);
+INSTANTIATE_FOR_EVERY_DEVICE(Backprojection);
 
 }  // namespace
 }  // namespace raymill::test

@@ -36,12 +36,12 @@ Volume noise_for(const ParallelSetup& setup, Index slices, unsigned seed, const 
 }
 
 std::vector<Index> depths_on(const Device& device, const ParallelSetup& setup) {
-  return RM_FOR_BACKEND(device, parallel_depths)(ParallelPlan(setup));
+  return RM_FOR_EVERY_BACKEND(device, parallel_depths)(ParallelPlan(setup));
 }
 
 Index bytes_on(const Device& device, const ParallelSetup& setup, Index depth) {
   Layout layout;
-  RM_FOR_BACKEND(device, make_backprojector)(ParallelPlan(setup), depth, device, layout);
+  RM_FOR_EVERY_BACKEND(device, make_backprojector)(ParallelPlan(setup), depth, device, layout);
   return layout.bytes();
 }
 
@@ -49,7 +49,7 @@ SlabRunner::SlabRunner(Device& device, const ParallelSetup& setup, Index depth)
     : device_(&device),
       size_(setup.size),
       depth_(std::min(depth, depths_on(device, setup).front())),
-      backprojector_(RM_FOR_BACKEND(device, make_backprojector)(ParallelPlan(setup), depth_, device, layout_)),
+      backprojector_(RM_FOR_EVERY_BACKEND(device, make_backprojector)(ParallelPlan(setup), depth_, device, layout_)),
       workspace_(device, layout_) {}
 
 Volume SlabRunner::reconstruct(const Volume& line_integrals) {

@@ -7,6 +7,7 @@
 #define nullptr 0
 
 typedef long Index;
+typedef ulong uint64_t;
 
 // The formulas use C's names for float functions, which OpenCL overloads instead.
 #define atan2f atan2

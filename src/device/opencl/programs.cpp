@@ -50,6 +50,15 @@ cl_program Programs::find(const Code& code) {
   return entry.program.get();
 }
 
+cl_program Programs::find_generated(const std::string& text) {
+  std::unique_lock all(mutex_);
+  Entry& entry = generated_[text];
+  all.unlock();
+  const std::scoped_lock lock(entry.mutex);
+  if (!entry.program) entry.program = build(text, "-w");
+  return entry.program.get();
+}
+
 Owned<cl_program> Programs::build(const std::string& text, const std::string& options) const {
   const std::string key = fmt::format("{}\n{}\n{}", identity_of(context_), options, text);
   if (const auto binary = disk_.load(key)) {

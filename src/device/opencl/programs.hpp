@@ -18,7 +18,10 @@ class Programs {
   /// Built once, behind the preamble. It lasts as long as the device.
   cl_program find(const Code& code);
 
-  /// Any text, such as a library generates, from the disk if it was built before. A failure shows the compiler's log.
+  /// The same for text that a library has written, which gets no preamble.
+  cl_program find_generated(const std::string& text);
+
+  /// Any text, from the disk if it was built before. A failure shows the compiler's log.
   [[nodiscard]] Owned<cl_program> build(const std::string& text, const std::string& options) const;
 
  private:
@@ -35,6 +38,7 @@ class Programs {
   DiskCache disk_;
   std::mutex mutex_;
   std::map<Code, Entry> entries_;
+  std::map<std::string, Entry> generated_;
 };
 
 }  // namespace raymill::opencl

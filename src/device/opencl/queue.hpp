@@ -5,6 +5,7 @@
 #include <string>
 #include <tuple>
 
+#include "device/opencl/fft.hpp"
 #include "device/opencl/memory.hpp"
 #include "device/opencl/programs.hpp"
 
@@ -31,6 +32,7 @@ class OpenClQueue final : public Queue {
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] Programs& programs() const { return programs_; }
   [[nodiscard]] Location locate(const void* address) const { return memory_.locate(address); }
+  [[nodiscard]] FftPlans& fft_plans() { return fft_plans_; }
 
   /// This queue's own, since two threads cannot set one kernel's arguments.
   cl_kernel kernel(const Code& code, const char* name);
@@ -57,6 +59,7 @@ class OpenClQueue final : public Queue {
   Programs& programs_;
   Owned<cl_command_queue> handle_;
   std::map<std::tuple<Code, std::string>, Owned<cl_kernel>, std::less<>> kernels_;
+  FftPlans fft_plans_;
 };
 
 /// The caller knows that the queue is OpenCL's.

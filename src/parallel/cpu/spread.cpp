@@ -44,7 +44,7 @@ HWY_INLINE Vector by_view(std::span<const HalfRay> rays, int depth, const ValueO
 }
 
 HWY_INLINE Complex phase_at(std::span<const HalfRay> rays, int depth, Index k) {
-  const auto half_turns = by_view(rays, depth, [k](const HalfRay& ray) { return ray.factor.half_turns(int(k)); });
+  const auto half_turns = by_view(rays, depth, [k](const HalfRay& ray) { return half_turns_at(ray.factor, int(k)); });
   const auto angle = half_turns * hn::Set(wide, std::numbers::pi_v<float>);
   return {hn::Cos(wide, angle), hn::Sin(wide, angle)};
 }
@@ -249,7 +249,7 @@ KernelPolynomials::KernelPolynomials(const Gridding& gridding) : taps(int(2 * gr
   const auto node = [terms](int i) { return std::cos(std::numbers::pi * (i + 0.5) / terms); };
   for (int tap = 0; tap < taps; ++tap) {
     std::array<double, terms_for(widest_kernel)> sums{};
-    for (int i = 0; i < terms; ++i) sums[i] = gridding.spread(float(node(i) / 2 + (taps - 1) / 2.0 - tap));
+    for (int i = 0; i < terms; ++i) sums[i] = spread_at(gridding, float(node(i) / 2 + (taps - 1) / 2.0 - tap));
     for (int order = 1; order < terms; ++order) {
       for (int i = terms - 1; i >= order; --i) sums[i] = (sums[i] - sums[i - 1]) / (node(i) - node(i - order));
     }

@@ -1,7 +1,4 @@
 // The direct method on a GPU: filters the views into one store, then back-projects them all.
-#include <cmath>
-#include <numbers>
-
 #include "filter/cuda_rows.cuh"
 #include "parallel/cuda/direct.cuh"
 #include "parallel/cuda/methods.hpp"
@@ -56,18 +53,6 @@ void to_half(View3<const float> filtered, int oversample, const unsigned* peaks,
       [=] __device__(int ray, int group, int bin, uint4 value) { samples(ray, group, bin) = value; });
 }
 
-std::vector<DirectView> views_of(const ParallelPlan& plan, Index bins) {
-  std::vector<DirectView> views;
-  for (Index view = 0; view < plan.views(); ++view) {
-    const Index first_bin = Index(std::floor(plan.center_of(view))) - bins / 2;
-    views.push_back({{std::cos(plan.angles[view]), -std::sin(plan.angles[view])},
-                     plan.center_of(view) - double(first_bin),
-                     int(first_bin % plan.row.padded) * plan.oversample,
-                     float(plan.weights[view])});
-  }
-  return views;
-}
-
 class Direct final : public Backprojector {
  public:
   Direct(const ParallelPlan& plan, Index depth, int capability, Layout& layout)
@@ -75,11 +60,11 @@ class Direct final : public Backprojector {
         oversample_(plan.oversample),
         capability_(capability),
         use_half_(plan.precision == Precision::standard && plan.columns >= least_half_columns),
-        bins_(round_up(Index(double(plan.size) * std::numbers::sqrt2) + 2 * Index{overhang_bins}, 32)),
+        bins_(direct_bins(plan)),
         views_per_add_(views_per_step(depth, Index{oversample_} * plan.row.padded, views_)),
         rows_(plan.row, views_per_add_ / 2 * depth, layout),
         filter_(plan.response, oversample_, views_per_add_ / 2 * depth, layout),
-        table_(layout.table(views_of(plan, bins_))),
+        table_(layout.table(direct_views(plan))),
         peaks_(layout.scratch<unsigned>(direct_depth)),
         filtered_(layout.scratch<float>(depth * views_ * bins_ * oversample_)),
         samples_(layout.scratch<uint4>(

@@ -6,21 +6,12 @@
 #include "core/view.hpp"
 #include "device/cuda/half_scale.cuh"
 #include "device/device.hpp"
+#include "parallel/gpu_plan.hpp"
 
 namespace raymill::cuda {
 
 /// Slices in one 16-byte load.
 inline constexpr int slices_per_group = 8;
-
-/// Bins kept on each side beyond those that the slice's own pixels reach, for blocks that overhang its edge.
-inline constexpr int overhang_bins = 64;
-
-struct DirectView {
-  double2 direction;  ///< (cos, -sin).
-  double middle;      ///< Where the slice's middle lands in the stored bins, before oversampling.
-  int first_bin;      ///< The oversampled bin of the periodic row at which those start.
-  float weight;
-};
 
 struct DirectGeometry {
   const DirectView* views;

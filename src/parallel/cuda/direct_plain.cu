@@ -45,7 +45,7 @@ __global__ __launch_bounds__(threads) void backproject(DirectGeometry geometry, 
     __syncthreads();
     int my_origin = 0;
     if (lane < count) {
-      const double2 direction = geometry.views[first + lane].direction;
+      const ViewDirection direction = geometry.views[first + lane].direction;
       const double position = geometry.position(geometry.views[first + lane], float(x0) + middle, float(y0) + middle);
       my_origin = int(position) - half_window;
       if (warp == 0) {

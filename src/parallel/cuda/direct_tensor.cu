@@ -71,7 +71,7 @@ __device__ void stage_ray(const Job& job, int ray, StagedRay<T>& staged) {
   const auto oversample = float(job.geometry.oversample);
   const int view = ray / job.geometry.oversample;
   const float phase = __fdividef(float(ray - view * job.geometry.oversample), oversample);
-  const double2 exact = job.geometry.views[view].direction;
+  const ViewDirection exact = job.geometry.views[view].direction;
   const double position =
       job.geometry.position(job.geometry.views[view], float(corner.x) + half_block.x, float(corner.y) + half_block.y) -
       phase;

@@ -5,6 +5,7 @@
 #include "parallel/cuda/gather.cuh"
 #include "parallel/cuda/methods.hpp"
 #include "parallel/fourier_plan.hpp"
+#include "parallel/pair_formulas.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -24,7 +25,7 @@ struct ToPolar {
 __device__ float2 weighted(float2 value, float gain, const ViewFactor& factor, int k) {
   float sin = 0;
   float cos = 0;
-  __sincosf(3.14159265F * factor.half_turns(k), &sin, &cos);
+  __sincosf(3.14159265F * half_turns_at(factor, k), &sin, &cos);
   gain *= factor.weight;
   return {gain * (value.x * cos - value.y * sin), gain * (value.x * sin + value.y * cos)};
 }
@@ -47,7 +48,7 @@ __global__ __launch_bounds__(turn_threads) void to_polar(ToPolar job) {
     if (slice < job.spectra.rows && k < samples) {
       const float2 up = __ldg(job.spectra.row(pair, slice) + k);
       const float2 down = __ldg(job.spectra.row(pair, slice) + (k == 0 ? 0 : job.spectra.length - k));
-      both = {up.x + down.x, up.y - down.y, up.y + down.y, down.x - up.x};
+      both = parted(up, down);
     }
     turned[slice * pitch + k - first_k] = both;
   }
@@ -90,15 +91,8 @@ __global__ __launch_bounds__(turn_threads) void to_lines(View3<const float2> cel
   const int k = first_k + int(threadIdx.x) % 32;
   if (2 * k > grid) return;
   for (int pair = int(threadIdx.x) / 32; pair < 32 && first_y + 2 * pair < size; pair += turn_threads / 32) {
-    const float2 even = turned[k - first_k][2 * pair];
-    const float2 odd = turned[k - first_k][2 * pair + 1];
-    float2* line = lines.row(slice, first_y / 2 + pair);
-    if (k == 0 || 2 * k == grid) {
-      line[k] = {even.x, odd.x};
-    } else {
-      line[k] = {even.x - odd.y, even.y + odd.x};
-      line[grid - k] = {even.x + odd.y, odd.x - even.y};
-    }
+    const float2* both = turned[k - first_k] + 2 * pair;
+    join(both[0], both[1], k, grid, lines.row(slice, first_y / 2 + pair));
   }
 }
 
@@ -116,8 +110,6 @@ void crop_lines(View3<const float2> lines, const float* unspread, View3<float> s
         if (2 * pair + 1 < size) slices(slice, 2 * pair + 1, x) = value.y;
       });
 }
-
-int lanes_for(Index slices) { return int(std::bit_ceil(std::uint64_t(slices))); }
 
 class Fourier final : public Backprojector {
  public:

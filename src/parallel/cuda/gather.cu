@@ -1,8 +1,6 @@
 // A warp sums one 4 x 4 tile of the grid from the samples near it: no atomics, and the same bits on every run.
 // Its lanes first take a ray each and count its samples, then a sample each and weigh it, then a slice each and add.
 // With fewer than 32 slices, groups of lanes share out the samples.
-#include <algorithm>
-
 #include "device/cuda/launch.cuh"
 #include "parallel/cuda/gather.cuh"
 
@@ -42,8 +40,8 @@ struct TileSums {
 __device__ int from_centre_outwards(int i) { return i % 2 == 0 ? i / 2 : -(i + 1) / 2; }
 
 __device__ float4 spread_over_tile(const Gridding& gridding, float offset) {
-  return {gridding.spread(offset + 1.5F), gridding.spread(offset + 0.5F), gridding.spread(offset - 0.5F),
-          gridding.spread(offset - 1.5F)};
+  return {spread_at(gridding, offset + 1.5F), spread_at(gridding, offset + 0.5F), spread_at(gridding, offset - 0.5F),
+          spread_at(gridding, offset - 1.5F)};
 }
 
 template <int Lanes>
@@ -102,12 +100,12 @@ __device__ void add_rays(const Gather& job, float x, float y, int share, int sha
   const Gridding& gridding = job.gridding;
   const int lane = int(threadIdx.x) % 32;
   const float reach = gridding.half_width + tile_middle;
-  const RaySpan near = gridding.rays_near(x, y, reach, job.first_in_bucket);
+  const RaySpan near = rays_near(gridding, x, y, reach, job.first_in_bucket);
   for (int first_ray = share; first_ray < near.count; first_ray += 32 * sharers) {
     const int mine = first_ray + lane * sharers;
     int ray_number = near.first + min(mine, near.count - 1);
     if (ray_number >= gridding.rays) ray_number -= gridding.rays;
-    const SampleSpan span = gridding.samples_near(job.rays[ray_number], x, y, reach);
+    const SampleSpan span = samples_near(gridding, job.rays[ray_number], x, y, reach);
     const int total = running_total(mine < near.count ? span.last - span.first + 1 : 0);
     const int count = __shfl_sync(all_lanes, total, 31);
 
@@ -202,9 +200,8 @@ __global__ __launch_bounds__(32 * warps, 3) void gather_tiles(Gather job, BlockM
 }  // namespace
 
 void gather(const Gather& job, int lanes, Queue& queue) {
-  // A tile r cells out meets about 40 * rays / r samples, so no warp beyond the crowd gets more than about 650.
   const int edge = job.gridding.grid / 2;
-  const int crowded = std::min(int(round_up(job.gridding.rays / 16, tile)), edge);
+  const int crowded = crowded_cells(job.gridding);
   const BlockMap map{crowded, 2 * (crowded / tile) * (crowded / tile), int(ceil_div(half_grid(job.gridding), patch_x))};
   const Index patches = 2 * ceil_div(edge, patch_y) * map.patches_across;
   const auto kernel = lanes == 1    ? gather_tiles<1>

@@ -4,14 +4,9 @@
 
 #include "core/view.hpp"
 #include "device/device.hpp"
-#include "parallel/fourier_formulas.hpp"
+#include "parallel/gpu_plan.hpp"
 
 namespace raymill::cuda {
-
-inline constexpr int gather_tile = 4;
-
-/// The values of x that the gather makes: 0 to grid / 2, rounded up to whole tiles.
-constexpr int half_grid(const Gridding& gridding) { return gridding.grid / 2 + gather_tile; }
 
 struct Gather {
   Gridding gridding;

@@ -1,15 +1,12 @@
 #include "parallel/cuda/methods.hpp"
 
 #include "device/cuda/cuda_device.hpp"
+#include "parallel/gpu_plan.hpp"
 
 namespace raymill::cuda {
 
 std::vector<Index> parallel_depths(const ParallelPlan& plan) {
-  std::vector<Index> depths;
-  for (Index depth = plan.method == Method::direct ? direct_depth : fourier_depth; depth >= 1; depth /= 2) {
-    depths.push_back(depth);
-  }
-  return depths;
+  return depths_from(plan.method == Method::direct ? direct_depth : fourier_depth);
 }
 
 std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& device,
