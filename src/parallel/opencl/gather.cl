@@ -109,8 +109,16 @@ __kernel void add_shares(RM_VIEW(const float2, shares), RM_VIEW(float2, crowd)) 
   RM_OPEN(float2, crowd);
   RM_THIS_ROW(slice, x, crowd);
   RM_FOR_COLUMNS(y, crowd) {
+    // The views may all but cancel here, so what each addition rounds away is kept (Knuth's two-sum).
     float2 sum = 0;
-    for (int share = 0; share < SHARERS; ++share) sum += RM_ROW(shares, slice, x * SHARERS + share)[y];
-    RM_ROW(crowd, slice, x)[cell_of(y, crowd_extent.columns, crowd_extent.row_stride)] = sum;
+    float2 lost = 0;
+    for (int share = 0; share < SHARERS; ++share) {
+      const float2 term = RM_ROW(shares, slice, x * SHARERS + share)[y];
+      const float2 total = sum + term;
+      const float2 added = total - sum;
+      lost += (sum - (total - added)) + (term - added);
+      sum = total;
+    }
+    RM_ROW(crowd, slice, x)[cell_of(y, crowd_extent.columns, crowd_extent.row_stride)] = sum + lost;
   }
 }
