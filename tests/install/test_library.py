@@ -57,6 +57,7 @@ def test_the_debian_package_runs_and_names_its_libraries(scan):
     assert "mpi" not in depends
     assert all(name in run("dpkg-deb --field", mpi, "Depends") for name in ("raymill (=", "mpi"))
     run("dpkg-deb --extract", main, "root")
+    assert 'ExecStart="/usr/bin/raymill"' in Path("root/usr/share/systemd/user/raymill.service").read_text()
     check_program(Path("root/usr/bin/raymill"), scan)
 
 

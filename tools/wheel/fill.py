@@ -18,7 +18,7 @@ SYSTEM = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|util|pthread|resolv|gcc_s|s
 CUFFT_FOLDERS = ["$ORIGIN/../../nvidia/cu13/lib", "$ORIGIN/../../nvidia/cufft/lib"]
 
 # These Debian packages are compiled in from their headers.
-HEADER_PACKAGES = ["libcli11-dev", "nlohmann-json3-dev", "python3-pythran"]
+HEADER_PACKAGES = ["libcli11-dev", "libvkfft-dev", "nlohmann-json3-dev", "opencl-c-headers", "python3-pythran"]
 
 
 def output_of(*command: str | Path) -> str:
