@@ -2,7 +2,7 @@
 
 #define RM_FN static inline
 #define RM_GLOBAL __global
-#define RM_DEFAULT(...)
+#define RM_DEFAULT(value)
 #define constexpr const
 #define nullptr 0
 
