@@ -23,7 +23,7 @@ void fill_with_noise(Device& device, const Array& array) {
 
 void time_reconstruction(benchmark::State& state, const Place& place, const Shape& projections, ReconJob job) try {
   DevicePool pool;
-  const auto memory = pool.open({place.memory}).devices.front();
+  const auto memory = pool.open({.names = place.memory, .opencl = true}).devices.front();
   const Engine engine;
   const OwnedArray input(*memory, projections);
   fill_with_noise(*memory, input.array);

@@ -20,6 +20,14 @@ inline std::vector<Place> places() {
   return {{"gpu", "cuda:0", "cuda:0"}, {"host", "cpu", "cuda:0"}, {"both", "cpu", "cuda:0,cpu"}, {"cpu", "cpu", "cpu"}};
 }
 
+/// Those and OpenCL's, for jobs that have its kernels.
+inline std::vector<Place> reconstruction_places() {
+  std::vector<Place> all = places();
+  all.push_back({"opencl", "opencl:0", "opencl:0"});
+  all.push_back({"opencl-host", "cpu", "opencl:0"});
+  return all;
+}
+
 struct OwnedArray {
   OwnedArray(Device& device, const Shape& shape);
 

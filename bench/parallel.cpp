@@ -18,7 +18,7 @@ void add(const Place& place, Method method, Index columns, Index views, Index sl
 }
 
 [[maybe_unused]] const bool registered = [] {
-  for (const Place& place : places()) {
+  for (const Place& place : reconstruction_places()) {
     const Index many = place.device == "cpu" ? 32 : 256;
     for (const Method method : {Method::fourier, Method::direct}) {
       add(place, method, 2048, 2048, many);

@@ -12,6 +12,13 @@ def reference(real_data):
     return np.load(real_data / "tooth_row0_fbp.npy").astype(float)
 
 
+@pytest.fixture(params=["auto", "opencl"])
+def devices(request):
+    if request.param == "opencl" and "opencl:0" not in raymill("devices").stdout:
+        pytest.skip("there is no OpenCL device")
+    return f"--devices {request.param}"
+
+
 def tooth(real_data, options):
     raymill("recon", real_data / "tooth.h5", "--center 295.9 -o rec", options)
     slices = read_volume("rec")
@@ -19,12 +26,12 @@ def tooth(real_data, options):
     return slices.astype(float)
 
 
-def test_direct_matches(real_data, reference):
-    assert relative_rms(tooth(real_data, "--method direct")[0][INSIDE], reference[INSIDE]) < 1e-3
+def test_direct_matches(real_data, reference, devices):
+    assert relative_rms(tooth(real_data, f"--method direct {devices}")[0][INSIDE], reference[INSIDE]) < 1e-3
 
 
-def test_fourier_gives_the_same_picture(real_data, reference):
-    image = tooth(real_data, "--method fourier")[0]
+def test_fourier_gives_the_same_picture(real_data, reference, devices):
+    image = tooth(real_data, f"--method fourier {devices}")[0]
     air = INSIDE & (radii(640) > 220)
     assert reference[air].max() < 0.003
     assert image[INSIDE].sum() == pytest.approx(reference[INSIDE].sum(), rel=0.002)

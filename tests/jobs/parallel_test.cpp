@@ -35,10 +35,10 @@ std::vector<double> even_angles(Index views, double arc = 180) {
 class ParallelJob : public testing::TestWithParam<std::tuple<std::string, Method>> {
  protected:
   void SetUp() override {
-    job.run.devices = std::get<0>(GetParam());
+    job.run.devices = devices_for(std::get<0>(GetParam()));
     job.method = std::get<1>(GetParam());
     job.scan.values = Values::line_integrals;
-    if (job.run.devices != "cpu" && !gpu_problem().empty()) GTEST_SKIP() << gpu_problem();
+    if (const std::string problem = problem_with(std::get<0>(GetParam())); !problem.empty()) GTEST_SKIP() << problem;
   }
 
   static const Engine& engine() {
@@ -238,7 +238,7 @@ TEST_P(ParallelJob, RowsMemoryAndDeviceCountChangeOnlyRounding) {
   EXPECT_TRUE(reconstruct() == whole);
 
   const std::string device = job.run.devices;
-  job.run = {.devices = device + "," + device};
+  job.run = {.devices = std::get<0>(GetParam()) + "," + std::get<0>(GetParam())};
   EXPECT_LT(largest_difference(reconstruct(), whole), 2e-5);
   job.run = {.devices = device, .device_memory = 4'000'000};
   if (device == "cpu") job.run.memory = 4'000'000;
@@ -293,11 +293,13 @@ TEST_P(ParallelJob, BadRequestsAreRefusedWithTheirNumbers) {
   refused("30", "31");
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    On, ParallelJob, testing::Combine(testing::Values("cpu", "cuda"), testing::Values(Method::fourier, Method::direct)),
-    [](const auto& test) {
-      return std::get<0>(test.param) + (std::get<1>(test.param) == Method::direct ? "_direct" : "_fourier");
-    });
+INSTANTIATE_TEST_SUITE_P(On, ParallelJob,
+                         testing::Combine(testing::Values("cpu", "cuda", "opencl"),
+                                          testing::Values(Method::fourier, Method::direct)),
+                         [](const auto& test) {
+                           return std::get<0>(test.param) +
+                                  (std::get<1>(test.param) == Method::direct ? "_direct" : "_fourier");
+                         });
 
 }  // namespace
 }  // namespace raymill::test
