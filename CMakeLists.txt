@@ -56,6 +56,7 @@ foreach(layer core device engine cluster io options correct narrow filter parall
   add_subdirectory(src/${layer})
 endforeach()
 include(cmake/Library.cmake)
+add_subdirectory(apps/viewer)
 add_subdirectory(apps/cli)
 add_subdirectory(apps/server)
 if(RAYMILL_PYTHON)

@@ -10,6 +10,7 @@
 #include "raymill/registration.hpp"
 #include "reference.hpp"
 #include "report_file.hpp"
+#include "viewer/viewer.hpp"
 
 namespace raymill::cli {
 namespace {
@@ -222,6 +223,27 @@ Command info_command() {
   return {"info", "Show what a scan holds, and where each value comes from.", options_of(*scan), run};
 }
 
+/// Standard output gets the link alone.
+Command view_command() {
+  const auto job = std::make_shared<ViewJob>();
+  const auto presentation = std::make_shared<Presentation>();
+  Options options = all_options(*job, *presentation);
+  std::erase_if(options, [](const Option& option) { return option.name == "report" || option.name == "verbose"; });
+  const auto run = [=](const Engine& engine, const std::stop_token& stop) {
+    viewer::serve(engine, *job, stop, [&](const std::string& link, int port) {
+      Console console(false);
+      console.result(link);
+      flush_results();
+      if (presentation->quiet) return;
+      console.note(
+          fmt::format("Open that link; Ctrl-C ends the viewer. From another machine, first run: "
+                      "ssh -L {0}:127.0.0.1:{0} HOST",
+                      port));
+    });
+  };
+  return {"view", "Look at a scan, a volume or shifts in a browser, and reconstruct as you drag.", options, run};
+}
+
 void print_devices(const Engine& /*engine*/, const std::stop_token& /*stop*/) {
   Console console(false);
   for (const DeviceInfo& device : list_devices()) {
@@ -256,6 +278,7 @@ std::vector<Command> make_commands(const Ranks* ranks) {
       job_command<FrameSimulation>("simulate frames", "Write frames with known shifts."),
       server::serve_command(),
       server::jobs_command(),
+      view_command(),
       info_command(),
       {"devices", "List the CPU and the GPUs.", {}, print_devices},
       job_command<DemoJob>("demo", "Simulate a scan, reconstruct it, and compare it with the phantom."),

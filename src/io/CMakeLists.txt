@@ -43,3 +43,4 @@ target_sources(raymill_io PRIVATE
   svm/storage.cpp svm/storage_writer.cpp svm/storage_yaml.cpp svm/stored_setup.cpp svm/training.cpp)
 target_include_directories(raymill_io SYSTEM PRIVATE ${LIBLINEAR_INCLUDE_DIR})
 target_link_libraries(raymill_io PRIVATE ${LIBLINEAR_LIBRARY})
+target_sources(raymill_io PRIVATE hdf5/browse.cpp results/open.cpp results/shift_table.cpp results/zarr.cpp)

@@ -163,6 +163,8 @@ std::vector<std::string> cautions_on(const center::Finding& finding, const Scan&
   return cautions;
 }
 
+}  // namespace
+
 CenterReport run_center_job(DevicePool& devices, Scan scan, const CenterJob& job, const Control& control,
                             const Stopwatch& watch) {
   if (job.sweep.has_value() == job.recon.output.empty()) {
@@ -188,8 +190,6 @@ CenterReport run_center_job(DevicePool& devices, Scan scan, const CenterJob& job
   report.seconds = watch.seconds();
   return report;
 }
-
-}  // namespace
 
 bool lacks_center(const Scan& scan, const ReconJob& job) {
   return job.find_center || !(job.center || (scan.cone && scan.cone->center_stated));

@@ -63,6 +63,8 @@ MakeOutput as_sinograms(const MakeOutput& make) {
   };
 }
 
+}  // namespace
+
 CorrectReport correct_scan(const Engine& engine, Scan scan, const MakeOutput& make_result, const ReconJob& own,
                            const Control& control, const Stopwatch& watch) {
   const Scan open = ready_for_steps(std::move(scan), own);
@@ -103,8 +105,6 @@ CorrectReport correct_scan(const Engine& engine, Scan scan, const MakeOutput& ma
   report.seconds = watch.seconds();
   return report;
 }
-
-}  // namespace
 
 CorrectReport correct(const Engine& engine, const ScanArrays& scan, const Array& result, const ReconJob& job,
                       const Control& control) {

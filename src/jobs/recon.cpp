@@ -297,6 +297,12 @@ ReconReport reconstruct(const Engine& engine, const ScanData& scan, const MakeOu
   OpenJob open = open_data(scan, job, devices_of(engine));
   if (!make_volume) return reconstruct_scan(devices_of(engine), std::move(open.scan), open.job, control, watch);
   if (job.run.resume || !job.preview.empty()) reject("--resume and --preview need an output file; give -o");
+  return reconstruct_open(engine, std::move(open), make_volume, control, watch);
+}
+
+ReconReport reconstruct_open(const Engine& engine, OpenJob open, const MakeOutput& make_volume, const Control& control,
+                             const Stopwatch& watch) {
+  const ReconJob& job = open.job;
   open.job.output.clear();
   Cluster alone;
   Sitting sitting(alone);

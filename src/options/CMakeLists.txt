@@ -5,3 +5,4 @@ target_link_libraries(raymill_options PRIVATE PkgConfig::TOML nlohmann_json::nlo
 target_compile_options(raymill_options PRIVATE -O1)
 target_sources(raymill_options PRIVATE hog_table.cpp registration_table.cpp)
 target_sources(raymill_options PRIVATE daemon_table.cpp)
+target_sources(raymill_options PRIVATE view_table.cpp)

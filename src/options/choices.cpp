@@ -8,6 +8,7 @@
 #include "options/forms.hpp"
 #include "options/hog_forms.hpp"
 #include "options/registration_forms.hpp"
+#include "options/view_forms.hpp"
 #include "options/words.hpp"
 
 namespace raymill {
@@ -25,6 +26,7 @@ constexpr Names<3> values_names{"counts", "transmission", "line-integrals"};
 constexpr Names<2> order_names{"projections", "sinograms"};
 constexpr Names<5> stripes_names{"none", "vo", "sorting", "wavelet", "double-flat"};
 constexpr Names<3> choice_names{"auto", "on", "off"};
+constexpr Names<3> content_names{"auto", "scan", "volume"};
 constexpr Names<2> densities_names{"contrast", "rtk"};
 constexpr Names<3> recipe_names{"precise", "fast", "plain"};
 constexpr Names<4> kernel_names{"none", "gaussian", "gradient", "gradient-magnitude"};
@@ -78,6 +80,7 @@ std::string_view name_of(Values values) { return name_in(values_names, values); 
 std::string_view name_of(Order order) { return name_in(order_names, order); }
 std::string_view name_of(Stripes stripes) { return name_in(stripes_names, stripes); }
 std::string_view name_of(Choice choice) { return name_in(choice_names, choice); }
+std::string_view name_of(Content content) { return name_in(content_names, content); }
 std::string_view name_of(Densities densities) { return name_in(densities_names, densities); }
 std::string_view name_of(Recipe recipe) { return name_in(recipe_names, recipe); }
 std::string_view name_of(FrameKernel kernel) { return name_in(kernel_names, kernel); }
@@ -99,6 +102,7 @@ Form<Values> values() { return one_of_first<Values>(values_names.size()); }
 Form<Order> order() { return one_of_first<Order>(order_names.size()); }
 Form<Stripes> stripes() { return one_of_first<Stripes>(stripes_names.size()); }
 Form<Choice> choice() { return one_of_first<Choice>(choice_names.size()); }
+Form<Content> content() { return one_of_first<Content>(content_names.size()); }
 Form<Densities> densities() { return one_of_first<Densities>(densities_names.size()); }
 Form<Recipe> recipe() { return one_of_first<Recipe>(recipe_names.size()); }
 Form<FrameKernel> frame_kernel() { return one_of_first<FrameKernel>(kernel_names.size()); }

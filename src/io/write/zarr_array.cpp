@@ -9,14 +9,25 @@
 
 namespace raymill {
 
+std::string zarr_type(DataType type) {
+  return fmt::format("{}{}{}", bytes_of(type) == 1 ? '|' : '<', is_integer(type) ? 'u' : 'f', bytes_of(type));
+}
+
+std::filesystem::path zarr_chunk_file(const std::filesystem::path& folder, const Box& part, const Shape& chunk) {
+  return folder / fmt::format("{}/{}/{}", part[0].begin / chunk[0], part[1].begin / chunk[1], part[2].begin / chunk[2]);
+}
+
+void read_zarr_chunk(const std::filesystem::path& file, const RawLayout& chunk, const Box& part, const Array& into) {
+  read_raw(File::open(file), chunk, relative_to(part, cell_around(part, chunk.shape)), into);
+}
+
 ZarrArray::ZarrArray(std::filesystem::path folder, const Shape& shape, DataType type)
     : folder_(std::move(folder)), shape_(shape), chunk_{chunk_for(shape), type} {
   make_folder(folder_);
   write_file(folder_ / ".zarray",
-             fmt::format(R"({{"zarr_format":2,"shape":[{}],"chunks":[{}],"dtype":"{}{}{}","compressor":null,)"
+             fmt::format(R"({{"zarr_format":2,"shape":[{}],"chunks":[{}],"dtype":"{}","compressor":null,)"
                          R"("filters":null,"fill_value":0,"order":"C","dimension_separator":"/"}})",
-                         fmt::join(shape_, ","), fmt::join(chunk_.shape, ","), bytes_of(type) == 1 ? '|' : '<',
-                         is_integer(type) ? 'u' : 'f', bytes_of(type)));
+                         fmt::join(shape_, ","), fmt::join(chunk_.shape, ","), zarr_type(type)));
 }
 
 /// Thin, so that few threads write to one chunk at a time and a viewer reads little to show a slice.
@@ -32,8 +43,7 @@ void ZarrArray::write(const Box& box, const ConstArray& from) const {
 
 void ZarrArray::read(const Box& box, const Array& into) const {
   for (const Box& part : tiles_of(box, chunk_.shape)) {
-    const Box chunk = cell_around(part, chunk_.shape);
-    read_raw(File::open(file_of(chunk)), chunk_, relative_to(part, chunk), crop(into, relative_to(part, box)));
+    read_zarr_chunk(file_of(part), chunk_, part, crop(into, relative_to(part, box)));
   }
 }
 
@@ -49,8 +59,7 @@ void ZarrArray::require_chunks(const Range& slices) const {
 }
 
 std::filesystem::path ZarrArray::file_of(const Box& chunk) const {
-  const auto [slices, rows, columns] = chunk_.shape;
-  return folder_ / fmt::format("{}/{}/{}", chunk[0].begin / slices, chunk[1].begin / rows, chunk[2].begin / columns);
+  return zarr_chunk_file(folder_, chunk, chunk_.shape);
 }
 
 void ZarrArray::write_part(const Box& part, ConstArray from) const {

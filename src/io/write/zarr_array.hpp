@@ -7,6 +7,12 @@
 
 namespace raymill {
 
+std::string zarr_type(DataType type);
+
+/// `part` lies within one chunk, and has the whole array's indices.
+std::filesystem::path zarr_chunk_file(const std::filesystem::path& folder, const Box& part, const Shape& chunk);
+void read_zarr_chunk(const std::filesystem::path& file, const RawLayout& chunk, const Box& part, const Array& into);
+
 /// Chunks are uncompressed, so any box can be written or read at once, from any thread, and nothing is held back.
 class ZarrArray {
  public:

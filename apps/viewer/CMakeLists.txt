@@ -1,0 +1,17 @@
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+
+file(GLOB page CONFIGURE_DEPENDS page/*)
+add_custom_command(OUTPUT page.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${page}" -DOUTPUT=page.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${page} embed.cmake
+  VERBATIM)
+
+add_library(raymill_viewer STATIC
+  connections.cpp fence.cpp full_run.cpp http.cpp pictures.cpp session.cpp settings.cpp viewer.cpp page.cpp)
+target_include_directories(raymill_viewer PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(raymill_viewer
+  PUBLIC raymill::raymill PRIVATE PkgConfig::httplib fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+# Only the loops over pixels are hot; for the rest, a quick build counts for more.
+target_compile_options(raymill_viewer PRIVATE -O1)
+set_source_files_properties(pictures.cpp PROPERTIES COMPILE_OPTIONS -O3)
