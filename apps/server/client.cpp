@@ -25,11 +25,12 @@ Json request_for(const cli::Command& command, std::span<const char* const> argum
 }
 
 /// Up to the first news that the job is no longer waiting. Until then, the daemon has done nothing.
-Json await_start(Session& session) {
+Json await_start(Session& session, const Options& options) {
+  const bool is_watched = isatty(STDERR_FILENO) == 1 && find_option(options, "quiet").print() != "true";
   for (;;) {
     Json job = session.hear().at("job");
     if (job.at("state") != "queued") return job;
-    if (isatty(STDERR_FILENO) == 1 && job.at("ahead") > 0) {
+    if (is_watched && job.at("ahead") > 0) {
       cli::Console(false).note(
           fmt::format("waiting for the daemon, with {} ahead; see raymill jobs", job["ahead"].dump()));
     }
@@ -78,7 +79,7 @@ std::optional<int> hand_over(const cli::Command& command, std::span<const char* 
     session->channel.finish_sending();
     // To the daemon, this looks the same as the death of this process. But the answer can still come.
     on_stop.emplace(stop, [&] { shutdown(session->channel.socket(), SHUT_WR); });
-    job = await_start(*session);
+    job = await_start(*session, command.options);
   } catch (const std::exception& error) {
     cli::Console(false).warn(fmt::format("running without the daemon: {}", error.what()));
     return std::nullopt;

@@ -26,7 +26,7 @@ void warm_up(const Engine& engine, const std::string& devices, bool even_exclusi
   if (!even_exclusive && devices != "cpu" && std::ranges::count(cuda::describe(), "exclusive", &DeviceInfo::mode) > 0) {
     return;
   }
-  devices_of(engine).open({.names = devices});
+  devices_of(engine).open({.names = devices, .opencl = true});
 }
 
 GpuHoldings gpu_holdings() {

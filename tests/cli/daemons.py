@@ -13,7 +13,7 @@ from pathlib import Path
 from program import command, raymill
 
 THROUGH = "(through the daemon)"
-LONG_JOB = "simulate parallel --views 9000 --rows 256 --columns 1024 -o long.h5"
+LONG_JOB = "simulate parallel --views 6000 --rows 128 --columns 1024 -o long.h5"
 
 
 def eventually(condition):

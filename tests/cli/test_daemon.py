@@ -62,6 +62,15 @@ def test_each_job_has_its_callers_folder_umask_and_names(daemon, scan, volume):
     assert os.readlink(f"/proc/{daemon.worker()}/cwd") == "/"
 
 
+def test_nothing_of_one_job_reaches_the_next(daemon):
+    """Not its options, nor what its input held under the same name."""
+    for center, options in ((30, "--filter hann --mask"), (33, "")):
+        raymill(f"simulate parallel --views 90 --rows 2 --columns 64 --center {center} -o s.h5 --overwrite")
+        assert THROUGH in daemon.run(f"recon s.h5 -o served.npy --overwrite {options}").stdout
+    raymill("recon s.h5 -o alone.npy")
+    np.testing.assert_array_equal(np.load("served.npy"), np.load("alone.npy"))
+
+
 def test_bad_input_has_its_status_and_message_and_keeps_the_worker(daemon):
     worker = daemon.worker()
     assert daemon.run("recon absent.h5 -o a", status=2).stderr == raymill("recon absent.h5 -o a", status=2).stderr
