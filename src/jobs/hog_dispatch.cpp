@@ -18,6 +18,9 @@ constexpr Index most_pixel_bytes = Index{4} << 20;
 constexpr Index most_made_bytes = Index{16} << 20;
 constexpr Index worker_bytes = 2 * (most_pixel_bytes + most_made_bytes);
 
+// More calls than this at once, or than twice the cores, wait their turn.
+constexpr Index usual_workers = 32;
+
 // A core's batch: about a millisecond, which is worth a thread.
 constexpr Index cpu_batch_values = Index{1} << 18;
 
@@ -37,12 +40,17 @@ HogDispatch::HogDispatch(Engine engine, const hog::Plan& plan, RunOptions run)
 }
 
 HogDispatch::Site& HogDispatch::add_site(const std::shared_ptr<Device>& device) {
-  const Index bytes = std::ssize(*plan_.vectors) * Index{sizeof(float)} + worker_bytes;
-  if (device->is_gpu() && run_.device_memory && bytes > *run_.device_memory) {
-    reject("the model and one batch take {}, but --device-memory is {}", bytes_text(bytes),
-           bytes_text(*run_.device_memory));
+  Index workers = std::max(2 * Index{cpu::thread_count()}, usual_workers);
+  if (run_.memory) workers = std::clamp<Index>(*run_.memory / worker_bytes, 1, workers);
+  if (device->is_gpu() && run_.device_memory) {
+    const Index model_bytes = std::ssize(*plan_.vectors) * Index{sizeof(float)};
+    workers = std::min(workers, (*run_.device_memory - model_bytes) / worker_bytes);
+    if (workers < 1) {
+      reject("the model and one batch take {}, but --device-memory is {}", bytes_text(model_bytes + worker_bytes),
+             bytes_text(*run_.device_memory));
+    }
   }
-  return sites_.emplace_back(Site{device, RM_FOR_BACKEND(*device, make_hog_kernels)(plan_, *device)});
+  return sites_.emplace_back(Site{device, RM_FOR_BACKEND(*device, make_hog_kernels)(plan_, *device), workers});
 }
 
 HogDispatch::Site& HogDispatch::site_holding(int gpu) {
@@ -63,14 +71,26 @@ std::vector<std::string> HogDispatch::devices() const {
 
 void HogDispatch::with_worker(Site& site, const std::function<void(hog::Worker&)>& use) {
   Workers own;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!site.idle.empty()) own.splice(own.begin(), site.idle, site.idle.begin());
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [&] { return site.busy < site.most_workers; });
+  if (!site.idle.empty()) own.splice(own.begin(), site.idle, site.idle.begin());
+  ++site.busy;
+  lock.unlock();
+  const auto give_back = [&] {
+    lock.lock();
+    site.idle.splice(site.idle.begin(), own);
+    --site.busy;
+    returned_.notify_all();
+  };
+  try {
+    if (own.empty()) own.push_back(site.kernels->make_worker());
+    use(*own.front());
+  } catch (...) {
+    own.clear();
+    give_back();
+    throw;
   }
-  if (own.empty()) own.push_back(site.kernels->make_worker());
-  use(*own.front());
-  const std::scoped_lock lock(mutex_);
-  site.idle.splice(site.idle.begin(), own);
+  give_back();
 }
 
 std::vector<Range> HogDispatch::batches_of(Task task, const hog::Patches& patches, const Device& device) const {
@@ -95,17 +115,16 @@ std::vector<Range> HogDispatch::batches_of(Task task, const hog::Patches& patche
 }
 
 /// The site of each thread, with each site's first thread before any site's second.
-std::vector<HogDispatch::Site*> HogDispatch::crew_of(std::span<Site* const> sites, bool on_host, Index batches) const {
+std::vector<HogDispatch::Site*> HogDispatch::crew_of(std::span<Site* const> sites, bool on_host, Index batches) {
   const Index cores = cpu::thread_count();
-  const Index per_gpu = std::min(on_host ? packing_threads : launching_threads,
-                                 run_.device_memory ? *run_.device_memory / worker_bytes : packing_threads);
+  const Index per_gpu = on_host ? packing_threads : launching_threads;
   std::vector<Site*> crew;
   for (Index round = 0; round < cores; ++round) {
-    std::ranges::copy_if(sites, std::back_inserter(crew),
-                         [&](const Site* site) { return !site->device->is_gpu() || round < per_gpu; });
+    std::ranges::copy_if(sites, std::back_inserter(crew), [&](const Site* site) {
+      return round < site->most_workers && (!site->device->is_gpu() || round < per_gpu);
+    });
   }
-  const Index affordable = run_.memory ? std::max<Index>(*run_.memory / worker_bytes, 1) : batches;
-  crew.resize(std::min({std::ssize(crew), std::max(cores, std::ssize(sites)), affordable, batches}));
+  crew.resize(std::min({std::ssize(crew), std::max(cores, std::ssize(sites)), batches}));
   return crew;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -32,6 +33,8 @@ class HogDispatch {
   struct Site {
     std::shared_ptr<Device> device;
     std::unique_ptr<hog::Kernels> kernels;
+    Index most_workers = 0;
+    Index busy = 0;
     Workers idle;
   };
 
@@ -39,13 +42,14 @@ class HogDispatch {
   Site& site_holding(int gpu);
   void with_worker(Site& site, const std::function<void(hog::Worker&)>& use);
   [[nodiscard]] std::vector<Range> batches_of(Task task, const hog::Patches& patches, const Device& device) const;
-  [[nodiscard]] std::vector<Site*> crew_of(std::span<Site* const> sites, bool on_host, Index batches) const;
+  [[nodiscard]] static std::vector<Site*> crew_of(std::span<Site* const> sites, bool on_host, Index batches);
 
   Engine engine_;
   const hog::Plan& plan_;
   RunOptions run_;
   std::vector<std::string> warnings_;
   std::mutex mutex_;
+  std::condition_variable returned_;
   std::list<Site> sites_;
   std::vector<Site*> chosen_;  ///< For images on the host, with GPUs first.
   std::size_t alike_ = 0;      ///< How many of those take turns at small calls.

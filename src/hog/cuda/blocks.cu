@@ -71,7 +71,7 @@ class Tile {
         load(row_taps() + band * (shape_.y.band() + 2) + first, count + 2);
         __syncthreads();
         for (int column = thread(); column < width_; column += int(blockDim.x)) {
-          if (first == 0) clear(band, column);
+          if (first == 0) clear(band % shape_.y.bands(), column);
           in_.rules.exact_angle ? sum_down<true>(band, first, count, column)
                                 : sum_down<false>(band, first, count, column);
         }
@@ -104,12 +104,10 @@ class Tile {
     return scratch_[in_.tiling.levels + (plane * run_with_halo + row) * (in_.tiling.pitch + 2) + column];
   }
 
-  /// Bins x columns. The rows of blocks that are under way take turns in the memory.
-  [[nodiscard]] __device__ float* cell_row(int block_row, int cell) const {
-    const int slot = int(unsigned(block_row + shape_.y.bands()) % unsigned(shape_.y.bands()));
-    return scratch_ + (slot * shape_.y.cells() + cell) * cell_row_floats();
+  /// Bins x columns. The rows of blocks that are under way take turns in the slots.
+  [[nodiscard]] __device__ float* cell_row(int slot, int cell) const {
+    return scratch_ + (slot * shape_.y.cells() + cell) * (shape_.bins * in_.tiling.pitch + cell_row_padding);
   }
-  [[nodiscard]] __device__ int cell_row_floats() const { return shape_.bins * in_.tiling.pitch + cell_row_padding; }
 
   __device__ void find_taps(int bands) const {
     const hog::PatchSide x = placed_.patch.x;
@@ -184,9 +182,9 @@ class Tile {
     resized_ ? load_as<false, true>(taps, count) : load_as<false, false>(taps, count);
   }
 
-  __device__ void clear(int block_row, int column) const {
+  __device__ void clear(int slot, int column) const {
     for (int cell = 0; cell < shape_.y.cells(); ++cell) {
-      for (int bin = 0; bin < shape_.bins; ++bin) cell_row(block_row, cell)[bin * in_.tiling.pitch + column] = 0;
+      for (int bin = 0; bin < shape_.bins; ++bin) cell_row(slot, cell)[bin * in_.tiling.pitch + column] = 0;
     }
   }
 
@@ -207,22 +205,24 @@ class Tile {
     hog::Vote votes[rows_per_run];
 #pragma unroll
     for (int row = 0; row < rows_per_run; ++row) votes[row] = vote_at<Exact>(row, column);
-    for (int ago = 0; ago < shape_.y.bands(); ++ago) {
-      float* const cells = cell_row(band - ago, 0);
-      const int start = ago * shape_.y.stride + first;
-      // Each row has weight in this cell and the one before.
-      int last_cell = (start + shape_.y.cell / 2) / shape_.y.cell;
+    const int newest = band % shape_.y.bands();
+    const int per_cell = int(ceil_div(1 << 20, shape_.y.cell));  // Divides exactly, since a block has under 1024 rows.
 #pragma unroll
-      for (int row = 0; row < rows_per_run; ++row) {
-        if (row >= count || start + row >= shape_.y.block) break;
-        if (start + row + shape_.y.cell / 2 >= (last_cell + 1) * shape_.y.cell) ++last_cell;
+    for (int row = 0; row < rows_per_run; ++row) {
+      if (row >= count) break;
+      for (int ago = 0; ago < shape_.y.bands(); ++ago) {
+        const int in_block = ago * shape_.y.stride + first + row;
+        if (in_block >= shape_.y.block) break;
+        const int slot = newest - ago + (ago > newest ? shape_.y.bands() : 0);
+        // A row has weight in this cell and the one before.
+        const int last_cell = ((in_block + shape_.y.cell / 2) * per_cell) >> 20;
 #pragma unroll
         for (int before = 0; before < 2; ++before) {
           const int cell = last_cell - before;
           if (cell < 0 || cell >= shape_.y.cells()) continue;
-          const int at = cell * shape_.y.block + start + row;
+          const int at = cell * shape_.y.block + in_block;
           add(votes[row], Usual ? in_.usual_weights_y[at] : __ldg(in_.tables.weights_y + at),
-              cells + cell * cell_row_floats() + column);
+              cell_row(slot, cell) + column);
         }
       }
     }
@@ -248,8 +248,8 @@ class Tile {
     const int cell_x = cell / shape_.y.cells();
     const int first = shape_.x.first_of(cell_x);
     const float* weights = in_.tables.weights_x + cell_x * shape_.x.block + first;
-    const float* from =
-        cell_row(row, cell % shape_.y.cells()) + bin * in_.tiling.pitch + block * shape_.x.stride + first;
+    const float* from = cell_row(row % shape_.y.bands(), cell % shape_.y.cells()) + bin * in_.tiling.pitch +
+                        block * shape_.x.stride + first;
     if constexpr (Usual) {
       weights = static_cast<const float*>(__builtin_assume_aligned(weights, 16));
       from = static_cast<const float*>(__builtin_assume_aligned(from, 16));

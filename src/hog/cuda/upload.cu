@@ -1,10 +1,9 @@
-#include "hog/cuda/upload.hpp"
-
 #include <algorithm>
 
 #include "core/view.hpp"
 #include "device/cpu/team.hpp"
-#include "device/cuda/queue.hpp"
+#include "device/cuda/launch.cuh"
+#include "hog/cuda/upload.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -12,11 +11,27 @@ namespace {
 // One core packs this in about 0.1 ms, which is worth waking others for.
 constexpr Index shared_packing_bytes = Index{1} << 20;
 
+// A kernel that reads across the bus hands over to the next sooner than the copy engine does.
+constexpr Index most_fetched_bytes = Index{512} << 10;
+
 Range source_of(const hog::PatchSide& side) { return {side.start, side.start + side.source}; }
 Range hull(const Range& a, const Range& b) { return {std::min(a.begin, b.begin), std::max(a.end, b.end)}; }
 
 bool share_an_image(const hog::Patch& a, const hog::Patch& b) {
   return a.pixels == b.pixels && a.row_stride == b.row_stride && a.channels == b.channels;
+}
+
+__global__ void fetch_words(const uint4* from, uint4* to, unsigned count) {
+  const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+  if (at < count) to[at] = from[at];
+}
+
+/// `bytes` is a multiple of 16.
+void fetch(Queue& queue, const void* from, void* to, Index bytes) {
+  constexpr Index threads = 128;
+  const Index count = bytes / Index{sizeof(uint4)};
+  launch(queue, {dim3(ceil_div(count, threads)), dim3(threads)}, fetch_words, static_cast<const uint4*>(from),
+         static_cast<uint4*>(to), unsigned(count));
 }
 
 void pack(const ConstArray& from, const Array& to) {
@@ -54,9 +69,7 @@ const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool i
   Index bytes = round_up(Index(placed.size_bytes()), 128);
   if (images_on_host) bytes = cut_pieces(placed, bytes);
   auto* staged = staging_.hold<std::uint8_t>(bytes);
-  // The kernel reads a lone patch across the bus sooner than a copy would start.
-  const bool copies = images_on_host || placed.size() > 1;
-  auto* sent = copies ? memory_.hold<std::uint8_t>(bytes) : staged;
+  auto* sent = memory_.hold<std::uint8_t>(bytes);
   auto* table = reinterpret_cast<PlacedPatch*>(staged);
   std::ranges::copy(placed, table);
   for (const auto& [patches, columns, rows, offset] : pieces_) {
@@ -75,8 +88,11 @@ const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool i
       patch.y.start -= int(rows.begin);
     }
   }
-  const CudaQueue& gpu = gpu_queue(queue);
-  if (copies) gpu.check(cudaMemcpyAsync(sent, staged, bytes, cudaMemcpyHostToDevice, gpu.stream()), "copying");
+  if (bytes <= most_fetched_bytes) {
+    fetch(queue, staged, sent, bytes);
+  } else {
+    queue.copy({staged, DataType::uint8, {1, 1, bytes}}, {sent, DataType::uint8, {1, 1, bytes}});
+  }
   return reinterpret_cast<const PlacedPatch*>(sent);
 }
 
