@@ -39,24 +39,24 @@ std::string binary_of(cl_program program) {
 
 Programs::Programs(const Context& context) : context_(context) {}
 
-cl_program Programs::find(const Code& code) {
+template <class Key, class Build>
+cl_program Programs::once(std::map<Key, Entry>& entries, const Key& key, Build make) {
   std::unique_lock all(mutex_);
-  Entry& entry = entries_[code];
+  Entry& entry = entries[key];
   all.unlock();
   const std::scoped_lock lock(entry.mutex);
-  if (!entry.program) {
-    entry.program = build(std::string(preamble_text) + code.text, usual_options(context_) + ' ' + code.options);
-  }
+  if (!entry.program) entry.program = make();
   return entry.program.get();
 }
 
+cl_program Programs::find(const Code& code) {
+  return once(entries_, code, [&] {
+    return build(std::string(preamble_text) + code.text, usual_options(context_) + ' ' + code.options);
+  });
+}
+
 cl_program Programs::find_generated(const std::string& text) {
-  std::unique_lock all(mutex_);
-  Entry& entry = generated_[text];
-  all.unlock();
-  const std::scoped_lock lock(entry.mutex);
-  if (!entry.program) entry.program = build(text, "-w");
-  return entry.program.get();
+  return once(generated_, text, [&] { return build(text, "-w"); });
 }
 
 Owned<cl_program> Programs::build(const std::string& text, const std::string& options) const {

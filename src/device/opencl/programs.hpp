@@ -30,6 +30,9 @@ class Programs {
     Owned<cl_program> program;
   };
 
+  template <class Key, class Build>
+  cl_program once(std::map<Key, Entry>& entries, const Key& key, Build make);
+
   [[nodiscard]] Owned<cl_program> from_binary(const std::string& binary, const std::string& options) const;
   [[nodiscard]] Owned<cl_program> from_text(const std::string& text, const std::string& options) const;
   [[nodiscard]] cl_int compile(cl_program program, const std::string& options) const;

@@ -7,7 +7,7 @@ __kernel void keep_rows(RM_VIEW(const float2, rows), RM_POINTER(const FixedView,
   RM_OPEN(float4, kept);
   RM_THIS_ROW(group, view, kept);
   const int period = rows_extent.columns;
-  const int4 slices = min(4 * group + (int4)(0, 1, 2, 3), (int)rows_extent.rows - 1);
+  const int4 slices = min(4 * group + (int4)(0, 1, 2, 3), (int4)((int)rows_extent.rows - 1));
   RM_FOR_COLUMNS(bin, kept) {
     const int wrapped = (views[view].first_bin + period + bin) % period;
     const float8 both = (float8)(RM_ROW(rows, view / 2, slices.x)[wrapped], RM_ROW(rows, view / 2, slices.y)[wrapped],

@@ -14,6 +14,7 @@ extern const char* const gather_text;
 
 namespace {
 
+// On an H100 at 2048 x 2048, 1 and 4 slices were 18% and 13% slower; 32 sharers or groups of 64, 3%.
 constexpr int slices_per_item = 2;
 constexpr int sharers = 16;
 constexpr Index gather_group = 128;
