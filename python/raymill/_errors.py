@@ -66,7 +66,7 @@ def _as_keyword(match: re.Match[str]) -> str:
         return f"{name}=True{in_python_terms(rest)}"
     if _NUMBER.fullmatch(word):
         return f"{name}={word}"
-    if word in HINTS[name].split("|") or word in ("cpu", "cuda") or re.search(r"[\d:.]", word):
+    if word in HINTS[name].split("|") or word in ("cpu", "cuda", "opencl") or re.search(r"[\d:.]", word):
         return f"{name}={word!r}"
     return f"{name}={rest}"
 

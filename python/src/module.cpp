@@ -29,6 +29,7 @@ nb::list devices() {
 }  // namespace
 
 nb::str text_of(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
   PyObject* decoded = PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text));
   if (decoded == nullptr) nb::raise_python_error();
   return nb::steal<nb::str>(decoded);
