@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 import statistics
 import subprocess
 import sys
@@ -38,15 +39,16 @@ def time_reconstruction(arguments: argparse.Namespace, place: str, side: int, sl
 
         scan = cupy.asarray(scan)
 
-    def call(out: object = None) -> object:
-        return raymill.reconstruct(
-            scan, (0, 180), values="line-integrals", center=side / 2 + 3.3, method="fourier", out=out
-        )
+    def call(out: object = None, move: float = 0) -> object:
+        center = side / 2 + 3.3 + move
+        return raymill.reconstruct(scan, (0, 180), values="line-integrals", center=center, method="fourier", out=out)
 
     out = call()
     name = f"parallel/{place}/fourier/{side}x{side}x{slices}"
     line = f"{name}: {median_ms(call, arguments.seconds):.3f} ms"
     line += f", with out= {median_ms(lambda: call(out), arguments.seconds):.3f} ms"
+    if slices == 1:
+        line += f", with a new centre {median_ms(lambda: call(move=random.random()), arguments.seconds):.3f} ms"
     if arguments.bench:
         line += f", from C++ {cpp_ms(arguments.bench, name, arguments.seconds):.3f} ms"
     print(line, flush=True)

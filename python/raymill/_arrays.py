@@ -247,7 +247,6 @@ class Result:
 
     def storage(self, shape: Shape) -> Any:
         """What the engine is to write into."""
-        self.shape = shape
         own = self.axes.own(shape)
         return self._provide(own, self.axes._replace(rank=len(own)))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
 from ._arrays import Result
-from ._calls import ProgressLike, engine, run
+from ._calls import ProgressLike
 from ._keywords import RUNNING, Keywords, Path, options_of
 from ._libraries import Array
 from ._reports import report_from
@@ -40,14 +40,7 @@ def _apply(
 ) -> tuple[Array, _core.CorrectReport]:
     result = Result(out, scan.projections, inputs=scan.fields)
     scan.follow(result.place)
-    job = scan.job(keywords, logarithm, **own)
-    size = scan.projections and not scan.projections.is_lazy and scan.projections.shape
-    report = run(
-        lambda watch: _core.correct(engine(), scan.data, result.make, job.core, watch),
-        progress,
-        job.quick if size else None,
-        size,
-    )
+    report = scan.run(_core.correct, result.make, scan.job(keywords, logarithm, **own), progress)
     return result.finish(), report
 
 

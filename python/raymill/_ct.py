@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _core
 from ._arrays import Result
 from ._calls import ProgressLike, engine, run
 from ._errors import InputError
-from ._keywords import Job, Keywords, Path
+from ._keywords import Keywords, Path
 from ._libraries import Array
 from ._reports import Report, report_from, report_of
 from ._scans import Scan
@@ -33,25 +34,6 @@ def _volume(scan: Scan, out: Array) -> Result:
         volume.dtype = scan.options["type"] = volume.out_type
     scan.follow(volume.place)
     return volume
-
-
-def _fill(scan: Scan, volume: Result, job: Job[_core.ReconJob], progress: ProgressLike) -> _core.ReconReport:
-    size = scan.projections and scan.projections.shape
-    if size in job.shapes and all(part is None or isinstance(part, _core.Array) for part in scan.data):
-        storage = volume.storage(job.shapes[size])
-        if isinstance(storage, _core.Array):
-            return run(
-                lambda watch: _core.reconstruct_into(engine(), scan.data, storage, job.core, watch),
-                progress,
-                job.quick,
-                size,
-            )
-    report = run(lambda watch: _core.reconstruct(engine(), scan.data, volume.make, job.core, watch), progress)
-    # The next volume has this shape too, unless the data or a file decided it.
-    names_a_file = any(scan.options.get(name) for name in ("geometry", "like", "shifts")) or scan.has_angle_file
-    if size and not report.found_center and not names_a_file:
-        job.shapes[size] = volume.shape
-    return report
 
 
 @overload
@@ -125,9 +107,9 @@ def reconstruct(
             raise InputError("give out, an array, or output, a file, but not both")
         job = given.job(RECON, output=output, dry_run=dry_run or None)
         unused = (lambda shape: None) if output is None else None
-        return report_of(run(lambda watch: _core.reconstruct(engine(), given.data, unused, job.core, watch), progress))
+        return report_of(run(functools.partial(_core.reconstruct, engine(), given.data, unused, job.core), progress))
     volume = _volume(given, out)
-    report = _fill(given, volume, given.job(RECON), progress)
+    report = given.run(_core.reconstruct, volume.make, given.job(RECON), progress)
     return (volume.finish(), report_of(report)) if return_report else volume.finish()
 
 

@@ -6,7 +6,7 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -33,15 +33,6 @@ class Option(NamedTuple):
     is_number: bool
     help: str
     default: str | None
-
-
-class Job(Generic[Core]):
-    """Parsed options, and what earlier calls with them have shown."""
-
-    def __init__(self, core: Core) -> None:
-        self.core = core
-        self.quick: set[Hashable] = set()
-        self.shapes: dict[Hashable, tuple[int, int, int]] = {}
 
 
 def _joined(option: Option, value: Any, is_item: bool) -> str:

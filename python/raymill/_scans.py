@@ -5,15 +5,19 @@ from __future__ import annotations
 import functools
 import math
 import numbers
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from . import _core
 from ._arrays import Axes, Input, on_host
+from ._calls import ProgressLike, engine, run
 from ._errors import InputError
-from ._keywords import PATH_TYPES, Job, Keywords, Texts
+from ._keywords import PATH_TYPES, Keywords, Texts
 from ._libraries import ON_HOST, Place
+
+T = TypeVar("T")
 
 
 def _numbers(value: Any) -> Any:
@@ -41,8 +45,18 @@ class Recipe(NamedTuple):
     logarithm: bool
 
 
+class Job(NamedTuple):
+    core: Any
+    quick: set[Hashable]  # As `run` takes it.
+
+
 @functools.lru_cache(maxsize=64)
-def job_from(recipe: Recipe) -> Job[Any]:
+def _quick_sizes(texts: Texts) -> set[Hashable]:
+    return set()
+
+
+@functools.lru_cache(maxsize=64)
+def job_from(recipe: Recipe) -> Job:
     """Parsing takes as long as a small call, so it is done once."""
     job = recipe.core(recipe.texts)
     recon = job.recon if isinstance(job, _core.CenterJob) else job
@@ -52,7 +66,9 @@ def job_from(recipe: Recipe) -> Job[Any]:
         recon.set_shifts(np.frombuffer(recipe.shifts))
     if not recipe.logarithm:
         recon.skip_logarithm()
-    return Job(job)
+    # A job with another centre or other angles takes as long.
+    texts = tuple((name, b"" if name == "center" and text[-1:].isdigit() else text) for name, text in recipe.texts)
+    return Job(job, _quick_sizes(texts))
 
 
 def _take_angles(angles: Any, options: dict[str, Any]) -> tuple[bytes | None, str | None]:
@@ -101,7 +117,6 @@ class Scan:
     def __init__(self, scan: Any, angles: Any, flats: Any, darks: Any, options: dict[str, Any], lone: int = 1) -> None:
         self.options = options
         self._angles = angles
-        self.has_angle_file = isinstance(angles, PATH_TYPES)
         self.path = scan if isinstance(scan, PATH_TYPES) else None
         self.projections = None if self.path is not None else Input(scan, "the scan", lone=lone)
         self.is_flat = self.projections is not None and self.projections.axes.rank == 2
@@ -123,10 +138,17 @@ class Scan:
             return None
         return Input(value, f"{word}s", (1, 2, 3), lone=self._lone)
 
-    def job(self, keywords: Keywords[Any], logarithm: bool = True, **own: Any) -> Job[Any]:
+    def job(self, keywords: Keywords[Any], logarithm: bool = True, **own: Any) -> Job:
         return job_from(
             recipe_of(keywords, self._angles, self.options, logarithm, input=self.path, **self._named, **own)
         )
+
+    def run(self, work: Callable[..., T], make: Callable[..., Any], job: Job, progress: ProgressLike) -> T:
+        """Calls one of the compiled module's jobs that fill an array."""
+        call = functools.partial(work, engine(), self.data, make, job.core)
+        if self.projections is None or self.projections.is_lazy:
+            return run(call, progress)
+        return run(call, progress, job.quick, (work, self.projections.shape))
 
     def follow(self, place: Place) -> None:
         """A result on a GPU is made by that GPU."""

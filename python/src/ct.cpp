@@ -11,8 +11,6 @@ using Numbers = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device:
 /// Projections, flats and darks.
 ScanData scan_of(const nb::tuple& data) { return {input_of(data[0]), input_of(data[1]), input_of(data[2])}; }
 
-ConstArray array_in(const InputData& data) { return data.index() == 0 ? ConstArray{} : std::get<ConstArray>(data); }
-
 void set_shifts(ReconJob& job, const Numbers& pairs) {
   for (std::size_t at = 0; at + 1 < pairs.size(); at += 2) job.scan.shift_values.push_back({pairs(at), pairs(at + 1)});
 }
@@ -62,9 +60,7 @@ void bind_ct(nb::module_& module) {
       .def("set_shifts", set_shifts)
       .def("skip_logarithm", [](ReconJob& job) { job.steps.logarithm = false; });
 
-  bind_report<ReconReport>(module, "ReconReport").def_prop_ro("found_center", [](const ReconReport& report) {
-    return report.center_estimate.has_value();
-  });
+  bind_report<ReconReport>(module, "ReconReport");
   bind_report<CenterReport>(module, "CenterReport");
   bind_report<SimulationReport>(module, "SimulationReport");
   nb::class_<CorrectReport>(module, "CorrectReport").def("fields", fields_of);
@@ -77,12 +73,6 @@ void bind_ct(nb::module_& module) {
         return without_gil([&] { return reconstruct(engine, scan, make_volume, job, watch.control); });
       },
       nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
-  module.def("reconstruct_into", [](const Engine& engine, const nb::tuple& data, const HeldArray& volume,
-                                    const ReconJob& job, const Watch& watch) {
-    const ScanData scan = scan_of(data);
-    const ScanArrays arrays{array_in(scan.projections), array_in(scan.flats), array_in(scan.darks)};
-    return without_gil([&] { return engine.reconstruct(arrays, volume.array, job, watch.control); });
-  });
   module.def("find_center", [](const Engine& engine, const nb::tuple& data, const CenterJob& job, const Watch& watch) {
     const ScanData scan = scan_of(data);
     return without_gil([&] { return find_center(engine, scan, job, watch.control); });
