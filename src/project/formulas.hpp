@@ -55,7 +55,7 @@ struct Form {
   Real per_column;
   Real per_row;
 
-  [[nodiscard]] RM_HD Real at(Real column, Real row) const { return constant + row * per_row + column * per_column; }
+  [[nodiscard]] RM_HD Real at(Real column, Real row) const { return constant + column * per_column + row * per_row; }
   [[nodiscard]] RM_HD Real step_for(int axis) const { return axis == across ? per_column : per_row; }
   [[nodiscard]] RM_HD Form plus(Real times, const Form& other) const {
     return {constant + times * other.constant, per_column + times * other.per_column, per_row + times * other.per_row};
@@ -109,8 +109,10 @@ struct Shadow {
   std::array<Real, 2> reach;
 };
 
+/// Of one voxel, or of a block that is `wide` by `high` about that place.
 template <class Real>
-RM_FN Shadow<Real> shadow_of(const Beam<Real>& beam, Real plane, Real voxel_across, Real voxel_up) {
+RM_FN Shadow<Real> shadow_of(const Beam<Real>& beam, Real plane, Real voxel_across, Real voxel_up, Real wide = 1,
+                             Real high = 1) {
   using std::abs;
   const Form<Real> a = beam.miss(across, plane, voxel_across);
   const Form<Real> b = beam.miss(up, plane, voxel_up);
@@ -118,8 +120,8 @@ RM_FN Shadow<Real> shadow_of(const Beam<Real>& beam, Real plane, Real voxel_acro
   const Real column = (a.per_row * b.constant - b.per_row * a.constant) * scale;
   const Real row = (b.per_column * a.constant - a.per_column * b.constant) * scale;
   const Real advance = beam.advance.at(column, row);
-  const Real miss_a = (advance + abs(a.per_column)) * abs(scale) / 2;
-  const Real miss_b = (advance + abs(b.per_row)) * abs(scale) / 2;
+  const Real miss_a = (wide * advance + abs(a.per_column)) * abs(scale) / 2;
+  const Real miss_b = (high * advance + abs(b.per_row)) * abs(scale) / 2;
   const Real columns = abs(b.per_row) * miss_a + abs(a.per_row) * miss_b;
   const Real rows = abs(b.per_column) * miss_a + abs(a.per_column) * miss_b;
   // Footprints change in size by up to this share of `advance` within the shadow.
@@ -141,14 +143,20 @@ RM_FN Span pixels_in(const Shadow<float>& shadow, int axis, int origin, int size
   return {first, last - first + 1};
 }
 
-/// The share of a pixel's footprint that lies in a shadow's voxel.
-RM_FN float share_of(const Shadow<float>& shadow, const Form<float>& advance, float column, float row) {
+/// A pixel's, with its middle counted from that of a shadow's voxel.
+struct Footprint {
+  float across;
+  float up;
+  float width;
+  float height;
+};
+
+RM_FN Footprint footprint_of(const Shadow<float>& shadow, const Form<float>& advance, float column, float row) {
   const float scale = inverse(advance.at(column, row));
   const float miss_a = shadow.miss[across].at(column, row) * scale;
   const float miss_b = shadow.miss[up].at(column, row) * scale;
-  const float width = fabsf(shadow.miss[across].per_column - miss_a * advance.per_column) * scale;
-  const float height = fabsf(shadow.miss[up].per_row - miss_b * advance.per_row) * scale;
-  return overlap(miss_a, width) * overlap(miss_b, height) * inverse(width * height);
+  return {miss_a, miss_b, fabsf(shadow.miss[across].per_column - miss_a * advance.per_column) * scale,
+          fabsf(shadow.miss[up].per_row - miss_b * advance.per_row) * scale};
 }
 
 /// A position's whole part, kept where sums of such parts cannot overflow.

@@ -9,6 +9,10 @@
 
 namespace raymill::project {
 
+/// Adding this, rounded down, leaves a position's whole part in the low bits, which is quicker than a conversion.
+inline constexpr float whole_bias = 0x1.8p23F;
+inline constexpr int whole_bias_bits = 0x4b400000;
+
 /// Cell c of the run gains the integral of `Lines` consecutive packed lines, weighted, from `first` + `low` + c `step`
 /// to |`step`| beyond that. Here cell j of a line spans j to j + 1, and the padding's cells count.
 template <int Lines>

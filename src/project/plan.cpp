@@ -261,7 +261,8 @@ Plan::Plan(const Setup& setup)
                                               : footprints_along(*this, {kind == Kind::level ? across : up});
   narrowest = widths.low;
   widest = widths.high;
-  if (!(widest < 10'000)) reject("a pixel is {:.3g} voxels wide; check the units of --spacing and --pixel-size", widest);
+  if (!(widest < 10'000))
+    reject("a pixel is {:.3g} voxels wide; check the units of --spacing and --pixel-size", widest);
 }
 
 Range Plan::slices_seen_by(const Range& rows) const {

@@ -83,14 +83,6 @@ TEST_P(ProjectorKernels, ParallelBeamWithMoreSourcesThanASweep) {
   }
 }
 
-TEST_P(ProjectorKernels, ParallelBeamWithLongRuns) {
-  if (!device().is_gpu()) GTEST_SKIP() << "only a GPU has another kernel for these";
-  check(parallel_scene({2, 4, 330}), Kind::level);
-  Scene many = parallel_scene({700, 4, 330});
-  many.job.parallel.region = Region{{100, 104}, {100, 105}};
-  check(many, Kind::level);
-}
-
 TEST_P(ProjectorKernels, ParallelBeamOfOneValue) { check(parallel_scene({1, 1, 1}), Kind::level); }
 
 TEST_P(ProjectorKernels, ParallelBeamWithLiftedViews) {

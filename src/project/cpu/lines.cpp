@@ -21,7 +21,8 @@ class Intervals {
  public:
   template <int Lines>
   HWY_INLINE Intervals(const Packed& packed, const Link<Lines>& link, int cell, int cells) {
-    const Floats low = hn::MulAdd(hn::Iota(FloatTag(), 0) + all(float(cell - cells / 2)), all(link.step), all(link.low));
+    const Floats low =
+        hn::MulAdd(hn::Iota(FloatTag(), 0) + all(float(cell - cells / 2)), all(link.step), all(link.low));
     const Floats whole = hn::Floor(low);
     first = hn::Min(hn::Max(to_ints(whole) + all(link.first), all(0)), all(packed.padding + packed.cells));
     fraction_ = low - whole;
@@ -35,6 +36,7 @@ class Intervals {
 
   template <class Line>
   [[nodiscard]] HWY_INLINE Floats integral(const Line& line, Ints start, int taps, Floats sum) const {
+#pragma GCC unroll 3
     for (int tap = 0; tap < taps; ++tap) sum = hn::MulAdd(weight(tap), line[start + all(tap)], sum);
     return sum;
   }

@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include "project/links.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace raymill::project::cpu::HWY_NAMESPACE {
 
@@ -23,7 +25,9 @@ inline constexpr int lanes = HWY_LANES(float);
 HWY_INLINE Floats all(float value) { return hn::Set(FloatTag(), value); }
 HWY_INLINE Ints all(int value) { return hn::Set(IntTag(), value); }
 HWY_INLINE Floats saturated(Floats value) { return hn::Min(hn::Max(value, all(0.0F)), all(1.0F)); }
-HWY_INLINE Ints to_ints(Floats whole) { return hn::ConvertTo(IntTag(), whole); }
+
+/// Highway's conversion also checks for overflow, which takes four more instructions.
+HWY_INLINE Ints to_ints(Floats whole) { return hn::BitCast(IntTag(), whole + all(whole_bias)) - all(whole_bias_bits); }
 
 /// For indices under `cells`, two shuffles do the work of a gather, in a tenth of its time.
 class Nearby {

@@ -133,7 +133,7 @@ void trace(const Sweep& sweep, const Place& run, float* sums) {
   hn::Store(sum, FloatTag(), sums);
 }
 
-/// As `share_of`, for a vector of voxels above the one that `shadow` is of.
+/// The shares of pixels' footprints (see `footprint_of`) in a vector of voxels above the one that `shadow` is of.
 struct Shares {
   const Shadow<float>& shadow;
   const Form<float>& advance;

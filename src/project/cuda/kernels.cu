@@ -15,7 +15,7 @@ constexpr Index least_tensor_slices = 5;
 constexpr Index tensor_samples = 80'000'000'000;
 constexpr Index level_samples = 40'000'000'000;
 constexpr Index upright_samples = 12'000'000'000;
-constexpr Index general_samples = 4'000'000'000;
+constexpr Index general_samples = 6'000'000'000;
 
 void clear_array(View3<float> array, Queue& queue) {
   transform(
@@ -70,8 +70,7 @@ class CudaKernels final : public Kernels {
     }
     if (plan_.kind == Kind::level)
       return {.lanes = 2 * depth > deep_lanes ? deep_lanes : 1, .sources = 512, .samples = level_samples};
-    return {.sources = most_local_beams,
-            .samples = plan_.kind == Kind::upright ? upright_samples : general_samples};
+    return {.sources = most_local_beams, .samples = plan_.kind == Kind::upright ? upright_samples : general_samples};
   }
 
   void clear(View3<float> output, Workspace& workspace) const override { clear_array(output, workspace.queue()); }
@@ -87,7 +86,7 @@ class CudaKernels final : public Kernels {
 
   void gather(const Sweep& sweep, Workspace& workspace, const std::stop_token& /*stop*/) const override {
     if (uses_halves(plan_)) return gather_halves(sweep, workspace[peaks_], generation_, workspace.queue());
-    if (plan_.kind == Kind::general) return gather_rays(sweep, plan_.widest < 1.95, workspace.queue());
+    if (plan_.kind == Kind::general) return gather_rays(sweep, workspace.queue());
     gather_lines(sweep, workspace.queue());
   }
 

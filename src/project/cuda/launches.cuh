@@ -15,10 +15,6 @@ inline constexpr int most_local_beams = 256;
 /// Slices to a float32 cell of a deep level sweep: a line of the cache.
 inline constexpr int deep_lanes = 32;
 
-/// Adding this, rounded down, leaves a position's whole part in the low bits, at four times the rate of a conversion.
-inline constexpr float whole_bias = 0x1.8p23F;
-inline constexpr int whole_bias_bits = 0x4b400000;
-
 /// The outer axis comes first, since blocks that start together share their input in the L2 cache.
 inline dim3 tiles_of(const Sweep& sweep, const Place& size) {
   return dim3(ceil_div(sweep.to.size[0], size[0]), ceil_div(sweep.to.size[1], size[1]),
@@ -73,8 +69,8 @@ void in_cubes(Queue& queue, const Place& shape, Work work) {
 /// A level or upright sweep in float32.
 void gather_lines(const Sweep& sweep, Queue& queue);
 
-/// A general sweep. `narrow` says that no footprint is over two voxels wide or high.
-void gather_rays(const Sweep& sweep, bool narrow, Queue& queue);
+/// A general sweep.
+void gather_rays(const Sweep& sweep, Queue& queue);
 
 // A level sweep on the tensor cores, from float16 cells of 16, 32 or 64 slices. `peaks` are those of the slices.
 void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue);

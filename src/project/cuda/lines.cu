@@ -172,8 +172,6 @@ void launch_upright(const Sweep& sweep, int middles, Queue& queue) {
 void gather_lines(const Sweep& sweep, Queue& queue) {
   if (sweep.kind == Kind::level) {
     if (sweep.packed.lanes > 1) return launch_with<LevelLinks, deep_lanes, 8>(sweep, 1, queue);
-    // Long runs would leave a large card short of warps.
-    if (Index{sweep.to.size[0]} * sweep.to.size[1] * sweep.to.size[2] < 400'000) return launch_with<LevelLinks, 1, 1>(sweep, 1, queue);
     return launch_with<LevelLinks, 1, 4>(sweep, 1, queue);
   }
   if (sweep.direction == Direction::forward) return launch_upright<ForwardLinks>(sweep, 8, queue);

@@ -54,8 +54,7 @@ __device__ void add_link(const Ready link, int groups, Sums<Products>& sums) {
     const unsigned own = min(unsigned(__float_as_int(biased) + link.first_group + group), unsigned(groups - 1));
     const uint4* from = link.line + place_in_line(groups, own, cell);
 #pragma unroll
-    for (int product = 0; product < Products; ++product)
-      values[octet][product] = __ldg(from + product * 8 * groups);
+    for (int product = 0; product < Products; ++product) values[octet][product] = __ldg(from + product * 8 * groups);
 
     const float start = fmaf(biased - whole_bias, 4, fmaf(float(-8 * octet), link.step, from_edge)) * link.per_width;
     const auto share = [&](float index) {
@@ -131,18 +130,17 @@ void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue) {
   const int sources = sweep.from.size[0];
   const int slices = sweep.from.size[2];
   const int pairs = packed.lanes / 2;
-  in_cubes(
-      queue, {sources, groups_in(packed), int(round_up(slices, packed.lanes) / 2)},
-      [=] __device__(int outer, int group, int pair) {
-        const auto two_cells = [&](int slice, int cell) {
-          const float scale = scale_of(peaks[min(slice, slices - 1)]);
-          return bits_of(
-              __floats2half2_rn(sweep.input(outer, cell, slice) * scale, sweep.input(outer, cell + 1, slice) * scale));
-        };
-        line_of(packed, pair / pairs * sources + outer)[place_in_line(groups_in(packed), group, pair % pairs)] = {
-            two_cells(2 * pair, 4 * group), two_cells(2 * pair + 1, 4 * group), two_cells(2 * pair, 4 * group + 2),
-            two_cells(2 * pair + 1, 4 * group + 2)};
-      });
+  in_cubes(queue, {sources, groups_in(packed), int(round_up(slices, packed.lanes) / 2)},
+           [=] __device__(int outer, int group, int pair) {
+             const auto two_cells = [&](int slice, int cell) {
+               const float scale = scale_of(peaks[min(slice, slices - 1)]);
+               return bits_of(__floats2half2_rn(sweep.input(outer, cell, slice) * scale,
+                                                sweep.input(outer, cell + 1, slice) * scale));
+             };
+             line_of(packed, pair / pairs * sources + outer)[place_in_line(groups_in(packed), group, pair % pairs)] = {
+                 two_cells(2 * pair, 4 * group), two_cells(2 * pair + 1, 4 * group), two_cells(2 * pair, 4 * group + 2),
+                 two_cells(2 * pair + 1, 4 * group + 2)};
+           });
 }
 
 void gather_halves(const Sweep& sweep, const unsigned* peaks, Generation generation, Queue& queue) {
