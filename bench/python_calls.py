@@ -62,7 +62,7 @@ def main() -> None:
 
     imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(5)]
     print(f"import after NumPy: {1e3 * statistics.median(imports):.0f} ms", flush=True)
-    has_gpu = any(device.usable for device in raymill.devices()[1:])
+    has_gpu = any(device.usable and device.id.startswith("cuda:") for device in raymill.devices())
     for place in ("host", "gpu") if has_gpu else ("cpu",):
         for side, slices in ((512, 1), (2048, 1), (2048, 256 if has_gpu else 32)):
             time_reconstruction(arguments, place, side, slices)
