@@ -33,6 +33,13 @@ def volume(scan):
     return np.load(scan.with_name("volume.npy"))
 
 
+@pytest.fixture(params=["auto", "opencl"])
+def devices(request):
+    if request.param == "opencl" and "opencl:0" not in raymill("devices").stdout:
+        pytest.skip("there is no OpenCL device")
+    return f"--devices {request.param}"
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if DATA is None:

@@ -42,8 +42,8 @@ WHOLE_TURN = np.arange(480) * 0.75
 
 
 @pytest.fixture(params=["fourier", "direct"])
-def method(request):
-    return f"--method {request.param}"
+def method(request, devices):
+    return f"--method {request.param} {devices}"
 
 
 @pytest.mark.parametrize("center", [14.3, 84.7, 28.0])

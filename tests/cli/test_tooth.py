@@ -12,13 +12,6 @@ def reference(real_data):
     return np.load(real_data / "tooth_row0_fbp.npy").astype(float)
 
 
-@pytest.fixture(params=["auto", "opencl"])
-def devices(request):
-    if request.param == "opencl" and "opencl:0" not in raymill("devices").stdout:
-        pytest.skip("there is no OpenCL device")
-    return f"--devices {request.param}"
-
-
 def tooth(real_data, options):
     raymill("recon", real_data / "tooth.h5", "--center 295.9 -o rec", options)
     slices = read_volume("rec")

@@ -44,7 +44,7 @@ cl_program program_for(void* application, const char* text, cl_int* status) noex
   raymill::opencl::program_for(app, *(texts), status)
 #define clBuildProgram(...) CL_SUCCESS
 #define clReleaseProgram(program) CL_SUCCESS
-#define setlocale(category, name) static_cast<char*>(nullptr)
+#define setlocale(category, name) (static_cast<char*>(nullptr))
 // NOLINTEND(readability-identifier-naming)
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
