@@ -82,6 +82,7 @@ def measure(link: str, side: int, rows: int) -> None:
     inside = picture[side // 5 : -side // 5, side // 5 : -side // 5].mean() * (side - 1) / 2
     print(f"on {json.loads(body[4:start])['devices']}: {len(picture)} pixels a side; the cylinder's 1 is {inside:.3f}")
 
+    report("the same slice: scaling and sending", move_center, [0] * 20)
     report("centre", move_center, range(1, 201), 2)
     report("row", lambda row: client.picture("slice", row, {"--center": middle}), range(min(rows, 30)))
     for name, settings in (("--stripes vo", {"--stripes": "vo"}), ("Paganin", PAGANIN)):

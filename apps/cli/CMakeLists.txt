@@ -6,4 +6,4 @@ add_custom_command(TARGET raymill POST_BUILD
 target_link_libraries(raymill PRIVATE raymill::raymill CLI11::CLI11 fmt::fmt)
 # Nothing here is hot, so a quick build counts for more.
 target_compile_options(raymill PRIVATE -O1)
-target_link_libraries(raymill PRIVATE raymill_viewer)
+target_link_libraries(raymill PRIVATE raymill_viewer_loader)

@@ -6,12 +6,20 @@ add_custom_command(OUTPUT page.cpp
   DEPENDS ${page} embed.cmake
   VERBATIM)
 
-add_library(raymill_viewer STATIC
+add_library(raymill_viewer MODULE
   connections.cpp fence.cpp full_run.cpp http.cpp pictures.cpp session.cpp settings.cpp viewer.cpp page.cpp)
-target_include_directories(raymill_viewer PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+set_target_properties(raymill_viewer PROPERTIES
+  PREFIX "" OUTPUT_NAME raymill-viewer DEFINE_SYMBOL "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_link_options(raymill_viewer PRIVATE LINKER:--no-undefined)
+target_include_directories(raymill_viewer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(raymill_viewer
-  PUBLIC raymill::raymill PRIVATE PkgConfig::httplib fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE raymill::raymill PkgConfig::httplib fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 # Only the loops over pixels are hot; for the rest, a quick build counts for more.
 target_compile_options(raymill_viewer PRIVATE -O1)
 set_source_files_properties(pictures.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+add_library(raymill_viewer_loader STATIC loader.cpp)
+target_include_directories(raymill_viewer_loader PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(raymill_viewer_loader PUBLIC raymill::raymill PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(raymill_viewer_loader raymill_viewer)

@@ -5,8 +5,8 @@
 
 namespace raymill::viewer {
 
-void serve(const Engine& engine, const ViewJob& job, const std::stop_token& stop,
-           const std::function<void(const std::string& link, int port)>& announce) {
+void raymill_viewer_serve(const Engine& engine, const ViewJob& job, const std::stop_token& stop,
+                          const Announce& announce) {
   Session session(engine, job, stop);
   HttpServer server(job.port, [&](const Request& request) { return session.answer(request); });
   announce(server.link(), server.port());

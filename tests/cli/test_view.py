@@ -57,13 +57,17 @@ def test_live_slice_is_the_full_runs_whatever_came_before(tall):
                 assert_same_slice(viewer.picture("slice", row, settings), full[row])
 
 
-@pytest.mark.parametrize(
-    ("options", "scale"), [("--bin 2", 2), ("--center-slope 0.02 --zingers 0.1 --mask", 1), ("--memory 3M", 1)]
-)
+@pytest.mark.parametrize(("options", "scale"), [("--bin 2", 2), ("--center-slope 0.02 --zingers 0.1 --mask", 1)])
 def test_live_slice_follows_the_commands_options(tall, options, scale):
     options += f" --center 33 --delta-beta 5 {BEAM}"
     with viewing(tall, options) as viewer:
         assert_same_slice(viewer.picture("slice", 50), full_run(tall, options)[50 // scale])
+
+
+def test_rows_that_do_not_fit_the_budget_are_read_again(tall):
+    options = f"--center 33 --delta-beta 100 {BEAM}"  # Its halo would take over a quarter of the budget.
+    with viewing(tall, options, "--memory 3M --devices cpu") as viewer:
+        assert_same_slice(viewer.picture("slice", 50), full_run(tall, options)[50])
 
 
 def test_cone_beam_slice(head):
