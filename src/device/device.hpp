@@ -46,7 +46,7 @@ class Queue {
   virtual void follow(const ConstArray& array) = 0;
   virtual void wait() = 0;
 
-  /// Runs `work`, waits for what it has queued, and returns the seconds that both took.
+  /// The seconds that `work` takes, by the device's own clock where that is at hand. It must end with a `wait`.
   virtual double timed(const std::function<void()>& work);
 };
 

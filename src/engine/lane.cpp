@@ -132,7 +132,7 @@ class Lane {
     const bool last = part.number + 1 == batch.inputs.size();
 
     const std::stop_callback on_stop(crew_.stop_token(), [&] { part.claim.revoked.request_stop(); });
-    computing_ += pass_.clock.time("compute", lanes_, 0, [&] {
+    computing_ += pass_.clock.time("compute", lanes_, 0, workspace.queue(), [&] {
       workspace.queue().submit(
           [&] {
             plan_.program->add(batch, part.number, input, output, workspace);
@@ -193,7 +193,7 @@ class Lane {
   }
 
   void transfer(std::string_view stage, int threads, const Array& from, const Array& to, Queue& queue) const {
-    pass_.clock.time(stage, threads, bytes_in(from), [&] {
+    pass_.clock.time(stage, threads, bytes_in(from), queue, [&] {
       queue.copy(from, to);
       queue.wait();
     });

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "device/device.hpp"
 #include "raymill/run.hpp"
 
 namespace raymill {
@@ -27,6 +28,13 @@ class StageClock {
     const Stopwatch watch;
     work();
     const double seconds = watch.seconds();
+    add({std::string(stage), seconds / threads, threads, bytes});
+    return seconds;
+  }
+
+  /// The same for work that ends by waiting for `queue`.
+  double time(std::string_view stage, int threads, Index bytes, Queue& queue, const std::function<void()>& work) {
+    const double seconds = queue.timed(work);
     add({std::string(stage), seconds / threads, threads, bytes});
     return seconds;
   }

@@ -69,10 +69,11 @@ TEST_P(Runtime, CopiesWithinOneBufferAndThroughStaging) {
   const QueueLease queue = device().lease_queue();
   queue->copy(crop(array.array(), {Range{0, 2}, {0, 1}, {0, 2}}), crop(array.array(), {Range{0, 2}, {0, 1}, {2, 4}}));
   queue->zero(array.view().data + 4, sizeof(int));
-  EXPECT_GT(queue->timed([&] {
+  const double seconds = queue->timed([&] {
     queue->copy(array.array(), {.data = staging.get(), .type = DataType::int32, .shape = {2, 1, 4}});
-  }),
-            0);
+    queue->wait();
+  });
+  EXPECT_GT(seconds, 0);
   EXPECT_THAT(std::span(reinterpret_cast<const int*>(staging.get()), 8), ElementsAre(1, 2, 1, 2, 0, 6, 5, 6));
 }
 

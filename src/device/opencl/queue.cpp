@@ -103,28 +103,28 @@ void OpenClQueue::submit(const std::function<void()>& work, const std::stop_toke
   context_.check(api().clFlush(handle()), working);
 }
 
-void OpenClQueue::wait() { context_.check(api().clFinish(handle()), working); }
-
-Owned<cl_event> OpenClQueue::mark() const {
+void OpenClQueue::wait() {
   cl_event event = nullptr;
-  context_.check(api().clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &event), working);
-  return Owned<cl_event>(event);
+  const cl_int marked = api().clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &event);
+  last_wait_.reset(event);
+  context_.check(api().clFinish(handle()), working);
+  context_.check(marked, working);
 }
 
 double OpenClQueue::timed(const std::function<void()>& work) {
   Owned<cl_event> start;
-  Owned<cl_event> end;
   const double on_the_host = Queue::timed([&] {
-    start = mark();
+    cl_event event = nullptr;
+    context_.check(api().clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &event), working);
+    start.reset(event);
     context_.check(api().clFlush(handle()), working);
     work();
-    end = mark();
   });
   const auto time_of = [](const Owned<cl_event>& event) {
-    return double(value_from<cl_ulong>(api().clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_END)) * 1e-9;
+    return value_from<cl_ulong>(api().clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_END);
   };
   // Not every driver stamps its markers.
-  const double on_the_device = time_of(end) - time_of(start);
+  const double on_the_device = 1e-9 * double(time_of(last_wait_) - time_of(start));
   return on_the_device > 0 && on_the_device < on_the_host ? on_the_device : on_the_host;
 }
 

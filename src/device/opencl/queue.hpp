@@ -52,12 +52,12 @@ class OpenClQueue final : public Queue {
   void copy_runs(const Side& from, const Side& to, std::size_t run_bytes, std::size_t runs) const;
   [[nodiscard]] cl_int copy_run(const Side& from, const Side& to, std::size_t bytes) const;
   [[nodiscard]] cl_int copy_rectangle(const Side& from, const Side& to, std::size_t run_bytes, std::size_t runs) const;
-  [[nodiscard]] Owned<cl_event> mark() const;
 
   const Context& context_;
   const Memory& memory_;
   Programs& programs_;
   Owned<cl_command_queue> handle_;
+  Owned<cl_event> last_wait_;
   std::map<std::tuple<Code, std::string>, Owned<cl_kernel>, std::less<>> kernels_;
   FftPlans fft_plans_;
 };
