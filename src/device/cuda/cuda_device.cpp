@@ -10,6 +10,7 @@
 #include "device/block_cache.hpp"
 #include "device/cuda/held.hpp"
 #include "device/cuda/queue.hpp"
+#include "device/idle_queues.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -61,13 +62,7 @@ class CudaDevice final : public Device {
     return {gpu(), cudaDeviceSynchronize() != cudaSuccess, memory_.idle_bytes()};
   }
 
-  QueueLease lease_queue() override {
-    return {idle_or_new_queue().release(), [this](Queue* queue) {
-              gpu_queue(*queue).drain();
-              const std::scoped_lock lock(mutex_);
-              idle_queues_.emplace_back(queue);
-            }};
-  }
+  QueueLease lease_queue() override { return queues_.lease(context_, ffts_); }
 
  private:
   BlockCache cache_of(cudaError_t (*take)(void**, Index), cudaError_t (*free)(void*), const char* doing) {
@@ -83,22 +78,13 @@ class CudaDevice final : public Device {
             }};
   }
 
-  std::unique_ptr<Queue> idle_or_new_queue() {
-    const std::scoped_lock lock(mutex_);
-    if (idle_queues_.empty()) return std::make_unique<CudaQueue>(context_, ffts_);
-    std::unique_ptr<Queue> queue = std::move(idle_queues_.back());
-    idle_queues_.pop_back();
-    return queue;
-  }
-
   Context context_;
   int capability_;
   NearCores near_;
   BlockCache memory_;
   BlockCache staging_;
   FftCache ffts_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Queue>> idle_queues_;
+  IdleQueues<CudaQueue> queues_;
 };
 
 /// One for each GPU and capability, so that different GPUs open at the same time.

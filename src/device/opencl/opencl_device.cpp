@@ -7,6 +7,7 @@
 #include "device/affinity.hpp"
 #include "device/block_cache.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/idle_queues.hpp"
 #include "device/opencl/discovery.hpp"
 #include "device/opencl/queue.hpp"
 
@@ -46,23 +47,9 @@ class OpenClDevice final : public Device {
 
   Buffer allocate_staging(Index bytes) override { return staging_.allocate(bytes); }
 
-  QueueLease lease_queue() override {
-    return {idle_or_new_queue().release(), [this](Queue* queue) {
-              opencl_queue(*queue).drain();
-              const std::scoped_lock lock(mutex_);
-              idle_queues_.emplace_back(queue);
-            }};
-  }
+  QueueLease lease_queue() override { return queues_.lease(context_, memory_, programs_); }
 
  private:
-  std::unique_ptr<Queue> idle_or_new_queue() {
-    const std::scoped_lock lock(mutex_);
-    if (idle_queues_.empty()) return std::make_unique<OpenClQueue>(context_, memory_, programs_);
-    std::unique_ptr<Queue> queue = std::move(idle_queues_.back());
-    idle_queues_.pop_back();
-    return queue;
-  }
-
   Description description_;
   Context context_;
   NearCores near_;
@@ -70,8 +57,7 @@ class OpenClDevice final : public Device {
   Programs programs_;
   BlockCache blocks_;
   BlockCache staging_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Queue>> idle_queues_;
+  IdleQueues<OpenClQueue> queues_;
 };
 
 }  // namespace
