@@ -175,7 +175,6 @@ TEST_P(Correct, LineIntegralsStayLineIntegrals) {
 }
 
 TEST_P(Correct, SmallBatchesAndChosenRowsGiveTheSameValues) {
-  if (GetParam() == "opencl") GTEST_SKIP() << "callers cannot pass arrays that lie on an OpenCL device";
   add_faults();
   for (const Stripes stripes : {Stripes::none, Stripes::sorting}) {
     ReconJob asked = job;
@@ -211,6 +210,7 @@ TEST_P(Correct, SinogramsComeBackAsSinograms) {
 }
 
 TEST_P(Correct, ArraysOnTheDeviceGiveTheSameValues) {
+  if (GetParam() == "opencl") GTEST_SKIP() << "callers cannot pass arrays that lie on an OpenCL device";
   job.steps.stripes = Stripes::double_flat;
   const Stack expected = run(raw(), job);
   const auto device = open_for_test(GetParam());
