@@ -61,8 +61,8 @@ void OpenClQueue::copy_runs(const Side& from, const Side& to, std::size_t run_by
 }
 
 cl_int OpenClQueue::copy_run(const Side& from, const Side& to, std::size_t bytes) const {
-  const auto [source, source_offset] = from.device;
-  const auto [target, target_offset] = to.device;
+  auto [source, source_offset] = from.device;
+  auto [target, target_offset] = to.device;
   if (source == nullptr) {
     return api().clEnqueueWriteBuffer(handle(), target, CL_FALSE, target_offset, bytes, from.host, 0, nullptr, nullptr);
   }
@@ -91,7 +91,7 @@ cl_int OpenClQueue::copy_rectangle(const Side& from, const Side& to, std::size_t
 
 void OpenClQueue::zero(void* data, Index bytes) {
   if (bytes == 0) return;
-  const auto [buffer, offset] = locate(data);
+  auto [buffer, offset] = locate(data);
   const cl_uint pattern = 0;
   const std::size_t width = (offset | std::size_t(bytes)) % sizeof pattern == 0 ? sizeof pattern : 1;
   context_.check(api().clEnqueueFillBuffer(handle(), buffer, &pattern, width, offset, bytes, 0, nullptr, nullptr),
