@@ -14,7 +14,7 @@ constexpr int side = 256;
 constexpr int step = 32;
 constexpr int threads = 4;
 
-/// Of any 8-bit matrix, or a part of one. Nothing is copied.
+/// Of any 8-bit matrix. Nothing is copied.
 raymill::ImageView view_of(const cv::Mat& image) {
   CV_Assert(image.depth() == CV_8U);
   return {image.data, image.cols, image.rows, image.channels(), static_cast<raymill::Index>(image.step)};
@@ -39,8 +39,10 @@ int main(int argc, char** argv) try {
   std::vector<std::future<void>> workers(threads);
   for (int thread = 0; thread < threads; ++thread) {
     workers[thread] = std::async(std::launch::async, [&, thread] {
-      for (std::size_t at = thread; at < regions.size(); at += threads)
-        scores[at] = hog.score(view_of(image(regions[at])));
+      for (std::size_t at = thread; at < regions.size(); at += threads) {
+        const cv::Rect& rect = regions[at];
+        scores[at] = hog.score(view_of(image), {{rect.x, rect.y, rect.width, rect.height}});
+      }
     });
   }
   for (std::future<void>& worker : workers) worker.get();

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/box.hpp"
+#include "raymill/error.hpp"
 
 namespace raymill::hog {
 namespace {
@@ -62,10 +63,13 @@ struct Group {
   Index members = 0;
 };
 
-std::vector<Group> groups_of(std::vector<Detection> hits, Index threshold) {
+std::vector<Group> groups_of(std::vector<Detection> hits, Index threshold, const std::stop_token& stop) {
   std::ranges::sort(hits, {}, key_of);
   Chains chains(hits.size());
-  for (Index number = 0; number < std::ssize(hits); ++number) join_alike(hits, number, chains);
+  for (Index number = 0; number < std::ssize(hits); ++number) {
+    if (stop.stop_requested()) throw Cancelled();
+    join_alike(hits, number, chains);
+  }
   std::map<Index, Group> totals;
   for (Index number = 0; const auto& [box, score] : hits) {
     auto& [total, members] = totals[chains.root_of(number++)];
@@ -111,8 +115,9 @@ std::vector<Detection> without_nested(std::vector<Group> groups) {
 
 }  // namespace
 
-std::vector<Detection> group_and_clip(std::vector<Detection> hits, Index threshold, PixelSize image) {
-  if (threshold > 0) hits = without_nested(groups_of(std::move(hits), threshold));
+std::vector<Detection> group_and_clip(std::vector<Detection> hits, Index threshold, PixelSize image,
+                                      const std::stop_token& stop) {
+  if (threshold > 0) hits = without_nested(groups_of(std::move(hits), threshold, stop));
   for (auto& [box, score] : hits) {
     const Range columns = intersect(Range{box.x, box.x + box.width}, {0, image.width});
     const Range rows = intersect(Range{box.y, box.y + box.height}, {0, image.height});

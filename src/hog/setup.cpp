@@ -36,7 +36,8 @@ class Settler {
 
   /// `usual` serves if neither the user nor the file says.
   template <class T>
-  void take(std::optional<T> HogOptions::* member, const char* name, std::optional<std::type_identity_t<T>> usual) {
+  void take(std::optional<T> HogOptions::* member, const char* name, std::optional<std::type_identity_t<T>> usual,
+            const char* origin = "default") {
     const std::optional<T>& named = named_.*member;
     const std::optional<T>& stored = stored_.*member;
     // Where a region's neighbours come from is the caller's choice at each use.
@@ -45,7 +46,7 @@ class Settler {
     }
     const std::optional<T> value = named ? named : stored ? stored : usual;
     setup.options.*member = value;
-    if (value) setup.facts.push_back({name, text_of(*value), named ? "given" : stored ? model_name_ : "default"});
+    if (value) setup.facts.push_back({name, text_of(*value), named ? "given" : stored ? model_name_ : origin});
   }
 
   Setup setup;
@@ -117,9 +118,10 @@ void check_cuda_variant(const HogOptions& setup) {
 
 void check_length(const HogOptions& setup, const SvmModel& model, const std::string& name) {
   const Index length = length_of(setup, *setup.window);
-  // A sparse file ends at its last value that is not zero, which is in the last block.
+  // A sparse file ends at its last value that is not zero, which is near the end.
   const auto fits = [&](Index values) {
-    return model.length <= values && model.length > values - (model.sparse ? block_values(setup) : 1);
+    return model.length <= values &&
+           values - model.length <= (model.sparse ? std::min(block_values(setup), values / 16) : 0);
   };
   if (fits(length)) return;
   std::string hint;
@@ -153,16 +155,18 @@ Setup settle(const HogOptions& named, const SvmModel& model, const std::string& 
   settler.take(&HogOptions::preset, "preset", HogPreset::opencv);
   const bool as_cuda = setup.preset == HogPreset::opencv_cuda;
   const bool is_free = !scores && !named.preset;
+  const char* origin = as_cuda ? "preset" : "default";
   settler.take(&HogOptions::window, "window", PixelSize{64, 128});
   settler.take(&HogOptions::block, "block", PixelSize{16, 16});
   settler.take(&HogOptions::stride, "stride", PixelSize{8, 8});
   settler.take(&HogOptions::cell, "cell", PixelSize{8, 8});
   settler.take(&HogOptions::bins, "bins", 9);
-  settler.take(&HogOptions::gamma, "gamma", as_cuda || is_free ? std::optional(true) : std::nullopt);
+  settler.take(&HogOptions::gamma, "gamma", as_cuda || is_free ? std::optional(true) : std::nullopt, origin);
   settler.take(&HogOptions::colour, "colour",
                as_cuda   ? HogColour::grey
                : is_free ? std::optional(HogColour::max_channel)
-                         : std::nullopt);
+                         : std::nullopt,
+               origin);
   settler.take(&HogOptions::edges, "edges", HogEdges::crop);
   settler.take(&HogOptions::signed_gradient, "signed-gradient", false);
   settler.take(&HogOptions::sigma, "sigma", (double(setup.block->width) + double(setup.block->height)) / 8);
@@ -175,8 +179,14 @@ Setup settle(const HogOptions& named, const SvmModel& model, const std::string& 
   check_geometry(setup);
   if (as_cuda) check_cuda_variant(setup);
   settler.setup.window_is_default = !named.window && !model.setup.window;
+  settler.setup.warnings = model.warnings;
   if (scores) {
     check_length(setup, model, model_name);
+    if (const Index length = length_of(setup, *setup.window); length != model.length) {
+      settler.setup.warnings.push_back(
+          fmt::format("{} has only {} of a descriptor's {} values; the rest are taken to have been 0 in training",
+                      model_name, model.length, length));
+    }
     settler.setup.facts.push_back({"model", model.format, model_name});
     settler.setup.facts.push_back({"score", meaning_of(model), model_name});
   }

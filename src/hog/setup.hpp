@@ -12,6 +12,7 @@ struct Setup {
   HogOptions options;  ///< Complete, but for a colour that nothing settles.
   bool window_is_default = false;
   std::vector<Fact> facts;
+  std::vector<std::string> warnings;  ///< The model's too.
 };
 
 /// `model_name` is empty if there is no model. Throws an `InputError` for what is unsettled, invalid or in conflict.

@@ -21,6 +21,8 @@ using Task = HogDispatch::Task;
 constexpr Index widest_image = 1'000'000;  // Positions in 256ths of a pixel then fit in 32 bits.
 constexpr Index longest_step = 8192;
 constexpr Index most_levels = 1000;
+constexpr Index bytes_per_hit = 160;  // While its list grows and is grouped.
+constexpr Index most_hit_bytes = 4'000'000 * bytes_per_hit;
 
 ImageRegion whole_of(const ImageView& image) { return {0, 0, image.width, image.height}; }
 
@@ -57,7 +59,8 @@ class Hog::State {
         setup(hog::settle(options, model, model_name)),
         plan(hog::make_plan(setup.options, model)),
         dispatch(engine, plan, run),
-        warnings(model.warnings) {
+        warnings(setup.warnings),
+        most_hits(std::min(run.memory.value_or(most_hit_bytes), most_hit_bytes) / bytes_per_hit) {
     model.vectors = std::vector<float>();  // The plan has them now.
     warnings.insert(warnings.end(), dispatch.warnings().begin(), dispatch.warnings().end());
   }
@@ -87,10 +90,14 @@ class Hog::State {
       reject("the region of {}x{} at ({}, {}) lies outside its image of {}x{}", width, height, x, y, image.width,
              image.height);
     }
-    // A window and its transpose have one length, so the model's cannot tell them apart.
-    if (setup.window_is_default && plan.functions() > 0 && width > height) {
-      reject("the region of {}x{} is wide, but the default window is {}; give the model's --window", width, height,
-             text_of(*setup.options.window));
+    if (width >= height) check_window_is_known();
+  }
+
+  /// A window and its transpose have one length, so only a tall region shows that the default suits a model.
+  void check_window_is_known() const {
+    if (setup.window_is_default && plan.functions() > 0) {
+      reject("{} does not record its window, and a wide one has the length of {}; give the model's --window",
+             model_name, text_of(*setup.options.window));
     }
   }
 
@@ -141,6 +148,7 @@ class Hog::State {
   const hog::Plan plan;
   HogDispatch dispatch;
   std::vector<std::string> warnings;
+  const Index most_hits;
 
  private:
   /// Among several, the error names the item.
@@ -226,6 +234,7 @@ std::vector<Detection> Hog::detect(const ImageView& image, const DetectOptions& 
   search.step = options.step.value_or(*setup().stride);
   search.levels = options.levels.value_or(state_->model.levels.value_or(64));
   check_search(search);
+  state_->check_window_is_known();
   state_->check(image);
   const PixelSize window = *setup().window;
   if (image.width < window.width || image.height < window.height) {
@@ -240,11 +249,13 @@ std::vector<Detection> Hog::detect(const ImageView& image, const DetectOptions& 
                          std::vector<hog::Hit> hits = worker.search(batch, {sign, search.threshold + sign * rho}, stop);
                          const std::scoped_lock lock(mutex);
                          for (hog::Hit& hit : hits) {
+                           if (std::ssize(found) == state_->most_hits)
+                             reject("over {} windows are hits; raise --threshold", found.size());
                            hit.patch += int(first);
                            if (const auto box = pyramid.box_of(hit)) found.push_back({*box, sign * (hit.sum - rho)});
                          }
                        });
-  return hog::group_and_clip(std::move(found), search.group_threshold, {image.width, image.height});
+  return hog::group_and_clip(std::move(found), search.group_threshold, {image.width, image.height}, control.stop);
 }
 
 }  // namespace raymill

@@ -17,6 +17,7 @@ constexpr Index most_patches = 4096;
 constexpr Index most_pixel_bytes = Index{4} << 20;
 constexpr Index most_made_bytes = Index{16} << 20;
 constexpr Index worker_bytes = 2 * (most_pixel_bytes + most_made_bytes);
+constexpr Index worker_gpu_bytes = Index{112} << 20;  // With a search's blocks, and scratch for large ones.
 
 // More calls than this at once, or than twice the cores, wait their turn.
 constexpr Index usual_workers = 32;
@@ -44,9 +45,9 @@ HogDispatch::Site& HogDispatch::add_site(const std::shared_ptr<Device>& device) 
   if (run_.memory) workers = std::clamp<Index>(*run_.memory / worker_bytes, 1, workers);
   if (device->is_gpu() && run_.device_memory) {
     const Index model_bytes = std::ssize(*plan_.vectors) * Index{sizeof(float)};
-    workers = std::min(workers, (*run_.device_memory - model_bytes) / worker_bytes);
+    workers = std::min(workers, (*run_.device_memory - model_bytes) / worker_gpu_bytes);
     if (workers < 1) {
-      reject("the model and one batch take {}, but --device-memory is {}", bytes_text(model_bytes + worker_bytes),
+      reject("the model and one batch take {}, but --device-memory is {}", bytes_text(model_bytes + worker_gpu_bytes),
              bytes_text(*run_.device_memory));
     }
   }

@@ -170,19 +170,21 @@ TEST(Grouping, EqualsComparingEveryPair) {
 
 // OpenCV's issues 5721, 4769 and 6788: races, shared constants and threads.
 TEST_P(Scoring, SixteenThreadsWithMixedSetUpsRepeatBitForBit) {
-  const char* asked = std::getenv("RAYMILL_HOG_CALLS");
-  const int calls = asked != nullptr ? std::stoi(asked) : GetParam() == "cpu" ? 100 : 10000;
-  const Pixels image = textured(300, 280, 3, 6);
+  // compute-sanitizer's race check is so slow that it gets fewer calls, on lower windows.
+  const bool is_checked = std::getenv("RAYMILL_RACE_CHECK") != nullptr;
+  const Index height = is_checked ? 24 : 128;
+  const int calls = is_checked || GetParam() == "cpu" ? 100 : 10000;
+  const Pixels image = textured(300, is_checked ? 52 : 280, 3, 6);
   std::vector<Hog> hogs;
   const auto add = [&](const HogOptions& options, Index vectors, const std::string& kernel) {
     hogs.push_back(make(options, model_text(random_vectors(vectors, make(options).length(), 0.25, true), kernel)));
   };
-  add({HogPreset::opencv_cuda, {{256, 256}}}, 1, "type: LINEAR");
-  add(with_window({64, 128}), 5, "type: RBF, gamma: 0.01");
+  add({HogPreset::opencv_cuda, {{256, is_checked ? height : 256}}}, 1, "type: LINEAR");
+  add(with_window({64, height}), 5, "type: RBF, gamma: 0.01");
   add({HogPreset::opencv, {{48, 36}}, {{18, 12}}, {{6, 4}}, {{6, 6}}, 7, false, HogEdges::image, HogColour::grey}, 1,
       "type: LINEAR");
   // Also OpenCV's fault of keeping the first clip that a process uses.
-  HogOptions clipped = with_window({64, 128});
+  HogOptions clipped = with_window({64, height});
   clipped.clip = 0.05;
   add(clipped, 1, "type: LINEAR");
 
@@ -197,7 +199,7 @@ TEST_P(Scoring, SixteenThreadsWithMixedSetUpsRepeatBitForBit) {
   };
   std::vector<std::pair<std::vector<float>, double>> expected(kinds);
   for (int kind = 0; kind < kinds; ++kind) expected[kind] = answer(kind);
-  EXPECT_LT(distance(expected[7].first, region_descriptor(image, {7, 3, 65, 128}, hogs[3].setup())), 1e-5);
+  EXPECT_LT(distance(expected[7].first, region_descriptor(image, {7, 3, 65, height}, hogs[3].setup())), 1e-5);
   std::atomic<int> same = 0;
   {
     std::vector<std::jthread> threads(16);
@@ -237,8 +239,14 @@ TEST_P(Scoring, WhatCouldGiveAWrongScoreIsRefused) {
   EXPECT_REFUSED(hog.score(colour.view(), ImageRegion{0, 0, 128, 64}), "give the model's --window");
   EXPECT_REFUSED(hog.score(std::vector{colour.view()}, std::vector<ImageRegion>{{0, 0, 64, 128}, {65, 0, 64, 128}}),
                  "region 1: the region of 64x128 at (65, 0) lies outside its image of 128x128");
+  EXPECT_REFUSED(hog.score(colour.view()), "give the model's --window");
+  EXPECT_REFUSED(hog.detect(colour.view()), "give the model's --window");
+  EXPECT_REFUSED(make(with_window({24, 16}), "solver_type L2R_LR\nnr_class 2\nlabel 1 2\nnr_feature 60\nbias -1\nw\n" +
+                                                 fmt::format("{}\n", fmt::join(std::vector(60, 1), "\n"))),
+                 "60 values, but a window of 24x16 gives 72");
   // OpenCV's issue 23989.
-  EXPECT_REFUSED(hog.detect(textured(40, 50, 1, 9).view()), "image of 40x50 does not hold the window of 64x128");
+  EXPECT_REFUSED(make(with_window({64, 128}), model).detect(textured(40, 50, 1, 9).view()),
+                 "image of 40x50 does not hold the window of 64x128");
 }
 
 }  // namespace

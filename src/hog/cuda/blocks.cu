@@ -20,7 +20,7 @@ constexpr int cell_row_padding = 16;
 
 // What Turing has, less the table of levels. More would only keep other tiles off a multiprocessor.
 constexpr int most_shared_floats = (63 << 10) / 4;
-constexpr Index most_spilled_bytes = Index{128} << 20;
+constexpr Index most_spilled_bytes = Index{32} << 20;
 
 // About twice what an H100 holds at once. Lower tiles repeat more rows, and fewer leave it idle.
 constexpr int tiles_wanted = 1024;
@@ -45,7 +45,9 @@ class Tile {
   __device__ Tile(const Arguments& arguments, int number, float* scratch, const float* level_of)
       : in_(arguments),
         shape_(Usual ? usual_shape() : arguments.shape),
-        placed_(arguments.launch.patches[number / (arguments.tiling.across * arguments.tiling.down)]),
+        placed_(arguments.launch.patches.table == nullptr
+                    ? arguments.launch.patches.lone
+                    : arguments.launch.patches.table[number / (arguments.tiling.across * arguments.tiling.down)]),
         number_(number),
         left_(number % in_.tiling.across * in_.tiling.columns),
         top_(number / in_.tiling.across % in_.tiling.down * in_.tiling.rows),
@@ -65,6 +67,7 @@ class Tile {
     find_taps(bands);
     for (int at = thread(); at < in_.tiling.functions * teams(); at += int(blockDim.x)) sums()[at] = 0;
     __syncthreads();
+    if (in_.launch.patches.unfetched != nullptr) fetch_rows(bands);
     for (int band = 0; band < bands; ++band) {
       for (int first = 0; first < shape_.y.band(); first += rows_per_run) {
         const int count = min(rows_per_run, shape_.y.band() - first);
@@ -121,6 +124,35 @@ class Tile {
     }
   }
 
+  /// Brings the tile's rows across the bus, in wide loads. Neighbouring tiles write the same bytes where they overlap.
+  __device__ void fetch_rows(int bands) const {
+    int least = row_taps()[0];
+    int greatest = least;
+    for (int at = 1; at < bands * (shape_.y.band() + 2); ++at) {
+      least = min(least, row_taps()[at]);
+      greatest = max(greatest, row_taps()[at]);
+    }
+    constexpr int word = sizeof(uint4);
+    constexpr int in_flight = 4;
+    const int end = int(ceil_div((hog::pixel_after(greatest) + 1) * row_stride_, word));
+    const auto* from = reinterpret_cast<const uint4*>(in_.launch.patches.unfetched);
+    auto* to = reinterpret_cast<uint4*>(const_cast<std::uint8_t*>(pixels_));
+    const int step = int(blockDim.x);
+    for (int first = int(hog::pixel_before(least) * row_stride_ / word) + thread(); first < end;
+         first += in_flight * step) {
+      uint4 words[in_flight];
+#pragma unroll
+      for (int i = 0; i < in_flight; ++i) {
+        if (first + i * step < end) words[i] = from[first + i * step];
+      }
+#pragma unroll
+      for (int i = 0; i < in_flight; ++i) {
+        if (first + i * step < end) to[first + i * step] = words[i];
+      }
+    }
+    __syncthreads();
+  }
+
   struct Pixel {
     int planes[Planes];
   };
@@ -130,9 +162,9 @@ class Tile {
     const std::uint8_t* at = pixels_ + row * row_stride_ + (Colour ? column * channels_ : column);
     Pixel pixel{};
     if constexpr (Colour && Planes == 1) {
-      pixel.planes[0] = hog::grey_of(in_.rules.grey, __ldg(at), __ldg(at + 1), __ldg(at + 2));
+      pixel.planes[0] = hog::grey_of(in_.rules.grey, __ldca(at), __ldca(at + 1), __ldca(at + 2));
     } else {
-      for (int plane = 0; plane < Planes; ++plane) pixel.planes[plane] = __ldg(at + (Colour ? plane : 0));
+      for (int plane = 0; plane < Planes; ++plane) pixel.planes[plane] = __ldca(at + (Colour ? plane : 0));
     }
     return pixel;
   }

@@ -14,6 +14,12 @@ struct PlacedPatch {
   hog::BlockOrder order;
 };
 
+struct PatchSource {
+  const PlacedPatch* table = nullptr;
+  PlacedPatch lone{};                       ///< If there is no table.
+  const std::uint8_t* unfetched = nullptr;  ///< The lone patch's pixels, if they are still in pinned memory.
+};
+
 struct HogTables {
   const float* weights_x = nullptr;
   const float* weights_y = nullptr;
@@ -54,7 +60,7 @@ struct Tiling {
 Tiling tile_patches(const hog::Plan& plan, std::span<const hog::Patch> patches, Index functions);
 
 struct BlockLaunch {
-  const PlacedPatch* patches = nullptr;
+  PatchSource patches;
   float* spilled = nullptr;
   float* values = nullptr;
   const float* used = nullptr;   ///< Multiplies the stored values, if there is one.

@@ -43,7 +43,18 @@ class PatchUpload {
   /// Inside `Queue::submit`. Returns where `placed` will lie on the GPU.
   const PlacedPatch* send(std::span<const PlacedPatch> placed, bool images_on_host, Queue& queue);
 
+  /// The same, but a lone, small patch is left to the kernel. Threads take turns at the driver, 5 us a call, so one
+  /// call fewer doubles their rate.
+  PatchSource offer(std::span<const PlacedPatch> placed, bool images_on_host, Queue& queue);
+
  private:
+  /// The patches and then their pixels, in pinned memory, and their place on the GPU.
+  struct Staged {
+    const std::uint8_t* staged;
+    std::uint8_t* sent;
+    Index bytes;
+  };
+
   /// The part of an image that a run of patches reads.
   struct Piece {
     Range patches;
@@ -51,6 +62,8 @@ class PatchUpload {
     Range rows;
     Index offset = 0;
   };
+
+  Staged stage(std::span<const PlacedPatch> placed, bool images_on_host);
 
   /// Returns where the last piece ends.
   Index cut_pieces(std::span<const PlacedPatch> placed, Index offset);

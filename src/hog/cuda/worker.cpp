@@ -1,4 +1,4 @@
-// Small results go straight into pinned memory, so that a linear score is one copy and one launch.
+// Small results go straight into pinned memory, so that a region's linear score is one launch.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -13,7 +13,7 @@ namespace raymill::cuda {
 namespace {
 
 // Holds the pyramid of a 1920 x 1080 image.
-constexpr Index most_search_floats = Index{16} << 20;
+constexpr Index most_search_floats = Index{15} << 20;
 constexpr Index most_search_patches = 4096;
 constexpr std::int64_t no_sum = std::numeric_limits<std::int64_t>::min();
 
@@ -44,7 +44,7 @@ class HogWorker final : public hog::Worker {
     const Array staged{.data = results_.hold<float>(in_place ? 0 : count_of(made.shape)), .shape = made.shape};
     queue_->submit([&] {
       queue_->follow(descriptors);
-      const PlacedPatch* placed = send_windows(patches, made.strides[1]);
+      const PatchSource placed = send_windows(patches, made.strides[1]);
       launch_blocks(tile_patches(plan_, patches.all, 0), {.patches = placed, .values = static_cast<float*>(made.data)});
       if (!in_place) queue_->copy(made, staged);
       finish();
@@ -72,7 +72,8 @@ class HogWorker final : public hog::Worker {
     }
     std::vector<hog::Hit> hits;
     queue_->submit([&] {
-      const PlacedPatch* placed = send(patches);
+      follow(patches);
+      const PlacedPatch* placed = upload_.send(placed_, patches.on_host, *queue_);
       for (const Range& batch : batches) {
         search_batch(patches.all.subspan(batch.begin, batch.size()),
                      {.placed = placed + batch.begin, .first_number = int(batch.begin), .threshold = threshold}, hits);
@@ -83,17 +84,17 @@ class HogWorker final : public hog::Worker {
   }
 
  private:
-  const PlacedPatch* send(const hog::Patches& patches) {
+  void follow(const hog::Patches& patches) {
     for (void* stream : patches.streams) queue_->follow({.gpu = device_.gpu(), .stream = stream});
-    return upload_.send(placed_, patches.on_host, *queue_);
   }
 
-  const PlacedPatch* send_windows(const hog::Patches& patches, Index row_stride) {
+  PatchSource send_windows(const hog::Patches& patches, Index row_stride) {
     placed_.clear();
     for (const hog::Patch& patch : patches.all) {
       placed_.push_back({patch, std::ssize(placed_) * row_stride, plan_.descriptor_order()});
     }
-    return send(patches);
+    follow(patches);
+    return upload_.offer(placed_, patches.on_host, *queue_);
   }
 
   void launch_blocks(const Tiling& tiling, BlockLaunch launch) {
@@ -157,7 +158,7 @@ class HogWorker final : public hog::Worker {
     launch.hits = results_.hold<hog::Hit>(blocks + 1);
     int* count = &launch.hits[blocks].patch;
     queue_->zero(launch.count, sizeof(int));
-    launch_blocks(tile_patches(plan_, patches, 0), {.patches = launch.placed, .values = values});
+    launch_blocks(tile_patches(plan_, patches, 0), {.patches = {launch.placed}, .values = values});
     find_windows(*queue_, plan_, tables_, patches, launch);
     queue_->copy({launch.count, DataType::int32, {1, 1, 1}}, {count, DataType::int32, {1, 1, 1}});
     finish();

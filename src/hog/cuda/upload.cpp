@@ -1,9 +1,9 @@
+#include "hog/cuda/upload.hpp"
+
 #include <algorithm>
 
 #include "core/view.hpp"
 #include "device/cpu/team.hpp"
-#include "device/cuda/launch.cuh"
-#include "hog/cuda/upload.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // One core packs this in about 0.1 ms, which is worth waking others for.
 constexpr Index shared_packing_bytes = Index{1} << 20;
 
-// A kernel that reads across the bus hands over to the next sooner than the copy engine does.
+// Tiles overlap, so a kernel that fetches its own pixels moves them twice over.
 constexpr Index most_fetched_bytes = Index{512} << 10;
 
 Range source_of(const hog::PatchSide& side) { return {side.start, side.start + side.source}; }
@@ -19,19 +19,6 @@ Range hull(const Range& a, const Range& b) { return {std::min(a.begin, b.begin),
 
 bool share_an_image(const hog::Patch& a, const hog::Patch& b) {
   return a.pixels == b.pixels && a.row_stride == b.row_stride && a.channels == b.channels;
-}
-
-__global__ void fetch_words(const uint4* from, uint4* to, unsigned count) {
-  const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
-  if (at < count) to[at] = from[at];
-}
-
-/// `bytes` is a multiple of 16.
-void fetch(Queue& queue, const void* from, void* to, Index bytes) {
-  constexpr Index threads = 128;
-  const Index count = bytes / Index{sizeof(uint4)};
-  launch(queue, {dim3(ceil_div(count, threads)), dim3(threads)}, fetch_words, static_cast<const uint4*>(from),
-         static_cast<uint4*>(to), unsigned(count));
 }
 
 void pack(const ConstArray& from, const Array& to) {
@@ -64,7 +51,7 @@ Index PatchUpload::cut_pieces(std::span<const PlacedPatch> placed, Index offset)
   return offset;
 }
 
-const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool images_on_host, Queue& queue) {
+PatchUpload::Staged PatchUpload::stage(std::span<const PlacedPatch> placed, bool images_on_host) {
   pieces_.clear();
   Index bytes = round_up(Index(placed.size_bytes()), 128);
   if (images_on_host) bytes = cut_pieces(placed, bytes);
@@ -88,12 +75,24 @@ const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool i
       patch.y.start -= int(rows.begin);
     }
   }
-  if (bytes <= most_fetched_bytes) {
-    fetch(queue, staged, sent, bytes);
-  } else {
-    queue.copy({staged, DataType::uint8, {1, 1, bytes}}, {sent, DataType::uint8, {1, 1, bytes}});
-  }
+  return {staged, sent, bytes};
+}
+
+const PlacedPatch* PatchUpload::send(std::span<const PlacedPatch> placed, bool images_on_host, Queue& queue) {
+  const auto [staged, sent, bytes] = stage(placed, images_on_host);
+  queue.copy({staged, DataType::uint8, {1, 1, bytes}}, {sent, DataType::uint8, {1, 1, bytes}});
   return reinterpret_cast<const PlacedPatch*>(sent);
+}
+
+PatchSource PatchUpload::offer(std::span<const PlacedPatch> placed, bool images_on_host, Queue& queue) {
+  const hog::Patch& first = placed.front().patch;
+  if (placed.size() > 1 ||
+      (images_on_host && Index{first.x.source} * first.y.source * first.channels > most_fetched_bytes)) {
+    return {send(placed, images_on_host, queue)};
+  }
+  const std::uint8_t* staged = stage(placed, images_on_host).staged;
+  return {nullptr, *reinterpret_cast<const PlacedPatch*>(staged),
+          images_on_host ? staged + pieces_.front().offset : nullptr};
 }
 
 }  // namespace raymill::cuda
