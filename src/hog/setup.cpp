@@ -136,7 +136,7 @@ void check_length(const HogOptions& setup, const SvmModel& model, const std::str
 
 std::string meaning_of(const SvmModel& model) {
   if (model.decision == SvmDecision::value) return "the predicted value";
-  if (model.functions.size() > 1) return fmt::format("the label, one of {}", fmt::join(model.labels, ", "));
+  if (model.functions.size() > 1) return "the label";
   return fmt::format("positive means label {}, negative means {}", model.labels[0], model.labels[1]);
 }
 
@@ -188,6 +188,8 @@ Setup settle(const HogOptions& named, const SvmModel& model, const std::string& 
                       model_name, model.length, length));
     }
     settler.setup.facts.push_back({"model", model.format, model_name});
+    if (!model.labels.empty())
+      settler.setup.facts.push_back({"labels", fmt::format("{}", fmt::join(model.labels, ", ")), model_name});
     settler.setup.facts.push_back({"score", meaning_of(model), model_name});
   }
   return std::move(settler.setup);

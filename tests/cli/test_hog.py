@@ -80,7 +80,9 @@ def test_colour_is_made_grey_as_opencv_makes_it(golden, preset):
 
 def test_the_set_up_and_the_meaning_of_the_sign_are_printed(golden):
     model = golden / "rbf_64x128.yml"
-    printed = raymill("hog score", golden / "grey.pgm", "--model", model, "--preset opencv-cuda -o out.csv").stdout
+    printed = raymill(
+        "hog score", golden / "grey.pgm", "--model", model, "--preset opencv-cuda --window 64x128 -o out.csv"
+    ).stdout
     for fact in ("opencv-cuda", "gamma", "crop"):
         assert fact in printed
     assert [line for line in printed.splitlines() if "positive" in line and "3" in line]
