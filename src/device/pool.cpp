@@ -73,7 +73,9 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-DevicePool::DevicePool() : driver_(installed_drivers()) {}
+DevicePool::DevicePool() : DevicePool(installed_drivers()) {}
+
+DevicePool::DevicePool(GpuDriver driver) : driver_(std::move(driver)), open_{{"cpu", cpu::open_device()}} {}
 
 DeviceChoice DevicePool::open(const DeviceRequest& request) {
   const std::vector<std::string> names = names_in(request.names);
@@ -96,7 +98,7 @@ DeviceChoice DevicePool::open(const DeviceRequest& request) {
   DeviceChoice choice;
   if (!numbered.empty()) add_named(numbered, request, choice);
   for (const std::string& name : names) {
-    if (name == "cpu") choice.devices.push_back(cpu::open_device());
+    if (name == "cpu") choice.devices.push_back(already_open("cpu"));
     if (name == "cuda" || name == "auto") add_any(name, request, choice);
   }
   // Last, so that CUDA has the cards that both can use.
@@ -152,7 +154,7 @@ void DevicePool::add_any(const std::string& kind, const DeviceRequest& request, 
     fail("--devices: {}; try --devices cpu", fmt::join(found.warnings, "; "));
   }
   if (found.devices.empty() && kind == "auto") {
-    found.devices = {cpu::open_device()};
+    found.devices = {already_open("cpu")};
   }
   std::ranges::copy(found.devices, std::back_inserter(choice.devices));
   std::ranges::copy(found.warnings, std::back_inserter(choice.warnings));

@@ -52,7 +52,7 @@ struct GpuDriver {
 class DevicePool {
  public:
   DevicePool();
-  explicit DevicePool(GpuDriver driver) : driver_(std::move(driver)) {}
+  explicit DevicePool(GpuDriver driver);
 
   DeviceChoice open(const DeviceRequest& request);
 

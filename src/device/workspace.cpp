@@ -48,16 +48,33 @@ Workspace::Workspace(Device& device, const Layout& layout) : gpu_(device.gpu()),
   const auto take = [&](Index bytes) { return memory_.emplace_back(device.allocate(bytes)).get(); };
   const bool apart = device.largest_allocation().has_value();
   std::byte* next = apart ? nullptr : take(layout.bytes() - layout.allowance_);
+
+  // Small tables that lie side by side travel together, since each copy costs a GPU's driver some microseconds.
+  constexpr Index small_bytes = Index{64} << 10;
+  std::vector<std::byte> gathered;
+  const auto send = [&](const void* from, void* to, Index bytes) {
+    if (bytes > 0) queue_->copy(bytes_at(from, bytes, on_host), bytes_at(to, bytes, gpu_));
+  };
+  const auto send_gathered = [&] {
+    send(gathered.data(), next - gathered.size(), std::ssize(gathered));
+    gathered.clear();
+  };
   for (const Layout::Entry& entry : layout.entries_) {
     if (apart) next = take(entry.bytes);
-    void* address = next;
-    next += round_up(entry.bytes, alignment);
-    if (entry.zeroed) queue_->zero(address, entry.bytes);
-    if (entry.contents) {
-      queue_->copy(bytes_at(entry.contents.get(), entry.bytes, on_host), bytes_at(address, entry.bytes, gpu_));
+    const Index room = round_up(entry.bytes, alignment);
+    if (const auto* table = static_cast<const std::byte*>(entry.contents.get());
+        table != nullptr && !apart && room <= small_bytes) {
+      gathered.insert(gathered.end(), table, table + entry.bytes);
+      gathered.resize(gathered.size() + room - entry.bytes);
+    } else {
+      send_gathered();
+      if (entry.zeroed) queue_->zero(next, entry.bytes);
+      if (entry.contents) send(table, next, entry.bytes);
     }
-    addresses_.push_back(address);
+    addresses_.push_back(next);
+    next += room;
   }
+  send_gathered();
 }
 
 void Workspace::fetch_bytes(const void* from, void* to, Index bytes) const {

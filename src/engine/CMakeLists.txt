@@ -1,4 +1,4 @@
 raymill_layer(engine
-  SOURCES board.cpp cached.cpp crew.cpp decoded.cpp lane.cpp ledger.cpp pieces.cpp porters.cpp rounds.cpp runner.cpp
-   schedule.cpp
+  SOURCES board.cpp cached.cpp crew.cpp decoded.cpp ferry.cpp lane.cpp ledger.cpp pieces.cpp porters.cpp
+   rounds.cpp runner.cpp schedule.cpp
   USES raymill_device)

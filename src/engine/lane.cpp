@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/view.hpp"
+#include "engine/ferry.hpp"
 #include "engine/porters.hpp"
 
 namespace raymill {
@@ -65,6 +66,8 @@ class Lane {
         lanes_(int(pass.schedule.lanes.size())),
         inputs_(*plan_.device, plan_.input, pass.source.type()),
         outputs_(*plan_.device, plan_.output, pass.sink.type()),
+        inbound_(*plan_.device, plan_.input, storage_of(pass.source), pass.clock),
+        outbound_(*plan_.device, plan_.output, storage_of(pass.sink), pass.clock),
         readers_(crew, *plan_.device, plan_.input, storage_of(pass.source), std::bind_front(&Lane::read, this)),
         writers_(crew, *plan_.device, plan_.output, storage_of(pass.sink), std::bind_front(&Lane::write, this)) {}
 
@@ -117,7 +120,7 @@ class Lane {
       }
       if (!reading_) return;
       Cargo* cargo = inputs_.size() > 0 ? &inputs_.take(batch_of(*reading_).inputs[next_part_]) : nullptr;
-      if (cargo != nullptr) readers_.send(*cargo);
+      if (cargo != nullptr && !plan_.input.by_ferry) readers_.send(*cargo);
       ahead_.push_back({*reading_, next_part_++, cargo});
     }
   }
@@ -130,6 +133,7 @@ class Lane {
         part.cargo != nullptr ? part.cargo->array : crop(resident_input(), batch.inputs[part.number]);
     const Array output = result_ != nullptr ? result_->array : crop(resident_output(), batch.output);
     const bool last = part.number + 1 == batch.inputs.size();
+    if (plan_.input.by_ferry) inbound_.upload(resident_input(), *part.cargo, workspace.queue());
 
     const std::stop_callback on_stop(crew_.stop_token(), [&] { part.claim.revoked.request_stop(); });
     computing_ += pass_.clock.time("compute", lanes_, 0, workspace.queue(), [&] {
@@ -139,6 +143,7 @@ class Lane {
             if (last) plan_.program->finish(batch, output, workspace);
           },
           part.claim.revoked.get_token());
+      if (last && plan_.output.by_ferry) outbound_.download(*result_, workspace.queue());
       workspace.queue().wait();
     });
     crew_.check();  // Stopped kernels leave rubbish, which must not be written.
@@ -168,7 +173,8 @@ class Lane {
       pass.board.note_written(batch);
       if (lanes > 1) pass.on_progress(1.0 / double(pass.schedule.batches.size()));
     };
-    if (result_ == nullptr) return arrived();
+    if (plan_.output.by_ferry) outbound_.write(pass_.sink);
+    if (result_ == nullptr || plan_.output.by_ferry) return arrived();
     result_->batch = claim.batch;
     result_->arrived = arrived;
     writers_.send(*result_);
@@ -213,6 +219,8 @@ class Lane {
   Counts counted_;          ///< What the kernels had counted before this batch.
   bool abandoned_ = false;  ///< The last batch was begun and not ended, so that is stale.
   double computing_ = 0;
+  Ferry inbound_;
+  Ferry outbound_;
   Porters readers_;  // After the rings, so that their threads end before the buffers go.
   Porters writers_;
 };

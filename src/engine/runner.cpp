@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "core/view.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "engine/cached.hpp"
 #include "engine/decoded.hpp"
@@ -62,14 +63,17 @@ void Runner::scan(const Source& source, const Box& box, std::string_view name,
   const Index affordable = budget_.host / (buffer_bytes + 2 * storage.bytes_in(whole(storage.unit)));
   const int threads = int(std::clamp<Index>(std::min(affordable, std::ssize(pieces)), 1, cpu::thread_count()));
 
+  const std::optional<ConstArray> in_place = source.resident();
+
   Crew crew(control_, {.pass = name, .unit = "frames", .total = double(box[0].size())});
   std::atomic<std::size_t> next = 0;
   crew.run_together(threads, [&](int /*thread*/) {
-    const Buffer buffer = cpu::allocate(buffer_bytes);
+    const Buffer buffer = in_place ? nullptr : cpu::allocate(buffer_bytes);
     for (std::size_t i = next++; i < pieces.size(); i = next++) {
       crew.check();
-      const Array data{.data = buffer.get(), .type = source.type(), .shape = shape_of(pieces[i])};
       clock_.time(name, threads, storage.bytes_in(pieces[i]), [&] {
+        if (in_place) return visit(pieces[i], crop(*in_place, pieces[i]));
+        const Array data{.data = buffer.get(), .type = source.type(), .shape = shape_of(pieces[i])};
         source.read(pieces[i], data);
         visit(pieces[i], data);
       });

@@ -41,7 +41,7 @@ class Runner {
   [[nodiscard]] Index spare_memory() const { return budget_.host; }
 
   /// Reads `box` on all cores, each unit once, and shows each piece to `visit` on the thread that read it.
-  /// `name` is the stage's and the progress bar's.
+  /// `name` is the stage's and the progress bar's. An array is shown where it lies, with its own strides.
   void scan(const Source& source, const Box& box, std::string_view name,
             const std::function<void(const Box& piece, const ConstArray& data)>& visit);
 

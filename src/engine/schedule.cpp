@@ -13,11 +13,21 @@ namespace {
 constexpr Index best_piece_bytes = Index{4} << 20;
 constexpr Index least_piece_bytes = Index{64} << 10;
 
+// A ferry pins its whole box, and overlaps no download with its writing, so past this porters repay their threads.
+constexpr Index most_ferried_bytes = Index{32} << 20;
+
 /// `host_share` bounds what the threads hold: a staging buffer each, and what the endpoint needs to decode a unit.
 Traffic traffic_of(const std::vector<Box>& boxes, const Endpoint& endpoint, const Device& device, int slots,
                    int most_threads, Index host_share) {
   if (endpoint.resident_on == device.gpu()) return {};
   const Storage& storage = endpoint.storage;
+  if (device.is_gpu() && endpoint.resident_on == on_host && boxes.size() == 1) {
+    const Index bytes = storage.bytes_in(boxes.front());
+    if (bytes <= std::min(most_ferried_bytes, host_share)) {
+      return {
+          .slots = 1, .slot_bytes = bytes, .piece_bytes = best_piece_bytes, .staging_bytes = bytes, .by_ferry = true};
+    }
+  }
   Traffic traffic{.slots = int(std::min<Index>(slots, std::ssize(boxes))),
                   .piece_bytes = std::clamp(host_share / most_threads, least_piece_bytes, best_piece_bytes)};
   Index total = 0;

@@ -36,6 +36,7 @@ struct Traffic {
   int threads = 0;          ///< None: the device's own thread carries the pieces.
   Index piece_bytes = 0;    ///< What a piece aims for.
   Index staging_bytes = 0;  ///< Pinned for each thread; none on the CPU.
+  bool by_ferry = false;    ///< In place of porters. It pins the whole box.
 };
 
 struct LanePlan {

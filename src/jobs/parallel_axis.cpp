@@ -4,12 +4,16 @@
 #include <numbers>
 
 #include "core/fail.hpp"
+#include "core/remembered.hpp"
 #include "filter/gap_weights.hpp"
 
 namespace raymill {
 namespace {
 
 using std::numbers::pi;
+
+GapWeights weights_over(const std::vector<double>& angles, double period) { return gap_weights(angles, period); }
+double missing_from_turn(const std::vector<double>& angles) { return gap_weights(angles, 2 * pi).missing; }
 
 double chosen_center(const ReconJob& job, Index columns, Notes& notes) {
   const auto last = double(columns - 1);
@@ -54,15 +58,16 @@ bool is_half_acquisition(const ParallelAxis& axis, const ReconJob& job, double s
                          Notes& notes) {
   constexpr double harmless_gap = 20;
   constexpr double least_arc = 270;
-  const double missing = gap_weights(axis.angles, 2 * pi).missing * 180 / pi;
+  const Choice choice = job.parallel.half_acquisition;
+  if (choice == Choice::off || (choice == Choice::automatic && 3 * short_side >= double(columns))) return false;
+  const double missing = remembered<missing_from_turn>(axis.angles) * 180 / pi;
   const bool can_join = 360 - missing > least_arc + 1e-6;
-  if (job.parallel.half_acquisition == Choice::on && !can_join) {
+  if (choice == Choice::on && !can_join) {
     reject("half acquisition needs a whole turn, or over {} degrees of one, and the views cover {:.1f}", least_arc,
            360 - missing);
   }
-  if (job.parallel.half_acquisition != Choice::automatic) return job.parallel.half_acquisition == Choice::on;
-  if (!can_join || 3 * short_side >= double(columns)) return false;
-  if (missing < harmless_gap) return true;
+  if (!can_join) return false;
+  if (choice == Choice::on || missing < harmless_gap) return true;
   notes.warnings.push_back(
       fmt::format("the views leave a gap of {:.1f} degrees in the turn, so its halves are not joined; "
                   "--half-acquisition on joins them for the wider slice, with a missing wedge",
@@ -73,7 +78,7 @@ bool is_half_acquisition(const ParallelAxis& axis, const ReconJob& job, double s
 /// They add up to pi even round a missing wedge, which keeps each slice's sum.
 std::vector<double> view_weights(const ParallelAxis& axis, Notes& notes) {
   const double period = axis.half_acquisition ? 2 * pi : pi;
-  GapWeights gaps = gap_weights(axis.angles, period);
+  GapWeights gaps = remembered<weights_over>(axis.angles, period);
   if (gaps.missing > 0) {
     notes.warnings.push_back(
         fmt::format("the views leave {:.1f} of {:.0f} degrees uncovered, so edges along that wedge are lost",

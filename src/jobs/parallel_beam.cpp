@@ -75,12 +75,14 @@ ParallelPlan plan_of(const ReconJob& job, const ParallelAxis& axis, const Window
                       .oversample = job.oversample,
                       .precision = job.precision};
   const double half_side = double(window.side() - 1) / 2;
+  const double x = window.left() + half_side;
+  const double y = window.top() + half_side;
   double wander = 0;
   for (std::size_t view = 0; view < axis.angles.size(); ++view) {
     const double shift = axis.alignment.axes[view] - axis.center;
     wander = std::max(wander, std::abs(shift));
-    setup.shifts.push_back(shift + (window.left() + half_side) * std::cos(axis.angles[view]) -
-                           (window.top() + half_side) * std::sin(axis.angles[view]));
+    setup.shifts.push_back(
+        x == 0 && y == 0 ? shift : shift + x * std::cos(axis.angles[view]) - y * std::sin(axis.angles[view]));
     setup.weights[view] /= pixel;
   }
   const auto [least, most] = std::minmax(window.axis_x, window.axis_y);

@@ -33,8 +33,9 @@ using Writer = std::function<PassResult(VolumeInfo, const Assignment&, Runner&, 
 
 /// The nearest folder above `output` that exists.
 std::filesystem::path folder_beside(const std::filesystem::path& output) {
+  if (output.empty()) return ".";
   std::error_code ignored;
-  std::filesystem::path folder = output.empty() ? "." : output.parent_path();
+  std::filesystem::path folder = output.parent_path();
   while (folder.has_relative_path() && !std::filesystem::is_directory(folder, ignored)) folder = folder.parent_path();
   return folder;
 }
@@ -55,15 +56,27 @@ std::string lack_of_room(const Scan& scan, ReconJob job, const VolumeInfo& volum
   return {};
 }
 
+Index rows_asked(const ReconJob& job, Index rows) {
+  return intersect(job.rows.value_or(Range{0, rows}), {0, rows}).size();
+}
+
 /// The bytes that a job reads and writes, as far as can be told before it has a centre and so a plan.
 Index rough_traffic(const Scan& scan, const ReconJob& job) {
   const auto [views, all_rows, columns] = scan.projections->shape();
-  const Index rows = intersect(job.rows.value_or(Range{0, all_rows}), {0, all_rows}).size();
+  const Index rows = rows_asked(job, all_rows);
   const Index bin = job.steps.bin;
   Index voxels = rows * columns * columns / bin / bin / bin;
   const GridOptions& grid = job.cone.grid;
   if (const auto size = grid.like.empty() ? grid.size : read_grid(grid.like).size) voxels = count_of(*size);
   return rows * columns * views * bytes_of(scan.projections->type()) + voxels * bytes_of(job.type);
+}
+
+/// Whether averaging them takes longer than starting a thread.
+bool has_slow_flats(const Scan& scan, const ReconJob& job) {
+  constexpr Index quick_samples = 1 << 20;
+  if (!scan.flats) return false;
+  const auto [frames, rows, columns] = scan.flats->shape();
+  return !scan.flats->resident() || frames * rows_asked(job, rows) * columns > quick_samples;
 }
 
 class Recon {
@@ -79,7 +92,7 @@ class Recon {
     check_scan(scan_, job);
     const bool must_search = lacks_center(scan_, job);
     // Opening a GPU takes longer than finding the centre and averaging the flats, so it overlaps them.
-    const bool overlap = !job.dry_run && !job.run.wait_for_gpu && (must_search || scan_.flats);
+    const bool overlap = !job.dry_run && !job.run.wait_for_gpu && (must_search || has_slow_flats(scan_, job));
     DeviceRequest request = device_request(job.run, control, rough_traffic(scan_, job) / sitting.seat().size);
     request.opencl = !scan_.cone || job.run.devices != "auto";
     request.sharers = sitting.seat().local_size;

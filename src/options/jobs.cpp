@@ -1,6 +1,9 @@
 // What is done to a whole job by going through its options.
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/fail.hpp"
 #include "options/words.hpp"
 #include "raymill/hog_jobs.hpp"
@@ -10,12 +13,22 @@
 namespace raymill {
 namespace {
 
-/// The range checks live in the parsers, so typed values take the same way in.
+/// The range checks live in the parsers, so typed values take the same way in. `passed` has each option's last text
+/// that did pass.
+void check_values(const Options& options, std::vector<std::optional<std::string>>& passed) {
+  passed.resize(options.size());
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    std::optional<std::string> text = options[i].print();
+    if (!text || text == passed[i]) continue;
+    options[i].parse(*text);
+    passed[i] = std::move(text);
+  }
+}
+
 template <class Job>
 void parse_again(Job job) {
-  for (const Option& option : options_of(job)) {
-    if (const auto text = option.print()) option.parse(*text);
-  }
+  std::vector<std::optional<std::string>> passed;
+  check_values(options_of(job), passed);
 }
 
 template <class Job>
@@ -46,7 +59,19 @@ const Option& find_option(const Options& options, std::string_view name) {
   reject("unknown option '{}'; did you mean '{}'?", name, near);
 }
 
-void validate(const ReconJob& job) { parse_again(job); }
+// Making the table, or parsing a list of angles, would each take longer than a small reconstruction.
+void validate(const ReconJob& job) {
+  thread_local ReconJob copy;
+  thread_local const Options options = options_of(copy);
+  thread_local std::vector<std::optional<std::string>> passed;
+  copy = job;
+  if (auto* angles = std::get_if<std::vector<double>>(&copy.scan.angles); angles != nullptr && !angles->empty()) {
+    const auto bad = std::ranges::find_if(*angles, [](double angle) { return !std::isfinite(angle); });
+    *angles = {bad != angles->end() ? *bad : 0};
+  }
+  check_values(options, passed);
+}
+
 void validate(const CenterJob& job) { parse_again(job); }
 void validate(const RtkFdkJob& job) { parse_again(job); }
 void validate(const ParallelSimulation& job) { parse_again(job); }

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/remembered.hpp"
 #include "filter/response.hpp"
 
 namespace raymill {
@@ -49,27 +50,44 @@ std::vector<float> unspread_for(const Gridding& gridding, Index size) {
 
 double fraction_of(double value) { return value - std::floor(value); }
 
+/// The tables that the centre does not change.
+struct Rays {
+  std::vector<Ray> sorted;
+  std::vector<int> first_in_bucket;
+  std::vector<double> diagonals;  ///< How far each view moves a step of one pixel along x and y together.
+};
+
+Rays rays_for(const Gridding& gridding, const std::vector<double>& angles) {
+  const double step = double(gridding.grid) / (2 * gridding.samples);
+  Rays rays{.first_in_bucket = std::vector<int>(gridding.buckets + 1)};
+  std::vector<double> direction;
+  for (int view = 0; view < gridding.rays; ++view) {
+    const double cos = std::cos(angles[view]);
+    const double sin = std::sin(angles[view]);
+    const double x = step * cos;
+    const double y = -step * sin;
+    rays.sorted.push_back({float(x), float(x - float(x)), float(y), float(y - float(y)), view});
+    rays.diagonals.push_back(cos - sin);
+    direction.push_back(fraction_of(-angles[view] / pi));
+    ++rays.first_in_bucket[std::min(int(direction.back() * gridding.buckets), gridding.buckets - 1) + 1];
+  }
+  std::ranges::stable_sort(rays.sorted, {}, [&](const Ray& ray) { return direction[ray.view]; });
+  std::partial_sum(rays.first_in_bucket.begin(), rays.first_in_bucket.end(), rays.first_in_bucket.begin());
+  return rays;
+}
+
 }  // namespace
 
 FourierPlan::FourierPlan(const ParallelPlan& plan)
-    : gridding(gridding_for(plan)), first_in_bucket(gridding.buckets + 1), unspread(unspread_for(gridding, plan.size)) {
-  const double step = double(gridding.grid) / plan.row.padded;
+    : gridding(gridding_for(plan)), factors(gridding.rays), unspread(remembered<unspread_for>(gridding, plan.size)) {
+  const Rays& tables = remembered<rays_for>(gridding, plan.angles);
+  rays = tables.sorted;
+  first_in_bucket = tables.first_in_bucket;
   const double half_pixel = plan.size % 2 == 0 ? 0.5 : 0;  // From the slice's centre to the pixel at the grid's origin.
-  std::vector<double> direction;
   for (int view = 0; view < gridding.rays; ++view) {
-    const double cos = std::cos(plan.angles[view]);
-    const double sin = std::sin(plan.angles[view]);
-    const double x = step * cos;
-    const double y = -step * sin;
-    rays.push_back({float(x), float(x - float(x)), float(y), float(y - float(y)), view});
-    direction.push_back(fraction_of(-plan.angles[view] / pi));
-    ++first_in_bucket[std::min(int(direction.back() * gridding.buckets), gridding.buckets - 1) + 1];
-
-    const double turn = fraction_of((plan.center_of(view) + half_pixel * (cos - sin)) / plan.row.padded);
-    factors.push_back({std::uint64_t(std::ldexp(turn, 63)) << 1U, float(plan.weights[view])});
+    const double turn = fraction_of((plan.center_of(view) + half_pixel * tables.diagonals[view]) / plan.row.padded);
+    factors[view] = {std::uint64_t(turn * 0x1p63) << 1U, float(plan.weights[view])};
   }
-  std::ranges::stable_sort(rays, {}, [&](const Ray& ray) { return direction[ray.view]; });
-  std::partial_sum(first_in_bucket.begin(), first_in_bucket.end(), first_in_bucket.begin());
 }
 
 }  // namespace raymill

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/remembered.hpp"
 #include "filter/response.hpp"
 
 namespace raymill {
@@ -24,16 +25,22 @@ Index padded_length(const ParallelSetup& setup) {
   return fast_fft_length(std::max(2 * setup.columns, Index(2 * reach) + 16), 32);
 }
 
+std::vector<float> response_of(int padded, Filter filter, Method method, int oversample) {
+  std::vector<float> response;
+  for (double gain : filter_response(padded, filter)) {
+    const double frequency = double(response.size()) / padded;
+    if (method == Method::fourier) gain *= frequency < 0.5 ? std::pow(sinc(frequency / oversample), 2) : 0;
+    response.push_back(float(gain / padded));
+  }
+  return response;
+}
+
 }  // namespace
 
 ParallelPlan::ParallelPlan(ParallelSetup setup)
     : ParallelSetup(std::move(setup)), row{int(columns), int(padded_length(*this)), padding} {
   if (method == Method::automatic) method = quicker_method(columns, views());
-  for (double gain : filter_response(row.padded, filter)) {
-    const double frequency = double(response.size()) / row.padded;
-    if (method == Method::fourier) gain *= frequency < 0.5 ? std::pow(sinc(frequency / oversample), 2) : 0;
-    response.push_back(float(gain / row.padded));
-  }
+  response = remembered<response_of>(row.padded, filter, method, oversample);
 }
 
 }  // namespace raymill

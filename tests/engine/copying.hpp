@@ -32,7 +32,8 @@ class CopyPass final : public Pass {
   [[nodiscard]] Batch batch(const Range& rows) const override {
     Batch batch{.output = {rows, {0, scan_shape[0]}, {0, scan_shape[2]}}};
     const Range read = intersect(Range{rows.begin - halo, rows.end + halo}, Range{0, items()});
-    for (const Range& frames : runs_of({0, scan_shape[0]}, 20)) batch.inputs.push_back({frames, read, batch.output[2]});
+    for (const Range& frames : runs_of({0, scan_shape[0]}, frames_per_part))
+      batch.inputs.push_back({frames, read, batch.output[2]});
     return batch;
   }
 
@@ -42,6 +43,7 @@ class CopyPass final : public Pass {
   }
 
   Index halo = 0;
+  Index frames_per_part = 20;
   Fuse fuse{.name = "kernel"};
   mutable std::atomic<Index> deepest = 0;
 

@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +20,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/view.hpp"
+#include "device/recent.hpp"
 
 namespace raymill::cpu {
 namespace {
@@ -86,15 +89,49 @@ class CpuQueue final : public Queue {
   void wait() override {}
 };
 
+/// Keeps a small job's memory for the next of the same shape, since clearing fresh pages is half of such a job. Any
+/// other request frees it all first, so budgets hold.
+class WarmPages : public std::enable_shared_from_this<WarmPages> {
+ public:
+  Buffer allocate(Index bytes) {
+    auto pages = std::make_shared<Buffer>(reuse_or_clear(bytes));
+    if (!*pages) *pages = cpu::allocate(bytes);
+    return {pages->get(),
+            [self = shared_from_this(), pages, bytes](std::byte* /*data*/) { self->keep(std::move(*pages), bytes); }};
+  }
+
+ private:
+  Buffer reuse_or_clear(Index bytes) {
+    const std::scoped_lock lock(mutex_);
+    if (auto found = idle_.extract(bytes)) return std::move(found.mapped());
+    idle_.clear();
+    return nullptr;
+  }
+
+  void keep(Buffer pages, Index bytes) {
+    constexpr Index most_idle_bytes = Index{128} << 20;
+    const std::scoped_lock lock(mutex_);
+    Index total = bytes;
+    for (const auto& [size, idle] : idle_) total += size;
+    if (total <= most_idle_bytes) idle_.emplace(bytes, std::move(pages));
+  }
+
+  std::mutex mutex_;
+  std::multimap<Index, Buffer> idle_;
+};
+
 class CpuDevice final : public Device {
  public:
   [[nodiscard]] Backend backend() const override { return Backend::cpu; }
   [[nodiscard]] std::string id() const override { return "cpu"; }
   [[nodiscard]] int gpu() const override { return on_host; }
   [[nodiscard]] Index free_memory() const override { return available_memory(); }
-  Buffer allocate(Index bytes) override { return cpu::allocate(bytes); }
+  Buffer allocate(Index bytes) override { return pages_->allocate(bytes); }
   Buffer allocate_staging(Index bytes) override { return cpu::allocate(bytes); }
   QueueLease lease_queue() override { return {new CpuQueue, std::default_delete<Queue>()}; }
+
+ private:
+  std::shared_ptr<WarmPages> pages_ = std::make_shared<WarmPages>();
 };
 
 }  // namespace
@@ -114,7 +151,10 @@ int thread_count() {
   return std::min(quota, tbb::this_task_arena::max_concurrency());
 }
 
-Index available_memory() { return room_in_cgroups(number_in("/proc/meminfo", "MemAvailable:").value_or(0) * 1024); }
+Index available_memory() {
+  static RecentBytes available;
+  return available.get([] { return room_in_cgroups(number_in("/proc/meminfo", "MemAvailable:").value_or(0) * 1024); });
+}
 
 Buffer allocate(Index bytes) {
   const auto length = static_cast<std::size_t>(std::max<Index>(bytes, 1));

@@ -11,6 +11,7 @@
 #include "device/cuda/held.hpp"
 #include "device/cuda/queue.hpp"
 #include "device/idle_queues.hpp"
+#include "device/recent.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -46,11 +47,13 @@ class CudaDevice final : public Device {
   [[nodiscard]] int capability() const { return capability_; }
 
   [[nodiscard]] Index free_memory() const override {
-    const Context::Scope scope(context_);
-    std::size_t free = 0;
-    std::size_t total = 0;
-    context_.check(cudaMemGetInfo(&free, &total), "measuring its memory");
-    return Index(free) + memory_.idle_bytes();
+    return free_.get([this] {
+      const Context::Scope scope(context_);
+      std::size_t free = 0;
+      std::size_t total = 0;
+      context_.check(cudaMemGetInfo(&free, &total), "measuring its memory");
+      return Index(free) + memory_.idle_bytes();
+    });
   }
 
   void move_thread_near() const override { near_.move_thread(); }
@@ -83,6 +86,7 @@ class CudaDevice final : public Device {
   NearCores near_;
   BlockCache memory_;
   BlockCache staging_;
+  mutable RecentBytes free_;
   FftCache ffts_;
   IdleQueues<CudaQueue> queues_;
 };

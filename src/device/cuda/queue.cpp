@@ -1,12 +1,16 @@
 #include "device/cuda/queue.hpp"
 
+#include <chrono>
 #include <limits>
+#include <thread>
 #include <utility>
 
 #include "core/view.hpp"
 
 namespace raymill::cuda {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 bool has_dense_frames(const ConstArray& array) { return array.shape[1] == 1 || array.strides[1] == array.shape[2]; }
 
@@ -39,6 +43,9 @@ void CudaQueue::copy(const ConstArray& from, const Array& to) {
   const auto [frames, rows, columns] = from.shape;
   const Index rows_per_run = has_dense_frames(from) && has_dense_frames(to) ? rows : 1;
   const Index run = rows_per_run * columns;
+  if (rows_per_run == rows && from.strides[0] == run && to.strides[0] == run) {
+    return check(cudaMemcpyAsync(to.data, from.data, frames * run * size, cudaMemcpyDefault, stream_), "copying");
+  }
   for (Index row = 0; row < rows; row += rows_per_run) {
     if (frames > 1 && has_pitch(from, run) && has_pitch(to, run)) {
       check(cudaMemcpy2DAsync(address_of(to, 0, row), to.strides[0] * size, address_of(from, 0, row),
@@ -61,6 +68,7 @@ void CudaQueue::zero(void* data, Index bytes) {
 
 void CudaQueue::submit(const std::function<void()>& work, const std::stop_token& /*stop*/) {
   const Context::Scope scope(context_);
+  has_kernels_ = true;
   work();
 }
 
@@ -73,6 +81,12 @@ void CudaQueue::follow(const ConstArray& array) {
 
 void CudaQueue::wait() {
   const Context::Scope scope(context_);
+  // A sleeper wakes 50 to 70 us late, which is as long as a small job's kernels take.
+  const std::chrono::microseconds patience{std::exchange(has_kernels_, false) ? 400 : 0};
+  for (const auto end = Clock::now() + patience; Clock::now() < end; std::this_thread::yield()) {
+    const cudaError_t status = cudaStreamQuery(stream_);
+    if (status != cudaErrorNotReady) return check(status, "computing or copying");
+  }
   check(cudaEventRecord(event_, stream_), "computing or copying");
   check(cudaEventSynchronize(event_), "computing or copying");
 }

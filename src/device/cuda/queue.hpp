@@ -41,6 +41,7 @@ class CudaQueue final : public Queue {
   FftCache& ffts_;
   cudaStream_t stream_ = nullptr;
   cudaEvent_t event_ = nullptr;
+  bool has_kernels_ = false;  ///< Since the last wait.
   void* fft_work_ = nullptr;
   Index fft_work_bytes_ = 0;
 };
