@@ -27,7 +27,7 @@ struct Fuse {
 class CopyPass final : public Pass {
  public:
   [[nodiscard]] Index items() const override { return scan_shape[1]; }
-  [[nodiscard]] std::vector<Index> depths(const Device& /*device*/) const override { return {8, 4, 2, 1}; }
+  [[nodiscard]] std::vector<Index> depths(const Device& /*device*/) const override { return {best_depth, 4, 2, 1}; }
 
   [[nodiscard]] Batch batch(const Range& rows) const override {
     Batch batch{.output = {rows, {0, scan_shape[0]}, {0, scan_shape[2]}}};
@@ -43,6 +43,7 @@ class CopyPass final : public Pass {
   }
 
   Index halo = 0;
+  Index best_depth = 8;
   Index frames_per_part = 20;
   Fuse fuse{.name = "kernel"};
   mutable std::atomic<Index> deepest = 0;

@@ -15,7 +15,7 @@ class OneBox : public testing::Test {
   std::vector<std::string> copy_on(const Devices& devices, const RunOptions& options = {}) const {
     CopyPass pass;
     pass.frames_per_part = scan_shape[0];
-    const Range rows{3, 11};
+    pass.best_depth = rows.size();
     std::vector<float> volume(count_of(volume_shape), -1);
     std::vector<float> expected = volume;
     const Box box = pass.batch(rows).output;
@@ -31,11 +31,17 @@ class OneBox : public testing::Test {
     return names;
   }
 
+  Range rows{3, 11};
   CountingSource source;
   std::shared_ptr<FakeGpu> gpu = std::make_shared<FakeGpu>(100);
 };
 
 TEST_F(OneBox, TravelsOnTheKernelsQueue) {
+  EXPECT_THAT(copy_on({gpu}), testing::ElementsAre("read", "compute", "write"));
+}
+
+TEST_F(OneBox, MayBeSeveralPieces) {
+  rows = {1, 44};
   EXPECT_THAT(copy_on({gpu}), testing::ElementsAre("read", "compute", "write"));
 }
 
