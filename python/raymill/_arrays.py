@@ -201,6 +201,7 @@ class Result:
         in_parts: bool = True,
     ) -> None:
         self._out = out
+        self.is_new = out is None
         self._in_parts = in_parts
         self._inputs = (like, *inputs)
         self.axes = axes or (like.axes if like else Axes())
@@ -248,7 +249,7 @@ class Result:
     def storage(self, shape: Shape) -> Any:
         """What the engine is to write into."""
         own = self.axes.own(shape)
-        return self._provide(own, self.axes._replace(rank=len(own)))
+        return self._provide(own, self.axes if len(own) == self.axes.rank else Axes(len(own)))
 
     def rows(self, shape: tuple[int, ...]) -> Any:
         """The same for a result of any shape that the engine sees as one frame of rows. None if it is empty."""

@@ -19,6 +19,9 @@ T = TypeVar("T")
 QUICK_SECONDS = 0.03
 POLL_SECONDS = 0.02
 
+# A GPU cannot drop the batch that it has begun. After this long, a job that the caller cannot see ends by itself.
+PATIENCE_SECONDS = 0.1
+
 
 class Progress(NamedTuple):
     """How far one pass of a job has come, such as 12 of 64 slices in `reconstructing`."""
@@ -87,6 +90,7 @@ class _Worker(threading.Thread):
         self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._watch = _core.Watch(on_progress and self._posting(on_progress), self._posting(warn))
         self._outcome: list[Any] = []
+        self._is_abandoned = False
 
     def _posting(self, callback: Callable[..., object]) -> Callable[..., None]:
         tasks = self._tasks
@@ -104,6 +108,9 @@ class _Worker(threading.Thread):
             self._outcome.append(self._work(self._watch))
         except BaseException as error:
             self._outcome.append(error)
+        del self._work
+        if self._is_abandoned:
+            self._outcome.clear()  # A traceback would keep the job's arrays until the next collection.
         self._tasks.put(None)
 
     def _next_task(self) -> Callable[[], object] | None:
@@ -112,18 +119,19 @@ class _Worker(threading.Thread):
             with contextlib.suppress(queue.Empty):
                 return self._tasks.get(timeout=POLL_SECONDS)
 
-    def attend(self) -> Any:
+    def attend(self, is_private: bool) -> Any:
         try:
             self.start()
             for task in iter(self._next_task, None):
                 task()
         except BaseException:
+            self._is_abandoned = True
             self._answers.put(_Abandoned)
             self._watch.cancel()
             raise
         finally:
             if self.is_alive():
-                self.join()
+                self.join(PATIENCE_SECONDS if is_private and self._is_abandoned else None)
         if isinstance(self._outcome[0], BaseException):
             raise self._outcome.pop()
         return self._outcome.pop()
@@ -143,13 +151,17 @@ def run(
     progress: ProgressLike = None,
     quick: set[Hashable] | None = None,
     size: Hashable = None,
+    is_private: bool = False,
 ) -> T:
-    """`quick` holds the sizes for which this work was quick last time. Those spare the 0.1 ms that a thread takes."""
+    """`quick` holds the sizes for which this work was quick last time. Those spare the 0.1 ms that a thread takes.
+
+    Private work writes to no file and to no array of the caller's.
+    """
     if progress is True:
         from tqdm.auto import tqdm
 
         with tqdm() as bar:
-            return run(work, bar)
+            return run(work, bar, is_private=is_private)
     on_progress = None
     if progress is not None and progress is not False:
         show: Any = _drive(progress) if hasattr(progress, "update") else progress  # type: ignore[arg-type]
@@ -163,7 +175,7 @@ def run(
     if (quick is not None and size in quick) or threading.current_thread() is not threading.main_thread():
         result = work(_UNWATCHED if on_progress is None else _core.Watch(on_progress, warn))
     else:
-        result = _Worker(work, on_progress).attend()
+        result = _Worker(work, on_progress).attend(is_private)
     if quick is not None:
         (quick.add if time.perf_counter() - start < QUICK_SECONDS else quick.discard)(size)
     return result

@@ -40,7 +40,7 @@ def _apply(
 ) -> tuple[Array, _core.CorrectReport]:
     result = Result(out, scan.projections, inputs=scan.fields)
     scan.follow(result.place)
-    report = scan.run(_core.correct, result.make, scan.job(keywords, logarithm, **own), progress)
+    report = scan.run(_core.correct, result, scan.job(keywords, logarithm, **own), progress)
     return result.finish(), report
 
 

@@ -109,7 +109,7 @@ def reconstruct(
         unused = (lambda shape: None) if output is None else None
         return report_of(run(functools.partial(_core.reconstruct, engine(), given.data, unused, job.core), progress))
     volume = _volume(given, out)
-    report = given.run(_core.reconstruct, volume.make, given.job(RECON), progress)
+    report = given.run(_core.reconstruct, volume, given.job(RECON), progress)
     return (volume.finish(), report_of(report)) if return_report else volume.finish()
 
 
@@ -171,7 +171,8 @@ def find_center(
     """
     given = Scan(scan, angles, flats, darks, dict(options))
     job = given.job(CENTER, sweep=sweep)
-    report = report_of(run(lambda watch: _core.find_center(engine(), given.data, job.core, watch), progress))
+    work = functools.partial(_core.find_center, engine(), given.data, job.core)
+    report = report_of(run(work, progress, is_private=sweep is None))
     if sweep is not None:
         return report
     return (report.center, report) if return_report else report.center

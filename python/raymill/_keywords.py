@@ -19,6 +19,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Texts: TypeAlias = tuple[tuple[str, bytes], ...]
 
 PATH_TYPES = (str, bytes, os.PathLike)
+_PLAIN_TYPES = {str, int, float, bool}
 
 # The keywords that say where any job runs.
 RUNNING = ("devices", "memory", "device_memory", "wait_for_gpu")
@@ -50,6 +51,8 @@ def _joined(option: Option, value: Any, is_item: bool) -> str:
 
 
 def _text(option: Option, value: Any, is_item: bool = False) -> str:
+    if is_item and type(value) in (int, float):
+        return repr(value)
     if isinstance(value, PATH_TYPES):
         return os.fsdecode(value)
     if option.hint in ("FILE", "PATH", "DIR"):
@@ -75,6 +78,11 @@ def _text(option: Option, value: Any, is_item: bool = False) -> str:
     if hasattr(value, "tolist"):
         return _text(option, value.tolist(), is_item)
     raise TypeError(f"{option.name} cannot be a {type(value).__name__}; its form is {option.hint or 'True or False'}")
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _plain_text(option: Option, value: str | float) -> tuple[str, bytes]:
+    return option.name, os.fsencode(_text(option, value))
 
 
 @functools.cache
@@ -105,7 +113,8 @@ class Keywords(Generic[Core]):
                     near = difflib.get_close_matches(name, self.options, 1)
                     raise TypeError(f"unexpected keyword {name!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
                 if value is not None:
-                    texts.append((option.name, os.fsencode(_text(option, value))))
+                    convert = _plain_text if type(value) in _PLAIN_TYPES else _plain_text.__wrapped__
+                    texts.append(convert(option, value))
         return tuple(texts)
 
     def parse(self, keywords: Mapping[str, Any], **own: Any) -> Core:

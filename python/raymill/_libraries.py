@@ -41,6 +41,8 @@ class Place:
 
     def adopt(self, value: Any) -> Array:
         """The array that the other methods take. It shares the value's memory, if that has any."""
+        if type(value) is np.ndarray:
+            return value
         if hasattr(value, "mask") and np.ma.is_masked(value):
             raise InputError("a masked array would lose its mask; fill it first, as with .filled(numpy.nan)")
         return np.asarray(value)

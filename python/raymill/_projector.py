@@ -101,7 +101,7 @@ class Projector:
     ) -> Array:
         result = Result(out, given, axes=axes, in_parts=False)
         work = functools.partial(getattr(self._core, direction), given.data, result.storage(axes.three(shape)))
-        run(work, progress, self._quick, (direction, given.place.gpu))
+        run(work, progress, self._quick, (direction, given.place.gpu), result.is_new)
         return result.finish()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import numbers
 from typing import TYPE_CHECKING, Any
 
@@ -130,7 +131,13 @@ def register(
 
     job = REGISTER.parse(settings, input=None if given else frames)
     makers = (results["aligned"].make if "aligned" in results else None, summed.make if "mean" in results else None)
-    report = run(lambda watch: _core.register(engine(), (given and given.data, *data, *makers), job, watch), progress)
+    work = functools.partial(_core.register, engine(), (given and given.data, *data, *makers), job)
+    # Any path among the keywords may be an output.
+    has_path = any(
+        isinstance(value, PATH_TYPES) and "FILE" in REGISTER.options[name.replace("-", "_")].hint
+        for name, value in settings.items()
+    )
+    report = run(work, progress, is_private=not has_path and all(result.is_new for result in results.values()))
     made = {
         name: result.take(summed.finish()) if name == "mean" else result.finish() for name, result in results.items()
     }
@@ -158,7 +165,7 @@ class Registrar:
         job = REGISTRAR.parse(options, kernel=kernel if is_named else None)
         images = {"base": base, "darks": darks, "flats": flats, "mask": mask, "kernel": None if is_named else kernel}
         data = tuple(_image(value, name, in_parts=False) for name, value in images.items())
-        self._core = run(lambda watch: _core.Registrar(engine(), data, job))
+        self._core = run(lambda watch: _core.Registrar(engine(), data, job), is_private=True)
         self._quick: set[Hashable] = set()
 
     def measure(self, frames: Array, *, out: Array = None, progress: ProgressLike = None) -> Registration:

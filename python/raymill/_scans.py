@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from . import _core
-from ._arrays import Axes, Input, on_host
+from ._arrays import Axes, Input, Result, on_host
 from ._calls import ProgressLike, engine, run
 from ._errors import InputError
 from ._keywords import PATH_TYPES, Keywords, Texts
@@ -125,7 +125,7 @@ class Scan:
         self._lone = lone if self.is_flat else 0
         self._named: dict[str, Any] = {}
         self.fields = (self._field(flats, "flat"), self._field(darks, "dark"))
-        self.data = tuple(part and part.data for part in (self.projections, *self.fields))
+        self.data = tuple([part and part.data for part in (self.projections, *self.fields)])
 
     def _field(self, value: Any, word: str) -> Input | None:
         if value is None:
@@ -143,12 +143,12 @@ class Scan:
             recipe_of(keywords, self._angles, self.options, logarithm, input=self.path, **self._named, **own)
         )
 
-    def run(self, work: Callable[..., T], make: Callable[..., Any], job: Job, progress: ProgressLike) -> T:
+    def run(self, work: Callable[..., T], result: Result, job: Job, progress: ProgressLike) -> T:
         """Calls one of the compiled module's jobs that fill an array."""
-        call = functools.partial(work, engine(), self.data, make, job.core)
+        call = functools.partial(work, engine(), self.data, result.make, job.core)
         if self.projections is None or self.projections.is_lazy:
-            return run(call, progress)
-        return run(call, progress, job.quick, (work, self.projections.shape))
+            return run(call, progress, is_private=result.is_new)
+        return run(call, progress, job.quick, (work, self.projections.shape), result.is_new)
 
     def follow(self, place: Place) -> None:
         """A result on a GPU is made by that GPU."""

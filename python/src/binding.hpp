@@ -66,9 +66,12 @@ nb::class_<Job> bind_job(nb::module_& module, const char* name) {
   return nb::class_<Job>(module, name)
       .def("__init__",
            [](Job* self, const OptionTexts& texts) {
-             Job job;
-             parse_into(options_of(job), texts);
-             new (self) Job(std::move(job));
+             // Making the table takes as long as a small call. The GIL guards both.
+             static Job job;
+             static const Options options = options_of(job);
+             job = Job();
+             parse_into(options, texts);
+             new (self) Job(job);
            })
       .def_static("table", [] {
         Job job;

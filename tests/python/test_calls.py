@@ -16,6 +16,7 @@ import pytest
 import raymill
 import tqdm
 from libraries import has_gpu
+from raymill import _calls
 
 
 def python(code):
@@ -65,12 +66,25 @@ def test_ctrl_c_cancels_at_once(interrupt, destination, counts, setup, volume, t
     np.testing.assert_array_equal(raymill.reconstruct(counts, **setup), volume)
 
 
+def test_ctrl_c_does_not_wait_for_private_work_that_cannot_stop():
+    may_end = threading.Event()
+    threading.Timer(0.05, _thread.interrupt_main).start()
+    start = time.perf_counter()
+    with pytest.raises(KeyboardInterrupt):
+        _calls.run(lambda watch: may_end.wait(5), is_private=True)
+    may_end.set()
+    assert time.perf_counter() - start < 1
+    for thread in threading.enumerate():
+        if thread.name == "raymill":
+            thread.join()
+
+
 def test_ctrl_c_cancels_the_building_of_a_base():
     frames = np.tile(np.random.default_rng(0).integers(0, 200, (1024, 1024), "u1"), (64, 1, 1))
     start = time.process_time()
     threading.Timer(0.05, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        raymill.register(frames)
+        raymill.register(frames, output="shifts.csv")
     assert time.process_time() - start < 2  # Of all cores together. The whole takes twice that.
 
 
