@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core
 from ._calls import on_callers_thread
+from ._data_sets import chunks_of, is_data_set, may_be_same
 from ._errors import InputError, warn
 from ._libraries import NUMPY, ON_HOST, Array, Place, place_of, records_gradient, working_type
 
@@ -55,8 +56,8 @@ class Axes(NamedTuple):
             yield slice(line, line + lines), slice(first, last), part[1], part[2]
             at += lines * (last - first)
 
-    def unit(self, data_set: Any, chunks: Any) -> Shape:
-        if not isinstance(chunks, tuple) or not all(isinstance(length, int) for length in chunks):
+    def unit(self, data_set: Any, chunks: tuple[int, ...] | None) -> Shape:
+        if chunks is None:
             return 1, 1, 1
         if self.rank < 4:
             return self.three(chunks)
@@ -64,17 +65,6 @@ class Axes(NamedTuple):
         lines = chunks[0] * self.points
         is_small = lines * math.prod(data_set.shape[2:]) * data_set.dtype.itemsize <= LARGEST_COPY
         return lines if is_small else chunks[1], chunks[2], chunks[3]
-
-
-def is_data_set(value: Any) -> bool:
-    """Whether a value is not in memory, and gives its values by slices, as those of h5py and Zarr do."""
-    return (
-        not isinstance(value, np.generic)
-        and not hasattr(value, "__dlpack__")
-        and hasattr(value, "shape")
-        and isinstance(getattr(value, "dtype", None), np.dtype)
-        and hasattr(value, "__getitem__")
-    )
 
 
 def describe(array: Array, place: Place, axes: Axes, dtype: str | None = None) -> _core.Array | None:
@@ -116,7 +106,7 @@ def _reader(data_set: Any, axes: Axes) -> _core.Reader:
         return describe_dense(array, NUMPY, Axes())
 
     shape = axes.three(data_set.shape)
-    return _core.Reader(shape, dtype, axes.unit(data_set, getattr(data_set, "chunks", None)), read)
+    return _core.Reader(shape, dtype, axes.unit(data_set, chunks_of(data_set)), read)
 
 
 def _writer(data_set: Any, axes: Axes, dtype: str) -> _core.Writer:
@@ -130,8 +120,7 @@ def _writer(data_set: Any, axes: Axes, dtype: str) -> _core.Writer:
             with lock:
                 data_set[index] = piece.reshape(shape)
 
-    chunks = getattr(data_set, "shards", None) or getattr(data_set, "chunks", None)
-    return _core.Writer(axes.unit(data_set, chunks), write)
+    return _core.Writer(axes.unit(data_set, chunks_of(data_set, to_write=True)), write)
 
 
 def on_host(value: Any) -> Array:
@@ -219,9 +208,7 @@ class Result:
 
     def _meets(self, other: Input) -> bool:
         if self._is_lazy or other.is_lazy:
-            # Two handles may be one data set, and only h5py can say that they are not.
-            both = self._is_lazy and other.is_lazy and self._target.shape == other.array.shape
-            return both and (not hasattr(self._target, "id") or self._target.id == getattr(other.array, "id", None))
+            return self._is_lazy and other.is_lazy and may_be_same(self._target, other.array)
         mine, theirs = _extent(self._target, self.place), _extent(other.array, other.place)
         return mine.start < theirs.stop and theirs.start < mine.stop
 
@@ -275,5 +262,6 @@ class Result:
         if self._out is None:
             return self.place.present(self._spare)
         if self._spare is not None:
-            self._target[...] = self._spare
+            self.place.copy(self._spare, self._target)
+            self.place.wait()
         return self._out

@@ -86,7 +86,8 @@ def reconstruct(
     scan
         A file or folder, or an array or data set of (view, row, column), or one sinogram of (view, column).
     angles
-        Degrees, unless `angle_unit="radians"`: one for each view, or the tuple (first, last), or a file.
+        Degrees, unless `angle_unit="radians"`: one for each view, or a file, or the tuple (start, stop) of equal steps.
+        The last view lies a step before the stop, or at it with `endpoint=True`.
     flats, darks
         Frames, one frame, one level for every pixel, or a file.
     out

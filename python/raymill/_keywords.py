@@ -41,6 +41,10 @@ def _joined(option: Option, value: Any, is_item: bool) -> str:
     hint = option.hint
     if isinstance(value, np.ndarray):
         value = value.ravel().tolist()
+    if option.name == "roi" and any(isinstance(item, slice) for item in value):
+        if not all(isinstance(item, slice) for item in value):
+            raise InputError(f"roi cannot be {value}; give two slices, as y, x, or two pairs, as x, y")
+        value = value[::-1]  # As they would index the image.
     if hint == "WxH":
         separator, value = "x", value[::-1] if option.name.endswith("shape") else value
     elif hint == "WxH:TYPE" and len(value) == 3:
@@ -106,7 +110,7 @@ class Keywords(Generic[Core]):
         texts = []
         for given, options in ((keywords, self.options), (own, self._all)):
             for name, value in given.items():
-                option = options.get(name) or options.get(name.replace("-", "_"))
+                option = options.get(name)
                 if option is None:
                     import difflib
 

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import sys
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ._data_sets import chunks_of
 from ._errors import InputError
 
 # A NumPy, CuPy or PyTorch array, or anything that NumPy can convert.
 Array: TypeAlias = Any
 
 ON_HOST = -1
+
+# Python handles Ctrl-C only between copies, and one of this many values is short with any strides.
+SLAB_VALUES = 1 << 20
 
 _TYPE_NAMES = {np.dtype(code): np.dtype(code).name for code in "bBhHiIlLqQefd"}
 TYPES = frozenset(_TYPE_NAMES.values())
@@ -31,6 +38,18 @@ def working_type(dtype: Any) -> str:
     if dtype.kind not in "biuf":
         raise TypeError(f"raymill works on real numbers, not on arrays of {dtype}")
     return "uint8" if dtype.kind == "b" else str(dtype.name) if dtype.name in TYPES else "float64"
+
+
+def _slabs(shape: tuple[int, ...], chunks: tuple[int, ...] | None) -> Iterator[tuple[slice, ...]]:
+    """Indices that cover a shape by whole chunks. All axes are cut alike, which makes a transpose quick."""
+    chunks = chunks or (1,) * len(shape)
+    steps = [math.ceil(length / chunk) * chunk for length, chunk in zip(shape, chunks, strict=True)]
+    while math.prod(steps) > max(SLAB_VALUES, math.prod(chunks)):
+        axes = [axis for axis, step in enumerate(steps) if step > chunks[axis]]
+        axis = max(axes, key=lambda axis: steps[axis])
+        steps[axis] = math.ceil(steps[axis] / chunks[axis] / 2) * chunks[axis]
+    cuts = zip(shape, steps, strict=True)
+    return itertools.product(*([slice(at, min(at + step, end)) for at in range(0, end, step)] for end, step in cuts))
 
 
 class Place:
@@ -59,8 +78,19 @@ class Place:
 
     def dense(self, array: Array, dtype: str | None = None) -> Array:
         copy = self.empty(array.shape, dtype or working_type(array.dtype))
-        copy[...] = array
+        self.copy(array, copy)
         return copy
+
+    def copy(self, source: Array, target: Array) -> None:
+        """On a GPU, it is only queued on the current stream."""
+        if source.size <= SLAB_VALUES:
+            target[...] = source
+            return
+        for index in _slabs(source.shape, chunks_of(target, to_write=True)):
+            target[index] = source[index]
+
+    def wait(self) -> None:
+        """Returns once the current stream has done its work."""
 
     def to_host(self, array: Array) -> Array:
         return array
@@ -98,9 +128,13 @@ class CuPy(Place):
         with self._cupy.cuda.Device(self.gpu):
             return self._cupy.empty(shape, dtype)
 
-    def dense(self, array: Array, dtype: str | None = None) -> Array:
-        with array.device:
-            return super().dense(array, dtype)
+    def copy(self, source: Array, target: Array) -> None:
+        with target.device:
+            target[...] = source
+
+    def wait(self) -> None:
+        with self._cupy.cuda.Device(self.gpu):
+            self._cupy.cuda.get_current_stream().synchronize()
 
     def to_host(self, array: Array) -> Array:
         with array.device:
@@ -108,7 +142,9 @@ class CuPy(Place):
 
     def from_host(self, array: Array) -> Array:
         with self._cupy.cuda.Device(self.gpu):
-            return self._cupy.asarray(array)
+            copy = self._cupy.asarray(array)
+        self.wait()
+        return copy
 
 
 def _readable(tensor: Array) -> Array:
@@ -167,11 +203,19 @@ class TorchGpu(Place):
         own = working_type(self.type_name(array))
         return super().dense(array, dtype or own)
 
+    def copy(self, source: Array, target: Array) -> None:
+        target[...] = source
+
+    def wait(self) -> None:
+        self._torch.cuda.current_stream(self._device).synchronize()
+
     def to_host(self, array: Array) -> Array:
         return array.cpu().numpy()
 
     def from_host(self, array: Array) -> Array:
-        return self._torch.from_numpy(array).to(self._device)
+        copy = self._torch.from_numpy(array).to(self._device)
+        self.wait()
+        return copy
 
 
 NUMPY = Place()

@@ -134,8 +134,7 @@ def register(
     work = functools.partial(_core.register, engine(), (given and given.data, *data, *makers), job)
     # Any path among the keywords may be an output.
     has_path = any(
-        isinstance(value, PATH_TYPES) and "FILE" in REGISTER.options[name.replace("-", "_")].hint
-        for name, value in settings.items()
+        isinstance(value, PATH_TYPES) and "FILE" in REGISTER.options[name].hint for name, value in settings.items()
     )
     report = run(work, progress, is_private=not has_path and all(result.is_new for result in results.values()))
     made = {

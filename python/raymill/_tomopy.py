@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._ct import reconstruct
+from ._errors import InputError
 from ._libraries import Array
 
 # tomopy's names for filters, where they differ.
@@ -30,6 +31,11 @@ def tomopy_algorithm(
 
     `options` are keywords of `reconstruct`. Slices are those of `reconstruct`, cropped about the axis to the grid.
     """
+    if (num_gridx - num_gridy) % 2:
+        raise InputError(
+            f"num_gridx={num_gridx} and num_gridy={num_gridy} must be both odd or both even, "
+            "or the slices would lie half a pixel off the axis"
+        )
     keywords: dict[str, Any] = {"values": "line-integrals", "half_acquisition": False}
     columns = width = tomo.shape[2]
     if (num_gridx, num_gridy) != (columns, columns):

@@ -35,9 +35,15 @@ class NumPy:
         assert type(array) is np.ndarray
         return array
 
+    def stall(self):
+        """Queues some slow work on the current stream."""
+
     def late(self, values):
         """An array that has these values only once the current stream has done some slow work."""
-        return self.array(values)
+        ready, array = self.array(values), self.array(np.zeros_like(values))
+        self.stall()
+        array[...] = ready
+        return array
 
 
 class TorchCpu(NumPy):
@@ -67,10 +73,8 @@ class TorchCuda(TorchCpu):
     def stream(self):
         return self.torch.cuda.stream(self.torch.cuda.Stream())
 
-    def late(self, values):
-        ready, array = self.array(values), self.array(np.zeros_like(values))
+    def stall(self):
         self.torch.cuda._sleep(BUSY_CYCLES)
-        return array.copy_(ready)
 
 
 class CuPy(NumPy):
@@ -93,11 +97,8 @@ class CuPy(NumPy):
         assert type(array) is self.cupy.ndarray
         return array.get()
 
-    def late(self, values):
-        ready, array = self.array(values), self.array(np.zeros_like(values))
+    def stall(self):
         self.spin((1,), (1,), (np.int64(BUSY_CYCLES),))
-        array[...] = ready
-        return array
 
 
 LIBRARIES = [NumPy, TorchCpu, CuPy, TorchCuda]

@@ -1,5 +1,6 @@
 """Every kind of array gives what the job on files gives."""
 
+import os
 import tracemalloc
 
 import h5py
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 import raymill
 from libraries import relative_rms
-from raymill import _arrays
+from raymill import _arrays, _libraries
 
 
 def test_the_result_is_in_the_same_library_and_inputs_are_unchanged(library, counts, fields, setup, volume):
@@ -200,6 +201,44 @@ def test_a_data_set_is_corrected_in_place_in_either_order(data_set, counts):
         raymill.minus_log(both, out=both, order=order)
         for result in (out, both):
             np.testing.assert_allclose(result[...], -np.log(transmission), atol=1e-5)
+
+
+def is_written_in_parts(out, given):
+    return isinstance(_arrays.Result(out, _arrays.Input(given, "data")).storage(out.shape), raymill._core.Writer)
+
+
+def test_a_data_set_is_written_in_parts_unless_it_may_be_the_input():
+    zarr = pytest.importorskip("zarr")
+    form = {"shape": (4, 5, 6), "dtype": "f4"}
+    group, in_memory = zarr.open_group("group", mode="w"), zarr.open_group({}, mode="w")
+    with h5py.File("sets.h5", "w") as file:
+        apart = [zarr.open(name, mode="w", **form) for name in ("a", "b")]
+        apart += [zarr.zeros(**form), zarr.zeros(**form)]
+        for name in "ab":
+            apart += [group.create_array(name, **form), in_memory.create_array(name, **form)]
+            apart.append(file.create_dataset(name, **form))
+        for out in apart:
+            assert [is_written_in_parts(out, given) for given in apart] == [out is not given for given in apart]
+
+        os.symlink("group", "link")
+        for path in ("group/a", "link/a", os.path.abspath("group/a")):
+            assert not is_written_in_parts(group["a"], zarr.open(path, mode="r"))
+        assert not is_written_in_parts(in_memory["a"], in_memory["a"])
+        layout = h5py.VirtualLayout(**form)
+        layout[...] = h5py.VirtualSource(file["a"])
+        for alias in (file["a"], Watched(file["a"]), file.create_virtual_dataset("virtual", layout)):
+            assert not is_written_in_parts(file["a"], alias)
+
+
+@pytest.mark.parametrize("slab", [1, 50, 200, 3000])
+def test_copies_in_slabs_lose_nothing(data_set, counts, slab, monkeypatch):
+    transmission = counts[:16].astype("f4") / 30000
+    monkeypatch.setattr(_libraries, "SLAB_VALUES", slab)
+    both, strided = data_set("both", transmission, (7, 2, 40)), np.asfortranarray(0 * transmission)
+    raymill.minus_log(both, out=both)
+    raymill.minus_log(np.asfortranarray(transmission), out=strided)
+    for result in (both, strided):
+        np.testing.assert_allclose(result[...], -np.log(transmission), atol=1e-5)
 
 
 def test_a_data_set_of_four_axes(data_set):

@@ -79,6 +79,16 @@ def test_ctrl_c_does_not_wait_for_private_work_that_cannot_stop():
             thread.join()
 
 
+def test_ctrl_c_cancels_the_copying_of_an_array():
+    projector = raymill.Projector((2, 256, 512), (0, 180), devices="cpu")
+    volume = np.ones(projector.volume_shape, "f4", order="F")
+    start = time.thread_time()
+    threading.Timer(0.02, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        projector.forward(volume)
+    assert time.thread_time() - start < 0.2
+
+
 def test_ctrl_c_cancels_the_building_of_a_base():
     frames = np.tile(np.random.default_rng(0).integers(0, 200, (1024, 1024), "u1"), (64, 1, 1))
     start = time.process_time()

@@ -30,6 +30,7 @@ def centroid(image):
         {"angles": DEGREES},
         {"angles": range(180)},
         {"angles": (0, 180)},
+        {"angles": (0, 179), "endpoint": True},
         {"angles": "0:179", "endpoint": True},
         {"angles": np.radians(DEGREES), "angle_unit": "radians"},
         {"angles": (0, np.pi), "angle_unit": "radians"},
@@ -170,7 +171,7 @@ def test_steps_in_turn_equal_steps_together(scan_file):
     assert relative_rms(integrals, together) < 1e-5
 
 
-@pytest.mark.parametrize("grid", [(64, 64), (40, 50), (80, 70), (41, 41)])
+@pytest.mark.parametrize("grid", [(64, 64), (40, 50), (80, 70), (41, 41), (41, 71)])
 def test_the_algorithm_that_tomopy_calls(grid):
     centers = np.array([30, 30, 33.5], "f4")
     sinograms = np.array([disc_sinogram(6, -7, center=center) for center in centers], "f4")
@@ -179,6 +180,13 @@ def test_the_algorithm_that_tomopy_calls(grid):
     raymill.tomopy_algorithm(sinograms, centers, slices, theta, num_gridx=grid[0], num_gridy=grid[1], options={})
     for image in slices:
         assert centroid(image) == pytest.approx((6, -7), abs=0.1)
+
+
+@pytest.mark.parametrize("grid", [(51, 60), (64, 51)])
+def test_a_tomopy_grid_that_cannot_be_centred_is_refused(grid):
+    arguments = (disc_sinogram()[None], [30], np.zeros((1, *grid), "f4"), np.radians(DEGREES))
+    with pytest.raises(raymill.InputError, match="both odd or both even"):
+        raymill.tomopy_algorithm(*arguments, num_gridx=grid[0], num_gridy=grid[1], options={})
 
 
 def test_tomopy_itself():

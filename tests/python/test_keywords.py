@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import raymill
+from libraries import relative_rms
 from raymill import _core, _ct, _errors, _make_stub, _registration
 
 PACKAGE = Path(raymill.__file__).parent
@@ -23,7 +24,8 @@ PACKAGE = Path(raymill.__file__).parent
         ("rows", (1, 3), "1:3"),
         ("rows", slice(2, None), "2:"),
         ("rows", range(3), "0:3"),
-        ("roi", ((0, 9), slice(None, 5)), "0:9,:5"),
+        ("roi", ((0, 9), (None, 5)), "0:9,:5"),
+        ("roi", np.s_[:5, 0:9], "0:9,:5"),
         ("exclude", (3, 7), "3,7"),
         ("exclude", [3, (10, 20), np.int64(30)], "3,10:20,30"),
         ("direction", np.eye(3, dtype=int), "1,0,0,0,1,0,0,0,1"),
@@ -40,6 +42,19 @@ def test_a_value_becomes_its_options_text(name, value, text):
     _ct.RECON.parse({name: value})
 
 
+@pytest.mark.parametrize("region", [np.s_[10:40, 30:50], np.s_[:, 30:]])
+def test_slices_are_the_region_that_they_index(counts, setup, volume, region):
+    assert relative_rms(raymill.reconstruct(counts, **setup, roi=region)[2], volume[2][region]) < 2e-3
+
+
+def test_the_keys_of_a_config_file_serve_as_keywords(scan_file, volume):
+    config = {"output": "slices.npy", "center": 32.25, "angles": "0:180", "angle_unit": "degrees", "overwrite": True}
+    raymill.reconstruct(scan_file, **config, dry_run=True)
+    assert not Path("slices.npy").exists()
+    raymill.reconstruct(scan_file, **config)
+    assert relative_rms(np.load("slices.npy"), volume) < 1e-6
+
+
 def test_a_shape_is_in_numpys_order():
     assert _registration.REGISTER.texts({"scan_shape": (2, 3)}) == (("scan_shape", b"3x2"),)
 
@@ -48,6 +63,9 @@ def test_a_shape_is_in_numpys_order():
     ("keywords", "error", "words"),
     [
         ({"centre": 3}, TypeError, "unexpected keyword 'centre'; did you mean 'center'"),
+        ({"angle-unit": "radians"}, TypeError, "did you mean 'angle_unit'"),
+        ({"dry-run": True}, TypeError, "did you mean 'dry_run'"),
+        ({"roi": ((0, 9), slice(5))}, ValueError, "two slices, as y, x, or two pairs"),
         ({"filter": "sharp"}, ValueError, "^filter: 'sharp' is not one of ramp"),
         ({"oversample": 99}, ValueError, "^oversample: 99 is not between 1 and 16"),
         ({"center": 900}, ValueError, "^center=900 lies outside the detector"),
