@@ -65,7 +65,7 @@ class FrameProgram final : public Program {
 /// Deep batches fill a GPU best, but one that must be uploaded first delays the start.
 Index batch_pixels(const Source& frames) {
   const bool is_on_gpu = frames.resident().value_or(ConstArray{}).gpu != on_host;
-  return Index{1} << (is_on_gpu ? 28 : 27);
+  return Index{1} << (is_on_gpu ? 28 : 26);
 }
 
 class MeasuringPass final : public FramePass {

@@ -1,6 +1,6 @@
 #include "device/cuda/queue.hpp"
 
-#include <chrono>
+#include <algorithm>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -11,6 +11,11 @@ namespace raymill::cuda {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+// A sleeper wakes 50 to 70 us late, which is as long as a small job's kernels take. An upload waits long only when the
+// bus is full, and then the cores are idle.
+constexpr std::chrono::microseconds kernel_patience{400};
+constexpr std::chrono::microseconds upload_patience{2000};
 
 bool has_dense_frames(const ConstArray& array) { return array.shape[1] == 1 || array.strides[1] == array.shape[2]; }
 
@@ -39,6 +44,7 @@ CudaQueue::~CudaQueue() {
 
 void CudaQueue::copy(const ConstArray& from, const Array& to) {
   const Context::Scope scope(context_);
+  if (from.gpu == on_host && to.gpu != on_host) patience_ = std::max(patience_, upload_patience);
   const Index size = bytes_of(from.type);
   const auto [frames, rows, columns] = from.shape;
   const Index rows_per_run = has_dense_frames(from) && has_dense_frames(to) ? rows : 1;
@@ -68,22 +74,22 @@ void CudaQueue::zero(void* data, Index bytes) {
 
 void CudaQueue::submit(const std::function<void()>& work, const std::stop_token& /*stop*/) {
   const Context::Scope scope(context_);
-  has_kernels_ = true;
+  patience_ = std::max(patience_, kernel_patience);
   work();
 }
 
 void CudaQueue::follow(const ConstArray& array) {
   if (array.gpu != context_.ordinal()) return;
   const Context::Scope scope(context_);
+  // That handle means another stream on each thread, and this may not be the caller's.
+  if (array.stream == cudaStreamPerThread) return check(cudaDeviceSynchronize(), "waiting for the caller's stream");
   check(cudaEventRecord(event_, static_cast<cudaStream_t>(array.stream)), "waiting for the caller's stream");
   check(cudaStreamWaitEvent(stream_, event_), "waiting for the caller's stream");
 }
 
 void CudaQueue::wait() {
   const Context::Scope scope(context_);
-  // A sleeper wakes 50 to 70 us late, which is as long as a small job's kernels take.
-  const std::chrono::microseconds patience{std::exchange(has_kernels_, false) ? 400 : 0};
-  for (const auto end = Clock::now() + patience; Clock::now() < end; std::this_thread::yield()) {
+  for (const auto end = Clock::now() + std::exchange(patience_, {}); Clock::now() < end; std::this_thread::yield()) {
     const cudaError_t status = cudaStreamQuery(stream_);
     if (status != cudaErrorNotReady) return check(status, "computing or copying");
   }

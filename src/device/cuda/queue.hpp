@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <memory>
 
 #include "device/cuda/context.hpp"
@@ -41,7 +42,7 @@ class CudaQueue final : public Queue {
   FftCache& ffts_;
   cudaStream_t stream_ = nullptr;
   cudaEvent_t event_ = nullptr;
-  bool has_kernels_ = false;  ///< Since the last wait.
+  std::chrono::microseconds patience_{};  ///< How long the next wait polls before it sleeps.
   void* fft_work_ = nullptr;
   Index fft_work_bytes_ = 0;
 };
