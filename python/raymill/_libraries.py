@@ -19,7 +19,7 @@ Array: TypeAlias = Any
 ON_HOST = -1
 
 # Python handles Ctrl-C only between copies, and one of this many values is short with any strides.
-SLAB_VALUES = 1 << 20
+SLAB_VALUES = 1 << 18
 
 _TYPE_NAMES = {np.dtype(code): np.dtype(code).name for code in "bBhHiIlLqQefd"}
 TYPES = frozenset(_TYPE_NAMES.values())
