@@ -85,7 +85,8 @@ void time_hog(benchmark::State& state, const Place& place, const Case& work) try
 }
 
 [[maybe_unused]] const bool registered = [] {
-  const HogOptions people{.preset = HogPreset::opencv, .gamma = true, .colour = HogColour::max_channel};
+  const HogOptions people{
+      .preset = HogPreset::opencv, .window = {{64, 128}}, .gamma = true, .colour = HogColour::max_channel};
   HogOptions unusual = people;
   unusual.window = {96, 96};
   unusual.block = {18, 18};
