@@ -42,6 +42,10 @@ void require_within(const fs::path& path, const std::vector<fs::path>& folders, 
 
 }  // namespace
 
+void refuse_as_changed(const fs::path& input) {
+  throw Refusal(conflict, input.string() + " has changed; start the viewer again");
+}
+
 Fence::Fence(ViewJob job) {
   for (const fs::path& folder : job.allowed) {
     if (std::error_code absent; !fs::is_directory(folder, absent)) {
@@ -62,16 +66,26 @@ Fence::Fence(ViewJob job) {
 Fence::Identity Fence::identity_of(const fs::path& file) {
   struct stat status{};
   stat(file.c_str(), &status);
-  return {status.st_dev, status.st_ino};
+  // A folder changes whenever an output is written in it.
+  if (S_ISDIR(status.st_mode)) status.st_size = status.st_mtim.tv_sec = status.st_mtim.tv_nsec = 0;
+  return {std::int64_t(status.st_dev), std::int64_t(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+          status.st_mtim.tv_nsec};
 }
 
-FileCheck Fence::check() {
-  return [this](const fs::path& file) {
+void Fence::Passed::update(const std::string& file, const Identity& now) {
+  if (is_held && now != identity) refuse_as_changed(file);
+  identity = now;
+}
+
+FileCheck Fence::checker(bool holds) {
+  return [this, holds](const fs::path& file) {
     const Identity identity = identity_of(file);
     require_within(file, readable_, "read");
     if (is_zarr_chunk(file)) return;
     const std::scoped_lock lock(mutex_);
-    passed_[file] = identity;
+    Passed& known = passed_[file];
+    known.update(file, identity);
+    known.is_held |= holds;
   };
 }
 
@@ -79,8 +93,8 @@ void Fence::check_again() {
   const std::scoped_lock lock(mutex_);
   for (auto& [file, known] : passed_) {
     const Identity now = identity_of(file);
-    if (now != known) require_within(file, readable_, "read");
-    known = now;
+    if (now != known.identity) require_within(file, readable_, "read");
+    known.update(file, now);
   }
 }
 

@@ -126,7 +126,7 @@ void Session::open_input() {
   const ScanOptions& input = job_.recon.scan;
   const bool may_choose = job_.content == Content::automatic;
   if (job_.content == Content::volume || (may_choose && is_result(input, fence_.check()))) return open_as_volume(input);
-  scan_ = std::make_unique<OpenScan>(engine_, job_.recon, fence_.check());
+  scan_ = std::make_unique<OpenScan>(engine_, job_.recon, fence_.check_and_hold());
   const ScanOutline outline = scan_->outline();
   if (outline.missing.empty()) {
     static_cast<void>(describe());  // A faulty geometry is then refused before there is a link.
@@ -262,8 +262,11 @@ ReconJob Session::full_job(const Request& request) const {
 void Session::start_run(const Request& request) {
   const ReconJob job = full_job(request);
   fence_.check_output(job.output);
+  fence_.check_again();
   run_.start([this, job](const Control& control) {
     const OpenScan as_it_is_now(engine_, job, fence_.check());
+    // A folder can gain frames while those that it had stay the same.
+    if (as_it_is_now.outline().info.shape != scan().outline().info.shape) refuse_as_changed(job.scan.input);
     const ReconReport report = engine_.reconstruct(with_room_for_slices(job), control);
     open_as_volume({.input = job.output});
     return summary(report);

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from program import files_here, raymill, read_scan, refused, write_scan
+from scans import tiff_folder
 from viewing import refusal, viewing
 
 
@@ -188,6 +189,36 @@ def test_a_part_that_is_swapped_for_a_link_is_refused(given, scan, volume, part)
         assert "outside" in refusal(viewer.ask_picture("volume", 2, axis=0), 403)
     if volume != "rec.zarr":
         refused("view", given / volume, saying=["outside", "given_not"])
+
+
+@pytest.mark.parametrize("rewrite", [shutil.copyfile, shutil.move])
+def test_a_scan_that_has_changed_is_refused(given, rewrite):
+    with viewing("given/scan.h5 --center 31.5") as viewer:
+        for _ in range(2):  # Its own outputs may come and go.
+            viewer.json("POST", "run", output="old.npy")
+            assert viewer.finished_run()["state"] == "done"
+            for path in given.glob("old.*"):
+                path.unlink()
+        rewrite("given_not/scan.h5", "given/scan.h5")
+        for response in (
+            viewer.ask("POST", "run", output="new.npy"),
+            viewer.ask_picture("slice", 1),
+            viewer.ask("POST", "center"),
+        ):
+            assert "scan.h5 has changed; start the viewer again" in refusal(response, 409)
+    assert not list(given.glob("new*"))
+
+
+def test_a_folder_may_gain_an_output_but_not_a_frame(scan):
+    frames = read_scan(scan)["data"]
+    tiff_folder("a/p_{:03}.tif", frames[:80])
+    with viewing("a --as scan --angles 0:180 --values line-integrals --center 31.5") as viewer:
+        for output in ("first.h5", "second.h5"):
+            viewer.json("POST", "run", output=output)
+            assert viewer.finished_run()["state"] == "done"
+        tiff_folder("a/p_{:03}.tif", frames[80:], first=80)
+        viewer.json("POST", "run", output="third.h5")
+        assert "has changed" in viewer.finished_run()["message"]
 
 
 def test_it_writes_only_new_files_within(given):
