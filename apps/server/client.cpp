@@ -24,9 +24,11 @@ Json request_for(const cli::Command& command, std::span<const char* const> argum
           {"umask", own_umask()}};
 }
 
+bool is_quiet(const Options& options) { return find_option(options, "quiet").print() == "true"; }
+
 /// Up to the first news that the job is no longer waiting. Until then, the daemon has done nothing.
 Json await_start(Session& session, const Options& options) {
-  const bool is_watched = isatty(STDERR_FILENO) == 1 && find_option(options, "quiet").print() != "true";
+  const bool is_watched = isatty(STDERR_FILENO) == 1 && !is_quiet(options);
   for (;;) {
     Json job = session.hear().at("job");
     if (job.at("state") != "queued") return job;
@@ -71,7 +73,13 @@ std::optional<int> hand_over(const cli::Command& command, std::span<const char* 
   Json job;
   try {
     if (const std::optional<std::filesystem::path> path = socket_path()) session = Session::open(*path);
-    if (!session || !session->differences().empty() || names_private_file(command)) return std::nullopt;
+    if (!session) return std::nullopt;
+    if (const std::string names = session->differences(); !names.empty()) {
+      if (is_quiet(command.options) || is_launched()) return std::nullopt;
+      cli::Console(false).note("running without the daemon, since these differ: " + printable(names));
+      return std::nullopt;
+    }
+    if (names_private_file(command)) return std::nullopt;
     const Json request = request_for(command, arguments);
     const Descriptor folder(open(".", O_PATH | O_CLOEXEC));
     if (!folder || text_of(request).size() > longest_request) return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -112,8 +113,7 @@ Surroundings own_surroundings() {
                    {"mounts", identity_of("/proc/self/ns/mnt") + ' ' + identity_of("/")},
                    {"user namespace", identity_of("/proc/self/ns/user")},
                    {"security label", contents_of("/proc/self/attr/current")},
-                   {"limits", limits()},
-                   {"niceness", std::to_string(getpriority(PRIO_PROCESS, 0))}};
+                   {"limits", limits()}};
   std::ifstream status("/proc/self/status");
   for (std::string line; std::getline(status, line);) {
     for (const auto& [start, name] : status_lines) {
@@ -129,6 +129,11 @@ Surroundings own_surroundings() {
     }
   }
   return all;
+}
+
+bool is_launched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMI_SIZE", "SLURM_STEP_ID"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
 }
 
 unsigned own_umask() {

@@ -16,6 +16,9 @@ using Surroundings = std::map<std::string, std::string>;
 /// and CUDA's variables are all that choose them.
 Surroundings own_surroundings();
 
+/// Whether `mpirun` or `srun` started this process.
+bool is_launched();
+
 /// A job takes this with it. Call it while no other thread makes files.
 unsigned own_umask();
 

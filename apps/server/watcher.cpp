@@ -44,6 +44,50 @@ std::string names_taken_by(const fs::path& path, const fs::path& folder) {
   return pattern;
 }
 
+/// What has long stayed the same is probably done with or no scan, so it is looked at less and less often.
+Seconds pause_after(Clock::time_point change) {
+  return std::clamp<Seconds>((Clock::now() - change) / 4, 2 * tick, longest_pause);
+}
+
+/// A folder's own time misses frames that are rewritten in place. A new scan rewrites them all, so a few will do.
+fs::file_time_type modified_at(const fs::path& scan) {
+  constexpr int most_sampled = 32;
+  std::error_code error;
+  fs::file_time_type newest = fs::last_write_time(scan, error);
+  fs::recursive_directory_iterator file(scan, error);
+  for (int count = 0; count < most_sampled && file != fs::recursive_directory_iterator(); ++count) {
+    newest = std::max(newest, file->last_write_time(error));
+    file.increment(error);
+  }
+  return newest;
+}
+
+/// One of the files that `NAME####.edf` stands for. Any other output stands for itself.
+fs::path file_of(const fs::path& output) {
+  const std::string stem = output.stem();
+  if (!stem.ends_with('#') || strcasecmp(output.extension().c_str(), ".edf") != 0) return output;
+  const std::string prefix = stem.substr(0, stem.find_last_not_of('#') + 1);
+  const auto is_slice = [&](const fs::path& file) {
+    const std::string other = file.stem();
+    return file.extension() == output.extension() && other.size() == stem.size() && other.starts_with(prefix) &&
+           other.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+  };
+  std::error_code absent;
+  for (const fs::directory_entry& file : fs::directory_iterator(fs::absolute(output).parent_path(), absent)) {
+    if (is_slice(file)) return file;
+  }
+  return output;
+}
+
+/// Nothing while there is a `.partial`, since a job may have been killed as it moved its files into place.
+std::optional<fs::file_time_type> finished_at(const fs::path& output) {
+  const fs::path named = output.has_filename() ? output : output.parent_path();
+  if (fs::exists(named.native() + ".partial") || fs::exists(named / ".partial")) return std::nullopt;
+  const fs::path file = file_of(named);
+  if (!fs::exists(file) || (fs::is_directory(file) && fs::is_empty(file))) return std::nullopt;
+  return fs::last_write_time(file);
+}
+
 Json ask_probe(const Json& question, const std::stop_token& stop) {
   Child probe(probe_role);
   const std::stop_callback on_stop(stop, [&] { probe.kill(); });
@@ -143,23 +187,40 @@ void Watcher::sweep(const std::stop_token& stop) {
 }
 
 void Watcher::follow(const fs::path& scan, Entry& entry, const std::stop_token& stop) {
-  if (entry.is_dealt_with) return;
-  if (std::string stamp = stamp_of(scan); stamp != entry.stamp) {
-    entry = {.stamp = std::move(stamp), .changed = Clock::now(), .next_look = Clock::now() + tick};
-    // This is all that is remembered from one daemon to the next.
-    const fs::path output = job_for(pattern_, scan).output;
-    entry.is_dealt_with = fs::exists(output) && !(fs::is_directory(output) && fs::is_empty(output));
-    if (entry.is_dealt_with) log(fmt::format("{} is passed over, since {} exists", scan.string(), output.string()));
-    set_reason(scan, entry.is_dealt_with ? "" : "it is changing");
-  } else if (Clock::now() >= entry.next_look) {
+  const bool is_due = Clock::now() >= entry.next_look;
+  std::string stamp = stamp_of(scan);
+  if (stamp != entry.stamp || (is_due && entry.is_dealt_with && modified_at(scan) != entry.modified)) {
+    entry = {.stamp = std::move(stamp),
+             .changed = Clock::now(),
+             .next_look = Clock::now() + tick,
+             .modified = modified_at(scan),
+             .is_blocked = entry.is_blocked};
+    compare_with_output(scan, entry);
+  } else if (is_due && entry.is_dealt_with) {
+    entry.next_look = Clock::now() + pause_after(entry.changed);
+    if (entry.is_blocked) compare_with_output(scan, entry);
+  } else if (is_due) {
     look(scan, entry, stop);
   }
 }
 
+/// The outputs are all that is remembered from one daemon to the next.
+void Watcher::compare_with_output(const fs::path& scan, Entry& entry) {
+  const fs::path output = job_for(pattern_, scan).output;
+  const std::optional<fs::file_time_type> finished = finished_at(output);
+  entry.is_dealt_with = finished.has_value();
+  const bool was_blocked = std::exchange(entry.is_blocked, finished && *finished < entry.modified);
+  if (!finished) return set_reason(scan, "it is changing");
+  const std::string reason = fmt::format("it is newer than {}; move that away, or rename the scan", output.string());
+  set_reason(scan, entry.is_blocked ? reason : "");
+  if (was_blocked) return;
+  log(fmt::format("{} is passed over, since {}", scan.string(),
+                  entry.is_blocked ? reason : output.string() + " exists"));
+}
+
 /// A scan is ready once two looks, far enough apart, have found it whole and the same.
 void Watcher::look(const fs::path& scan, Entry& entry, const std::stop_token& stop) {
-  // What has long been incomplete is probably no scan, so it is looked at less and less often.
-  const Seconds pause = std::clamp<Seconds>((Clock::now() - entry.changed) / 4, 2 * tick, longest_pause);
+  const Seconds pause = pause_after(entry.changed);
   entry.next_look = Clock::now() + pause;
   const Json answer =
       ask_probe({{"paths", to_exact({scan, options_.config})}, {"views", options_.views.value_or(0)}}, stop);
@@ -173,6 +234,7 @@ void Watcher::look(const fs::path& scan, Entry& entry, const std::stop_token& st
     return set_reason(scan, answer.value("reason", "it is settling"));
   }
   entry.is_dealt_with = true;
+  entry.modified = modified_at(scan);
   for (const fs::path part : from_exact(answer.at("neighbours"))) {
     if (const auto known = entries_.find(part); known != entries_.end()) known->second.is_part = true;
     set_reason(part, "");
@@ -191,7 +253,8 @@ void Watcher::set_reason(const fs::path& scan, const std::string& reason) {
 std::optional<Words> Watcher::take() {
   const std::scoped_lock lock(mutex_);
   if (ready_.empty()) return std::nullopt;
-  Words arguments{"recon", ready_.front(), "--output", pattern_.output, "--overwrite=false"};
+  // Resuming refuses the work of any other input or options.
+  Words arguments{"recon", ready_.front(), "--output", pattern_.output, "--overwrite=false", "--resume"};
   if (!options_.config.empty()) arguments.insert(arguments.end(), {"--config", options_.config});
   ready_.pop_front();
   return arguments;

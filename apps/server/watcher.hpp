@@ -30,13 +30,16 @@ class Watcher {
     Clock::time_point changed;
     Deadline next_look;
     std::string whole_stamp;  ///< Of all its files, if it was whole at the last look.
+    std::filesystem::file_time_type modified;
     bool is_dealt_with = false;
-    bool is_part = false;  ///< Of a scan that was taken. It may be a scan too, as one that lends its flats is.
+    bool is_blocked = false;  ///< By an output that is older than it.
+    bool is_part = false;     ///< Of a scan that was taken. It may be a scan too, as one that lends its flats is.
   };
 
   void sweep(const std::stop_token& stop);
   [[nodiscard]] bool may_be_scan(const std::filesystem::directory_entry& entry) const;
   void follow(const std::filesystem::path& scan, Entry& entry, const std::stop_token& stop);
+  void compare_with_output(const std::filesystem::path& scan, Entry& entry);
   void look(const std::filesystem::path& scan, Entry& entry, const std::stop_token& stop);
   void set_reason(const std::filesystem::path& scan, const std::string& reason);
 

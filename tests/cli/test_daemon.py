@@ -193,7 +193,6 @@ def limit_file_size():
         ("HOME", "/elsewhere"),
         ("OMPI_COMM_WORLD_SIZE", "1"),
         ("limits", limit_file_size),
-        ("niceness", lambda: os.nice(1)),
         pytest.param(
             "CPU set", on_one_core, marks=pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="1 core")
         ),
@@ -202,10 +201,22 @@ def limit_file_size():
 )
 def test_other_surroundings_run_alone_and_jobs_says_why(daemon, scan, name, how):
     options = {"preexec_fn": how} if callable(how) else {"env": daemon.env | {name: how}}
-    assert THROUGH not in daemon.run("recon", scan, "-o a.npy --devices cpu", **options).stdout
+    result = daemon.run("recon", scan, "-o a.npy --devices cpu", **options)
+    assert THROUGH not in result.stdout
+    notes = [line for line in result.stderr.splitlines() if "daemon" in line]
+    assert notes == ([] if "MPI" in name else [f"running without the daemon, since these differ: {name}"])
     assert daemon.run("jobs", **options).stdout.splitlines()[1:] == [
         f"commands started here run alone, since these differ: {name}"
     ]
+
+
+@pytest.mark.parametrize("option", ["--quiet", "--no-daemon"])
+def test_the_note_on_surroundings_can_be_silenced(daemon, scan, option):
+    assert "daemon" not in daemon.run("center", scan, option, env=daemon.env | {"HOME": "/elsewhere"}).stderr
+
+
+def test_niceness_may_differ(serve, scan):
+    assert THROUGH in serve(preexec_fn=lambda: os.nice(5)).run("center", scan).stderr
 
 
 def test_no_daemon_and_other_commands_run_alone(daemon, scan):

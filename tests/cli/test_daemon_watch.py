@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from daemons import eventually
+from interruptions import kill_after
 from program import raymill, read_scan, refused, write_scan
 from scans import tiff_folder, virtual
 
@@ -101,9 +102,57 @@ def test_never_twice_and_never_its_own_outputs(serve, scan):
         eventually(Path(f"{name}_rec.h5").exists)
         eventually(lambda: set(daemon.states()) == {"done"})  # noqa: B023
         assert len(daemon.states()) == count
-        assert [Path(scan["path"]).name for scan in daemon.list()["scans"]] == ["broken.h5", "earlier.h5"]
+        assert [Path(scan["path"]).name for scan in daemon.list()["scans"]] == ["a.h5", "broken.h5", "earlier.h5"]
         daemon.stop()
     assert sorted(path.name for path in Path().glob("*_rec*")) == ["a_rec.h5", "b_rec.h5", "c_rec.h5"]
+
+
+@pytest.mark.parametrize("change", [None, "scan", "config"])
+def test_an_interrupted_job_is_resumed_only_if_it_is_the_same(on_ram_disk, serve, change):
+    raymill("simulate parallel --views 900 --rows 96 --columns 160 -o in/a.h5")
+    Path("job.toml").write_text("method = 'direct'\ndevices = 'cpu'\ncenter = 79.5")
+    assert kill_after(1, "recon in/a.h5 --config job.toml -o a.npy")
+    if change == "scan":
+        Path("in/a.h5").touch()
+    if change == "config":
+        Path("job.toml").write_text("method = 'direct'\ncenter = 70")
+    daemon = serve("--watch in --settle 0.1 --config job.toml -o {name}.npy")
+    job = daemon.finish({"job": eventually(lambda: daemon.list()["jobs"])[0]})
+    assert job["state"] == ("failed" if change else "done")
+    assert ("cannot resume" if change else "resuming after") in job["stdout"] + job["stderr"]
+    assert Path("a.npy").exists() != Path("a.npy.partial").exists() == bool(change)
+
+
+@pytest.mark.parametrize("name", ["a.h5", "a"])
+def test_a_scan_that_is_newer_than_its_output_is_shown(serve, scan, volume, name):
+    arrays = read_scan(scan)
+    np.savetxt("angles.txt", arrays["theta"])
+    Path("job.toml").write_text("angles = 'angles.txt'")
+    if name == "a":
+        for kind, key in (("flat", "data_white"), ("dark", "data_dark"), ("p", "data")):
+            tiff_folder(f"a/{kind}_{{:03}}.tif", arrays[key])
+    else:
+        shutil.copy(scan, name)
+    daemon = serve(WATCH, "--config job.toml")
+    await_volume(daemon, "out/a.npy", volume)
+    for file in list(Path(name).glob("*.tif")) or [Path(name)]:
+        file.write_bytes(file.read_bytes())
+    eventually(lambda: "newer than" in daemon.run("jobs").stdout)
+    daemon.stop()
+    daemon = serve(WATCH, "--config job.toml")
+    await_reason(daemon, name, "newer than")
+    os.rename("out", ".old")
+    await_volume(daemon, "out/a.npy", volume)
+
+
+def test_numbered_slices_count_as_an_output(serve, scan):
+    for name in ("a_1.h5", "a.h5"):
+        shutil.copy(scan, name)
+        daemon = serve("--watch . --settle 0.1 -o out/{name}_####.edf")
+        eventually(lambda: daemon.states() == ["done"] and not daemon.list()["scans"])  # noqa: B023
+        assert Path(f"out/{Path(name).stem}_0000.edf").exists()
+        daemon.stop()
+    assert "a_1.h5 is passed over" in daemon.said()
 
 
 def test_match_narrows_the_names(serve, scan, volume):
