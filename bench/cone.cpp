@@ -30,7 +30,7 @@ void add(const Place& place, Index voxels, Index views, Index pixels, std::strin
 }
 
 [[maybe_unused]] const bool registered = [] {
-  for (const Place& place : places()) {
+  for (const Place& place : reconstruction_places()) {
     const Index large = place.device == "cpu" ? 512 : 1024;
     for (const std::string_view variant : {"upright", "tilted", "short", "high"}) {
       add(place, large, place.device == "cpu" ? 256 : 1024, large, variant);

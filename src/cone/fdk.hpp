@@ -29,9 +29,6 @@ RM_FN double apply(const ViewMatrix::Row& row, double slice, double y, double x)
   return row[0] * slice + row[1] * y + row[2] * x + row[3];
 }
 
-/// Views nearer to a voxel than this w add nothing to it.
-inline constexpr float least_w = 1e-3F;
-
 struct Fdk {
   Index columns = 0;  ///< Of the detector, after binning.
   Index rows = 0;

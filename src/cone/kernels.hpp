@@ -50,6 +50,8 @@ std::unique_ptr<ConeBackprojector> make_cone_backprojector(const Fdk& plan, cons
 void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Queue& queue);
 }  // namespace cuda
 namespace opencl {
+std::unique_ptr<ConeBackprojector> make_cone_backprojector(const Fdk& plan, const SlabLimits& limits,
+                                                           const Device& device, Layout& layout);
 void mask(const FieldOfView& field, const VoxelPlace& place, const Slab& slab, Queue& queue);
 }  // namespace opencl
 

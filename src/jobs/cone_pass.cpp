@@ -85,8 +85,8 @@ class ConeProgram final : public Program {
   ConeProgram(const ConePass& pass, const Device& device, Index depth, const PartLimits& limits, Layout& layout)
       : pass_(pass),
         device_(device),
-        backprojector_(
-            RM_FOR_BACKEND(device, make_cone_backprojector)(pass.work.fdk, {depth, limits.part_rows}, device, layout)),
+        backprojector_(RM_FOR_EVERY_BACKEND(device, make_cone_backprojector)(pass.work.fdk, {depth, limits.part_rows},
+                                                                             device, layout)),
         views_per_take_(std::min(backprojector_->views_per_add(), limits.part_views)),
         preprocessor_(pass.steps, {limits.part_views, limits.part_rows, views_per_take_, limits.part_rows}, device,
                       layout) {}

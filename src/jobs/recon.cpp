@@ -94,7 +94,7 @@ class Recon {
     // Opening a GPU takes longer than finding the centre and averaging the flats, so it overlaps them.
     const bool overlap = !job.dry_run && !job.run.wait_for_gpu && (must_search || has_slow_flats(scan_, job));
     DeviceRequest request = device_request(job.run, control, rough_traffic(scan_, job) / sitting.seat().size);
-    request.opencl = !scan_.cone || job.run.devices != "auto";
+    request.opencl = true;
     request.sharers = sitting.seat().local_size;
     request.share = sitting.seat().local_rank;
     opening_ = std::async(overlap ? std::launch::async : std::launch::deferred, [this, &pool, request] {

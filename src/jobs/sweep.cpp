@@ -92,7 +92,7 @@ Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, c
   Survey all = survey(scan, job.recon, report.candidates);
   SweepFiles files(job.recon.output, report.candidates, all.volumes, job.recon.run.overwrite, scan.files);
   DeviceRequest request = device_request(job.recon.run, control, 0);
-  request.opencl = !scan.cone || job.recon.run.devices != "auto";
+  request.opencl = true;
   const auto [chosen, device_warnings] = devices.open(request);
   all.notes.warnings.insert(all.notes.warnings.end(), device_warnings.begin(), device_warnings.end());
 

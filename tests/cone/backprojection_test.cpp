@@ -266,7 +266,7 @@ TEST_P(Cone, MasksTheVoxelsOutsideTheFieldOfView) {
                {Range{3, 4}, Range{0, 33}, Range{0, 131}});
 }
 
-INSTANTIATE_WITHOUT_OPENCL(Cone);
+INSTANTIATE_FOR_EVERY_DEVICE(Cone);
 
 }  // namespace
 }  // namespace raymill::test

@@ -51,7 +51,7 @@ ConeRunner::ConeRunner(Device& device, const Fdk& plan, Range slices, Index dept
       slices_(slices),
       depth_(depth),
       backprojector_(
-          RM_FOR_BACKEND(device, make_cone_backprojector)(plan, limits_of(plan, slices, depth), device, layout_)),
+          RM_FOR_EVERY_BACKEND(device, make_cone_backprojector)(plan, limits_of(plan, slices, depth), device, layout_)),
       workspace_(device, layout_) {}
 
 Volume ConeRunner::reconstruct(const Volume& line_integrals, Index most_views) {

@@ -67,8 +67,8 @@ class FilteredView {
     for (Index from = std::max<Index>(row - halo, 0); from <= std::min(row + halo, plan_.rows - 1); ++from) {
       for (Index column = 0; column < plan_.columns; ++column) {
         sums[column] += double(plan_.column_taps[std::abs(from - row)]) * line_integrals_(view_, from, column) *
-                        weights.cosine(float(column), float(from)) *
-                        weights.redundancy(plan_.redundancy, float(column), float(from));
+                        cosine_weight(weights, float(column), float(from)) *
+                        redundancy_weight(weights, plan_.redundancy, float(column), float(from));
       }
     }
     return sums;
@@ -79,7 +79,7 @@ class FilteredView {
     const auto sample = [&](int column) { return float(own[std::clamp<Index>(column, 0, plan_.columns - 1)]); };
     std::vector<double> bins;
     for (int column = -plan_.extrapolation.left; column < plan_.columns + plan_.extrapolation.right; ++column) {
-      bins.push_back(plan_.extrapolation.value(sample, column, int(plan_.columns)));
+      bins.push_back(extrapolated(plan_.extrapolation, sample, column, int(plan_.columns)));
     }
     const bool edge = plan_.row.padding == Padding::edge;
     const double left = edge ? bins.front() : 0;

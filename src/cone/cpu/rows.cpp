@@ -33,9 +33,9 @@ HWY_INLINE void for_each_column(int count, const Step& step) {
 /// The choice of rule stays outside the loops, or they would not be vectorised.
 HWY_INLINE void share_out(ViewWeights weights, Redundancy rule, int first, int count, float row, float* shares) {
   if (rule.kind == Redundancy::Kind::displaced) {
-    for_each_column(count, [&](int i) { shares[i] = weights.displaced(rule.overlap, float(first + i), row); });
+    for_each_column(count, [&](int i) { shares[i] = displaced_weight(weights, rule.overlap, float(first + i), row); });
   } else if (rule.kind == Redundancy::Kind::short_scan) {
-    for_each_column(count, [&](int i) { shares[i] = weights.short_scan(rule.overlap, float(first + i), row); });
+    for_each_column(count, [&](int i) { shares[i] = short_scan_weight(weights, rule.overlap, float(first + i), row); });
   } else {
     std::fill_n(shares, count, 1.0F);
   }
@@ -50,7 +50,7 @@ void weigh_step(ViewWeights weights, Redundancy rule, Index first_row, View3<flo
       float* values = view.row(0, row) + first;
       const auto up = float(first_row + row);
       if (row == 0 || weights.fan_per_row != 0) share_out(weights, rule, first, count, up, shares.data());
-      for_each_column(count, [&](int i) { values[i] *= shares[i] * weights.cosine(float(first + i), up); });
+      for_each_column(count, [&](int i) { values[i] *= shares[i] * cosine_weight(weights, float(first + i), up); });
     }
   }
 }
@@ -93,7 +93,8 @@ void extrapolate(Extrapolation extrapolation, View3<float> rows) {
     // Rows come innermost, so that they share the costly fade.
     for (Index frame = 0; frame < rows.frames; ++frame) {
       float* own = rows.row(frame, 0) + extrapolation.left;
-      own[column] = extrapolation.value([&](int at) { return own[std::clamp(at, 0, columns - 1)]; }, column, columns);
+      own[column] =
+          extrapolated(extrapolation, [&](int at) { return own[std::clamp(at, 0, columns - 1)]; }, column, columns);
     }
   };
   for (int column = -extrapolation.left; column < 0; ++column) fill(column);

@@ -1,6 +1,5 @@
 // FDK on a GPU: weighs and filters views into a store, and back-projects it whenever it is full.
 #include <algorithm>
-#include <bit>
 
 #include "cone/cuda/launches.cuh"
 #include "device/cuda/cuda_device.hpp"
@@ -19,8 +18,8 @@ struct Weighted {
 
   __device__ float operator()(int view, int row, int column) const {
     const ViewWeights& of_view = weights[view];
-    return line_integrals(view, row, column) * of_view.cosine(float(column), float(first_row + row)) *
-           of_view.redundancy(redundancy, float(column), float(first_row + row));
+    return line_integrals(view, row, column) * cosine_weight(of_view, float(column), float(first_row + row)) *
+           redundancy_weight(of_view, redundancy, float(column), float(first_row + row));
   }
 };
 
@@ -41,7 +40,7 @@ struct Extended {
       }
       return sum;
     };
-    return extrapolation.value(smoothed, bin - extrapolation.left, int(weighted.columns));
+    return extrapolated(extrapolation, smoothed, bin - extrapolation.left, int(weighted.columns));
   }
 };
 
@@ -84,45 +83,32 @@ void make_patches(View3<const float> store, const unsigned* peak, View3<Patch> p
       [=] __device__(int view, int row, int column, const Patch& patch) { patches(view, row, column) = patch; });
 }
 
-/// Every launch reads and writes the whole slab, so it takes many views; but not a store much larger than the slab.
-Index views_per_launch(const Fdk& plan, const SlabLimits& limits, Index view_bytes) {
-  const Index slab_bytes = limits.slices * plan.volume[1] * plan.volume[2] * Index{sizeof(float)};
-  const Index views = std::clamp<Index>(std::max(slab_bytes, Index{64} << 20) / view_bytes, 8, most_views_per_launch);
-  return std::min(views / 8 * 8, plan.views());
-}
-
 class GpuFdk final : public ConeBackprojector {
  public:
   GpuFdk(const Fdk& plan, const SlabLimits& limits, int capability, Layout& layout)
       : plan_(plan),
         staging_(staging_for(plan, capability)),
         wide_(!staging_ && needs_wide_positions(plan)),
-        stored_columns_(round_up(plan.kept.size() + 2 * Index{border}, 4)),
-        stored_pixels_(stored_columns_ * (limits.rows_needed + 2 * Index{border})),
-        views_per_launch_(views_per_launch(plan, limits, stored_pixels_ * Index{sizeof(float) + sizeof(Patch)})),
-        views_per_add_(Index(std::bit_floor(
-            std::uint64_t(std::min(round_up(views_per_launch_, 2),
-                                   views_per_step(limits.rows_needed, plan.row.padded, 4 * views_per_launch_)))))),
-        capacity_step_(ceil_div(views_per_add_ / 2 * limits.rows_needed, capacities)),
+        store_(plan, limits, sizeof(float) + sizeof(Patch)),
+        capacity_step_(ceil_div(store_.views_per_add / 2 * limits.rows_needed, capacities)),
         rows_(plan.row, capacities * capacity_step_, layout),
         filter_(plan.response, 1, capacities * capacity_step_, layout),
         weights_(layout.table(plan.weights)),
         taps_(layout.table(plan.column_taps)),
         matrices_(layout.table(plan.matrices)),
         peak_(layout.scratch<unsigned>(1)),
-        filtered_(layout.scratch<float>(views_per_launch_ * stored_pixels_)),
-        patches_(layout.scratch<Patch>(staging_ ? views_per_launch_ * stored_pixels_ : 0)) {}
+        filtered_(layout.scratch<float>(store_.views_per_launch * store_.pixels)),
+        patches_(layout.scratch<Patch>(staging_ ? store_.views_per_launch * store_.pixels : 0)) {}
 
-  [[nodiscard]] Index views_per_add() const override { return views_per_add_; }
+  [[nodiscard]] Index views_per_add() const override { return store_.views_per_add; }
 
   void add(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const override {
     const PairedRows rows = filter(line_integrals, first_view, slab, workspace);
     const Range added{first_view, first_view + line_integrals.frames};
-    for (Index first = first_view / views_per_launch_ * views_per_launch_; first < added.end;
-         first += views_per_launch_) {
-      const Range launched{first, std::min(first + views_per_launch_, plan_.views())};
+    for (const Range& launched : store_.launches_of(added)) {
+      const Index first = launched.begin;
       const Range views = intersect(added, launched);
-      const View3<float> store{workspace[filtered_], launched.size(), rows.rows + 2 * Index{border}, stored_columns_};
+      const View3<float> store{workspace[filtered_], launched.size(), rows.rows + 2 * Index{border}, store_.columns};
       if (views.begin == first) workspace.queue().zero(workspace[peak_], sizeof(unsigned));
       keep_views(rows, int(views.begin - first_view), int(plan_.kept.begin) + plan_.extrapolation.left,
                  int(plan_.kept.size()), frames_of(store, {views.begin - first, views.end - first}), workspace[peak_],
@@ -170,10 +156,7 @@ class GpuFdk final : public ConeBackprojector {
   const Fdk& plan_;
   std::optional<Staging> staging_;
   bool wide_;
-  Index stored_columns_;
-  Index stored_pixels_;
-  Index views_per_launch_;
-  Index views_per_add_;
+  ViewStore store_;
   Index capacity_step_;
   RowTransform rows_;
   RowFilter filter_;

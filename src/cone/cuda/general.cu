@@ -1,6 +1,5 @@
 // Back-projection for any matrices and any size of voxel, in float32 through the cache.
 #include "cone/cuda/launches.cuh"
-#include "cone/cuda/windows.hpp"
 
 namespace raymill::cuda {
 namespace {

@@ -5,16 +5,11 @@
 
 #include <optional>
 
-#include "cone/kernels.hpp"
+#include "cone/gpu_plan.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/cuda/staging.cuh"
 
 namespace raymill::cuda {
-
-inline constexpr int most_views_per_launch = 128;
-
-/// Filtered views are stored with this many zeros on every side, so that a position can be clamped instead of tested.
-inline constexpr int border = 4;
 
 struct ConeLaunch {
   const ViewMatrix* matrices;  ///< From the launch's first view on.

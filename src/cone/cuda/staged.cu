@@ -9,7 +9,6 @@
 #include <cmath>
 
 #include "cone/cuda/launches.cuh"
-#include "cone/cuda/windows.hpp"
 #include "device/cuda/half_scale.cuh"
 
 namespace raymill::cuda {

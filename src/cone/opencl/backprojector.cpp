@@ -1,0 +1,175 @@
+// FDK through OpenCL: weighs and filters views into a store, and back-projects it whenever it is full.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <optional>
+
+#include "cone/gpu_plan.hpp"
+#include "cone/opencl/arguments.hpp"
+#include "device/opencl/launch.hpp"
+#include "filter/opencl_rows.hpp"
+
+namespace raymill::opencl {
+
+extern const char* const cone_rows_text;
+extern const char* const cone_general_text;
+extern const char* const cone_staged_text;
+
+namespace {
+
+Index tune(const char* name, Index usual) { return std::getenv(name) ? std::atoi(std::getenv(name)) : usual; }  // TUNE
+
+constexpr Index side = 16;
+constexpr Index window_bytes = 64;  // A `Window` of staged.cl.
+constexpr Index cell_bytes = 2 * sizeof(float);
+constexpr double margin = 0.01;  // For the rounding of positions.
+
+// A launch stays short enough for the watchdog of a slow GPU that drives a display.
+constexpr Index updates_per_launch = Index{1} << 34;
+
+struct Kernel {
+  Code code;
+  Index depth;                       ///< The slices of a work-item.
+  std::optional<Staging> staging{};  ///< Only staged.cl has it.
+};
+
+/// Nothing if this job's windows do not fit the device, or are too large for float32's positions.
+std::optional<Kernel> staged_kernel(const Fdk& plan, const ViewStore& store, Index depth, const Limits& device) {
+  const Index cells_per_run = tune("T_RUN", 6);
+  const WindowBounds bounds = window_bounds(plan, {depth, side, side});
+  if (device.group_size < side * side || bounds.least_w < 0.2 || store.pixels > std::numeric_limits<int>::max() ||
+      std::max(bounds.columns, bounds.rows) > (plan.precision == Precision::high ? 96 : 256)) {
+    return std::nullopt;
+  }
+  Index pitch = Index(bounds.columns + 4 * margin) + 3;
+  // Neighbouring rows of a window then start in banks that lie well apart.
+  while (std::abs(pitch % 16 - 8) > tune("T_BANK", 2)) ++pitch;
+  const Index rows = round_up(Index(bounds.rows + 4 * margin) + 2, cells_per_run);
+  const Index slot_bytes = pitch * rows * cell_bytes;
+  const Index room = std::min(device.local_bytes, Index{64} << 10) - store.views_per_launch * window_bytes - 1024;
+  if (slot_bytes > room) return std::nullopt;
+  return Kernel{{cone_staged_text, fmt::format("-DDEPTH={} -DSIDE={} -DRUN={} -DMARGIN={}F -DUPRIGHT={}", depth, side,
+                                               cells_per_run, margin, int(bounds.upright))},
+                depth,
+                Staging{int(pitch), int(rows), int(std::min(room / slot_bytes, tune("T_VIEWS", 8)))}};
+}
+
+Kernel kernel_for(const Fdk& plan, const SlabLimits& limits, const ViewStore& store, const Limits& device) {
+  const bool thin = limits.slices < 4;
+  for (const Index depth : {tune("T_DEPTH", 32), Index{8}, Index{1}}) {
+    if (depth == 1 ? !thin : depth > 2 * limits.slices) continue;
+    if (const auto staged = staged_kernel(plan, store, depth, device)) return *staged;
+  }
+  // Where voxels are many pixels across, each works out its own position.
+  const WindowBounds line = window_bounds(plan, {8, 1, 1});
+  const bool wide = std::max(line.columns, line.rows) > (plan.precision == Precision::high ? 64 : 4096);
+  const Index depth = thin || wide ? 1 : 8;
+  return {{cone_general_text, fmt::format("-DDEPTH={}", depth)}, depth};
+}
+
+SplitRow split(const ViewMatrix::Row& row) {
+  SplitRow parts{};
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    parts.high[i] = float(row[i]);
+    parts.low[i] = float(row[i] - parts.high[i]);
+  }
+  return parts;
+}
+
+std::vector<SplitMatrix> split_matrices(const Fdk& plan) {
+  std::vector<SplitMatrix> matrices;
+  matrices.reserve(plan.matrices.size());
+  for (const auto& [column, row, w] : plan.matrices) matrices.push_back({split(column), split(row), split(w)});
+  return matrices;
+}
+
+class OpenClFdk final : public ConeBackprojector {
+ public:
+  OpenClFdk(const Fdk& plan, const SlabLimits& limits, const Limits& device, Layout& layout)
+      : plan_(plan),
+        store_(plan, limits, sizeof(float)),
+        kernel_(kernel_for(plan, limits, store_, device)),
+        rows_(plan.row, store_.views_per_add / 2 * limits.rows_needed, layout),
+        filter_(plan.response, 1, store_.views_per_add / 2 * limits.rows_needed, layout),
+        weights_(layout.table(plan.weights)),
+        taps_(layout.table(plan.column_taps)),
+        matrices_(layout.table(split_matrices(plan))),
+        filtered_(layout.scratch<float>(store_.views_per_launch * store_.pixels)) {}
+
+  [[nodiscard]] Index views_per_add() const override { return store_.views_per_add; }
+
+  void add(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const override {
+    const View3<const Complex> rows = filter(line_integrals, first_view, slab, workspace);
+    const Range added{first_view, first_view + line_integrals.frames};
+    for (const Range& launched : store_.launches_of(added)) {
+      const Range views = intersect(added, launched);
+      const View3<float> store{workspace[filtered_], launched.size(), rows.rows + 2 * Index{border}, store_.columns};
+      launch_rows(workspace.queue(), {cone_rows_text}, "keep", views.size() * store.rows, rows,
+                  int(views.begin - first_view), int(plan_.kept.begin) + plan_.extrapolation.left,
+                  int(plan_.kept.size()), border,
+                  frames_of(store, {views.begin - launched.begin, views.end - launched.begin}));
+      if (views.end == launched.end) backproject(store, launched.begin, slab, workspace);
+    }
+  }
+
+ private:
+  View3<const Complex> filter(View3<float> views, Index first_view, const Slab& slab, Workspace& workspace) const {
+    const auto [kind, overlap] = plan_.redundancy;
+    launch_rows(workspace.queue(), {cone_rows_text}, "weigh", views.frames * views.rows, views,
+                workspace[weights_] + first_view, int(slab.rows_needed.begin),
+                int(kind == Redundancy::Kind::short_scan), int(kind == Redundancy::Kind::displaced), overlap);
+    const PairedRows packed = rows_.room(views.frames, slab.rows_sampled.size(), workspace);
+    launch_rows(workspace.queue(), {cone_rows_text}, "pack", packed.values.frames * packed.values.rows, views,
+                workspace[taps_], int(plan_.column_taps.size()), int(slab.rows_sampled.begin - slab.rows_needed.begin),
+                plan_.extrapolation, int(plan_.row.padding == Padding::edge), packed.values);
+    RowTransform::transform(packed, workspace);
+    return filter_.apply(packed, workspace);
+  }
+
+  void backproject(View3<const float> store, Index first_view, const Slab& slab, Workspace& workspace) const {
+    Queue& queue = workspace.queue();
+    const View3<float>& voxels = slab.voxels;
+    const SplitMatrix* matrices = workspace[matrices_] + first_view;
+    const Index layer_updates = kernel_.depth * voxels.rows * voxels.columns * store.frames;
+    for (const Range& layers : runs_of({slab.slices.begin / kernel_.depth, ceil_div(slab.slices.end, kernel_.depth)},
+                                       ceil_div(updates_per_launch, layer_updates))) {
+      const ConeLaunch job{.first_column = int(plan_.kept.begin) - border,
+                           .first_row = int(slab.rows_sampled.begin) - border,
+                           .first_slice = int(slab.slices.begin),
+                           .first_layer = int(layers.begin),
+                           .overwrite = int(first_view == 0)};
+      if (const auto& staging = kernel_.staging) {
+        launch(queue, kernel_.code, "backproject",
+               {ceil_div(voxels.columns, side) * side * side, ceil_div(voxels.rows, side), layers.size()},
+               {side * side}, store, matrices, job, voxels, *staging, LocalBytes{store.frames * window_bytes},
+               LocalBytes{cell_bytes * staging->views * staging->rows * staging->pitch});
+      } else {
+        const Index items = std::min<Index>(largest_group(queue, kernel_.code, "backproject"), 128);
+        const Index across = std::min<Index>(items, 8);
+        launch(queue, kernel_.code, "backproject", {voxels.columns, voxels.rows, layers.size()},
+               {across, items / across}, store, matrices, job, voxels);
+      }
+    }
+  }
+
+  const Fdk& plan_;
+  ViewStore store_;
+  Kernel kernel_;
+  RowTransform rows_;
+  RowFilter filter_;
+  Slot<const ViewWeights> weights_;
+  Slot<const float> taps_;
+  Slot<const SplitMatrix> matrices_;
+  Slot<float> filtered_;
+};
+
+}  // namespace
+
+std::unique_ptr<ConeBackprojector> make_cone_backprojector(const Fdk& plan, const SlabLimits& limits,
+                                                           const Device& device, Layout& layout) {
+  return std::make_unique<OpenClFdk>(plan, limits, limits_of(device), layout);
+}
+
+}  // namespace raymill::opencl
