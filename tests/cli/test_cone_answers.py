@@ -40,11 +40,11 @@ def test_rtkfdk_gives_rtks_answer(cone_data, name, precision, limit):
 
 @PRECISIONS
 @pytest.mark.parametrize("name", [name for name, answer in ANSWERS.items() if answer[3] is not None])
-def test_recon_gives_rtks_answer(cone_data, name, precision, limit):
+def test_recon_gives_rtks_answer(cone_data, name, precision, limit, devices):
     xml, stack, _, options = ANSWERS[name]
     folder = cone_data / "rtkfdk"
     files = (folder / f"{stack}_proj.mha", "--geometry", folder / f"{xml}.xml")
-    volume = made_by("recon", *files, GRID, options, f"--precision {precision}")
+    volume = made_by("recon", *files, GRID, options, f"--precision {precision}", devices)
     assert error_within(100, volume, read_image(folder / f"{name}_fdk.mha")) < limit
 
 

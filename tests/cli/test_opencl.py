@@ -72,6 +72,15 @@ def test_a_scan_comes_out_as_on_the_cpu(scan, opencl, others):
     assert report["warnings"] == []
 
 
+@pytest.mark.parametrize("others", ["", ",cpu"])
+def test_a_cone_beam_comes_out_as_on_the_cpu(head, opencl, others):
+    job = (head.with_suffix(".mha"), "--geometry", head.with_suffix(".xml"))
+    expected, _ = recon(*job, "--devices cpu")
+    volume, report = recon(*job, f"--devices {opencl}{others}")
+    assert relative_rms(volume, expected) < 2e-3
+    assert opencl in report["devices"]
+
+
 def test_steps_without_kernels_run_on_the_cpu_and_the_report_says_so(scan, opencl):
     steps = "--center 31.5 --zingers 0.02 --stripes vo --delta-beta 100 --pixel-size 1um --energy 20keV --distance 10mm"
     expected, _ = recon(scan, steps, "--devices cpu")

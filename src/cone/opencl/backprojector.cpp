@@ -19,12 +19,15 @@ extern const char* const cone_staged_text;
 
 namespace {
 
-Index tune(const char* name, Index usual) { return std::getenv(name) ? std::atoi(std::getenv(name)) : usual; }  // TUNE
-
 constexpr Index side = 16;
 constexpr Index window_bytes = 64;  // A `Window` of staged.cl.
 constexpr Index cell_bytes = 2 * sizeof(float);
 constexpr double margin = 0.01;  // For the rounding of positions.
+
+// On an H100 at 1024^3, staging one view at a time was 2.5% slower, and 64 slices only 1% quicker.
+constexpr Index deepest = 32;
+constexpr Index most_staged_views = 8;
+constexpr Index cells_per_run = 6;
 
 // A launch stays short enough for the watchdog of a slow GPU that drives a display.
 constexpr Index updates_per_launch = Index{1} << 34;
@@ -37,7 +40,6 @@ struct Kernel {
 
 /// Nothing if this job's windows do not fit the device, or are too large for float32's positions.
 std::optional<Kernel> staged_kernel(const Fdk& plan, const ViewStore& store, Index depth, const Limits& device) {
-  const Index cells_per_run = tune("T_RUN", 6);
   const WindowBounds bounds = window_bounds(plan, {depth, side, side});
   if (device.group_size < side * side || bounds.least_w < 0.2 || store.pixels > std::numeric_limits<int>::max() ||
       std::max(bounds.columns, bounds.rows) > (plan.precision == Precision::high ? 96 : 256)) {
@@ -45,20 +47,21 @@ std::optional<Kernel> staged_kernel(const Fdk& plan, const ViewStore& store, Ind
   }
   Index pitch = Index(bounds.columns + 4 * margin) + 3;
   // Neighbouring rows of a window then start in banks that lie well apart.
-  while (std::abs(pitch % 16 - 8) > tune("T_BANK", 2)) ++pitch;
+  while (std::abs(pitch % 16 - 8) > 2) ++pitch;
   const Index rows = round_up(Index(bounds.rows + 4 * margin) + 2, cells_per_run);
   const Index slot_bytes = pitch * rows * cell_bytes;
+  // A CPU offers megabytes, far beyond its nearest cache. Drivers keep a little for themselves.
   const Index room = std::min(device.local_bytes, Index{64} << 10) - store.views_per_launch * window_bytes - 1024;
   if (slot_bytes > room) return std::nullopt;
   return Kernel{{cone_staged_text, fmt::format("-DDEPTH={} -DSIDE={} -DRUN={} -DMARGIN={}F -DUPRIGHT={}", depth, side,
                                                cells_per_run, margin, int(bounds.upright))},
                 depth,
-                Staging{int(pitch), int(rows), int(std::min(room / slot_bytes, tune("T_VIEWS", 8)))}};
+                Staging{int(pitch), int(rows), int(std::min(room / slot_bytes, most_staged_views))}};
 }
 
 Kernel kernel_for(const Fdk& plan, const SlabLimits& limits, const ViewStore& store, const Limits& device) {
   const bool thin = limits.slices < 4;
-  for (const Index depth : {tune("T_DEPTH", 32), Index{8}, Index{1}}) {
+  for (const Index depth : {deepest, Index{8}, Index{1}}) {
     if (depth == 1 ? !thin : depth > 2 * limits.slices) continue;
     if (const auto staged = staged_kernel(plan, store, depth, device)) return *staged;
   }
