@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from interruptions import make_jobs
 from program import raymill
 
 os.environ["RAYMILL_DAEMON"] = "off"  # No test may reach the developer's own.
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background shell would have its children ignore Ctrl-C.
 
 DATA = Path(os.environ["RAYMILL_TEST_DATA"]).resolve() if os.environ.get("RAYMILL_TEST_DATA") else None
 

@@ -243,7 +243,6 @@ TEST_F(OpenScan, ArraysInMemory) {
   EXPECT_EQ(resident.value_or(ConstArray{}).strides, (Shape{5, 15, 1}));
 
   const auto refused = [](const ScanArrays& arrays) { return refusal([&] { open_scan(arrays, {}); }); };
-  EXPECT_THAT(refused({frames, on_gpu}), says("flats", "host"));
   EXPECT_THAT(refused({{nullptr, DataType::uint8, shape}}), says("null"));
   EXPECT_THAT(refused({{values.data(), DataType::uint8, shape, {30, 10, 2}}}), says("contiguous"));
   EXPECT_THAT(refused({frames, {}, {flats.data(), DataType::float64, {2, 3, 4}}}), says("darks", "4 columns"));

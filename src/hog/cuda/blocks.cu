@@ -162,9 +162,9 @@ class Tile {
     const std::uint8_t* at = pixels_ + row * row_stride_ + (Colour ? column * channels_ : column);
     Pixel pixel{};
     if constexpr (Colour && Planes == 1) {
-      pixel.planes[0] = hog::grey_of(in_.rules.grey, __ldca(at), __ldca(at + 1), __ldca(at + 2));
+      pixel.planes[0] = hog::grey_of(in_.rules.grey, at[0], at[1], at[2]);
     } else {
-      for (int plane = 0; plane < Planes; ++plane) pixel.planes[plane] = __ldca(at + (Colour ? plane : 0));
+      for (int plane = 0; plane < Planes; ++plane) pixel.planes[plane] = at[Colour ? plane : 0];
     }
     return pixel;
   }

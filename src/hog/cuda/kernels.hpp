@@ -86,6 +86,6 @@ struct WindowLaunch {
 };
 
 void find_windows(Queue& queue, const hog::Plan& plan, const HogTables& tables, std::span<const hog::Patch> patches,
-                  const WindowLaunch& launch);
+                  const WindowLaunch& windows);
 
 }  // namespace raymill::cuda
