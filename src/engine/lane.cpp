@@ -185,6 +185,9 @@ class Lane {
     const int threads = std::max(plan_.input.threads, 1) * lanes_;
     const Array on_host = cart.queue ? staged(cart, on_device) : on_device;
     pass_.clock.time("read", threads, bytes_in(on_host), [&] { pass_.source.read(piece, on_host); });
+    // OpenCL leaves it undefined what two queues make of one buffer, even in different parts.
+    std::unique_lock alone(cargo.filling, std::defer_lock);
+    if (plan_.device->backend() == Backend::opencl) alone.lock();
     if (cart.queue) transfer("upload", threads, on_host, on_device, *cart.queue);
   }
 

@@ -24,6 +24,7 @@ struct Cargo {
   std::function<void()> arrived;  ///< Called, if set, after the last piece.
   std::atomic<Index> pending = 0;
   std::atomic<bool> moving = false;
+  mutable std::mutex filling;
 };
 
 /// What one porter carries pieces with. The CPU needs neither.

@@ -30,8 +30,8 @@ double kernel_of(const std::string& type, const std::vector<double>& s, const st
 
 TEST_P(Scoring, EveryKernelMatchesItsFormulaAloneAndInABatch) {
   const Pixels image = textured(200, 100, 3, 1);
-  std::vector<ImageRegion> regions;
-  for (Index at = 0; at < 19; ++at) regions.push_back({7 * at, 2 * at, 40 + at % 2, 32});
+  std::vector<ImageRegion> regions(19);
+  for (Index at = 0; at < 19; ++at) regions[at] = {7 * at, 2 * at, 40 + at % 2, 32};
   const Vectors vectors = random_vectors(21, 4 * 3 * 36, 0.25, true);
   for (const std::string type : {"LINEAR", "POLY", "RBF", "SIGMOID", "CHI2", "INTER"}) {
     SCOPED_TRACE(type);

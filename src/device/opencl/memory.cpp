@@ -32,8 +32,8 @@ std::byte* Memory::take_staging(Index bytes) {
   auto buffer = context_.create(doing, api().clCreateBuffer, context_.handle(),
                                 CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
   cl_int status = CL_SUCCESS;
-  void* mapped = api().clEnqueueMapBuffer(mapping_.get(), buffer.get(), CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                                          bytes, 0, nullptr, nullptr, &status);
+  void* mapped = api().clEnqueueMapBuffer(mapping_.get(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                          0, nullptr, nullptr, &status);
   context_.check(status, doing);
   return add(mapped, {std::move(buffer), bytes, true});
 }

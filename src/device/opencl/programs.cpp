@@ -93,7 +93,8 @@ Owned<cl_program> Programs::from_text(const std::string& text, const std::string
   if (const cl_int status = compile(program.get(), options); status != CL_SUCCESS) {
     throw DeviceError(
         DeviceError::Cause::failed,
-        fmt::format("{} could not build a program with '{}' (OpenCL error {}):\n{}", context_.id(), options, status,
+        fmt::format("{} could not build a program with '{}' (OpenCL error {}); try --devices cpu. Its log:\n{}",
+                    context_.id(), options, status,
                     text_from(api().clGetProgramBuildInfo, program.get(), context_.device(), CL_PROGRAM_BUILD_LOG)));
   }
   return program;

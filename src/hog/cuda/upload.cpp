@@ -21,16 +21,6 @@ bool share_an_image(const hog::Patch& a, const hog::Patch& b) {
   return a.pixels == b.pixels && a.row_stride == b.row_stride && a.channels == b.channels;
 }
 
-/// A copy alone keeps too few lines in flight, and takes 12 us for a region that is not in cache.
-void prefetch(const hog::Patch& patch) {
-  constexpr Index line = 64;
-  const std::uint8_t* first = patch.pixels + patch.y.start * patch.row_stride + patch.x.start * patch.channels;
-  for (Index row = 0; row < patch.y.source; ++row) {
-    for (Index at = 0; at < Index{patch.x.source} * patch.channels; at += line)
-      __builtin_prefetch(first + row * patch.row_stride + at, 0, 2);
-  }
-}
-
 void pack(const ConstArray& from, const Array& to) {
   if (count_of(from.shape) < shared_packing_bytes) return copy_array(from, to);
   cpu::for_each_run_of_rows(from.shape, [&](Range rows) {
@@ -100,7 +90,6 @@ PatchSource PatchUpload::offer(std::span<const PlacedPatch> placed, bool images_
       (images_on_host && Index{first.x.source} * first.y.source * first.channels > most_fetched_bytes)) {
     return {send(placed, images_on_host, queue)};
   }
-  if (images_on_host) prefetch(first);
   const std::uint8_t* staged = stage(placed, images_on_host).staged;
   return {nullptr, *reinterpret_cast<const PlacedPatch*>(staged),
           images_on_host ? staged + pieces_.front().offset : nullptr};
