@@ -10,6 +10,12 @@ namespace raymill::hog {
 
 std::string text_of(PixelSize size) { return fmt::format("{}x{}", size.width, size.height); }
 
+void check_size(const char* option, PixelSize size, Index least, Index greatest) {
+  if (std::min(size.width, size.height) < least || std::max(size.width, size.height) > greatest) {
+    reject("--{} is {}, but each side must be from {} to {}", option, text_of(size), least, greatest);
+  }
+}
+
 namespace {
 
 constexpr Index widest_window = 8192;
@@ -57,12 +63,6 @@ class Settler {
   std::string model_name_;
 };
 
-void check_size(const char* name, PixelSize size, Index greatest) {
-  if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > greatest) {
-    reject("--{} is {}, but each side must be from 1 to {}", name, text_of(size), greatest);
-  }
-}
-
 Index block_values(const HogOptions& setup) {
   return setup.block->width / setup.cell->width * (setup.block->height / setup.cell->height) * *setup.bins;
 }
@@ -74,10 +74,10 @@ Index length_of(const HogOptions& setup, PixelSize window) {
 
 void check_geometry(const HogOptions& setup) {
   const auto [window, block, stride, cell] = std::tuple(*setup.window, *setup.block, *setup.stride, *setup.cell);
-  check_size("window", window, widest_window);
-  check_size("block", block, widest_block);
-  check_size("stride", stride, widest_window);
-  check_size("cell", cell, widest_block);
+  check_size("window", window, 1, widest_window);
+  check_size("block", block, 1, widest_block);
+  check_size("stride", stride, 1, widest_window);
+  check_size("cell", cell, 1, widest_block);
   if (*setup.bins < 1 || *setup.bins > most_bins)
     reject("--bins is {}, but must be from 1 to {}", *setup.bins, most_bins);
   if (block.width % cell.width != 0 || block.height % cell.height != 0) {

@@ -21,4 +21,7 @@ Setup settle(const HogOptions& named, const SvmModel& model, const std::string& 
 /// Such as `64x128`.
 std::string text_of(PixelSize size);
 
+/// Throws an `InputError` that names the option, if a side is out of range.
+void check_size(const char* option, PixelSize size, Index least, Index greatest);
+
 }  // namespace raymill::hog

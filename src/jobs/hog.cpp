@@ -34,13 +34,8 @@ hog::PatchSide side_of(Range region, Index image, Index window, int blocks, bool
 }
 
 void check_search(const DetectOptions& options) {
-  const auto check_size = [](const char* name, PixelSize size, Index least) {
-    if (std::min(size.width, size.height) < least || std::max(size.width, size.height) > longest_step) {
-      reject("--{} is {}, but each side must be from {} to {}", name, text_of(size), least, longest_step);
-    }
-  };
-  check_size("step", *options.step, 1);
-  check_size("padding", options.padding, 0);
+  hog::check_size("step", *options.step, 1, longest_step);
+  hog::check_size("padding", options.padding, 0, longest_step);
   if (!(options.scale >= 1) || std::isinf(options.scale)) reject("--scale is {}, but must be 1 or more", options.scale);
   if (*options.levels < 1 || *options.levels > most_levels) {
     reject("--levels is {}, but must be from 1 to {}", *options.levels, most_levels);
