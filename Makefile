@@ -2,6 +2,7 @@
 BUILD ?= build
 BUNDLE ?= build/bundle
 CMAKE_OPTIONS ?=
+BENCH_OPTIONS ?=
 
 VENV := $(BUILD)/venv
 PROGRAM := $(abspath $(BUILD))/bin/raymill
@@ -12,7 +13,7 @@ PYTEST := RAYMILL_PROGRAM="$(PROGRAM)" RAYMILL_BUILD="$(abspath $(BUILD))" $(VEN
 configure = test -f $(BUILD)/build.ninja -a -z '$(CMAKE_OPTIONS)' && grep -qx $(1):BOOL=ON $(BUILD)/CMakeCache.txt \
   || cmake -B $(BUILD) -G Ninja -D$(1)=ON $(2) $(CMAKE_OPTIONS)
 
-.PHONY: program demo python wheel deb everything test lint bundle configure configure-python configure-tests
+.PHONY: program demo python wheel deb everything test lint bench bundle configure configure-python configure-tests
 .NOTPARALLEL:
 
 program: configure
@@ -47,6 +48,11 @@ lint: configure-tests $(VENV)/lint-packages
 	@tools/install-packages.sh lint
 	cmake --build $(BUILD) --target build.ninja
 	tools/lint.sh $(BUILD)
+
+bench: configure-tests $(VENV)/test-packages
+	cmake --build $(BUILD) --target raymill raymill_bench raymill_python
+	PYTHONPATH="bench:$(BUILD)/python$${PYTHONPATH:+:$$PYTHONPATH}" $(VENV)/bin/python -m suite "$(PROGRAM)" \
+	  -o $(BUILD)/bench-results $(BENCH_OPTIONS)
 
 bundle: everything
 	tools/bundle.sh $(BUILD) $(BUNDLE)

@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <random>
 
 #include "core/view.hpp"
@@ -21,6 +22,22 @@ void fill_with_noise(Device& device, const Array& array) {
   device.lease_queue()->copy({.data = noise.data(), .shape = array.shape, .strides = {1, columns, 1}}, array);
 }
 
+void time_calls(benchmark::State& state, const std::function<void()>& call) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<double> milliseconds;
+  const auto time_one = [&] {
+    const auto start = Clock::now();
+    call();
+    milliseconds.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+  };
+  call();
+  const auto enough = Clock::now() + std::chrono::milliseconds(100);
+  while (state.KeepRunning()) time_one();
+  while (Clock::now() < enough) time_one();
+  std::ranges::sort(milliseconds);
+  state.counters["median_ms"] = milliseconds[(milliseconds.size() - 1) / 2];
+}
+
 void time_reconstruction(benchmark::State& state, const Place& place, const Shape& projections, ReconJob job) try {
   DevicePool pool;
   const auto memory = pool.open({.names = place.memory, .opencl = true}).devices.front();
@@ -33,8 +50,8 @@ void time_reconstruction(benchmark::State& state, const Place& place, const Shap
   job.dry_run = true;
   const OwnedArray volume(*memory, engine.reconstruct({input.array}, {}, job).shape);
   job.dry_run = false;
-  ReconReport report = engine.reconstruct({input.array}, volume.array, job);
-  while (state.KeepRunning()) report = engine.reconstruct({input.array}, volume.array, job);
+  ReconReport report;
+  time_calls(state, [&] { report = engine.reconstruct({input.array}, volume.array, job); });
 
   using benchmark::Counter;
   state.counters["a_slice"] = Counter(double(report.shape[0]), Counter::kIsIterationInvariantRate | Counter::kInvert);

@@ -2,6 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
+#include <functional>
+#include <istream>
 #include <string>
 
 #include "device/device.hpp"
@@ -41,7 +43,24 @@ void fill_with_noise(Device& device, const Array& array);
 /// The geometry that cone.cpp describes.
 ReconJob cone_job(Index voxels, Index pixels, std::string_view variant);
 
+/// Calls once to warm up, and then for `state` and at least a tenth of a second. Adds the counter `median_ms`.
+void time_calls(benchmark::State& state, const std::function<void()>& call);
+
 /// Times warm calls of the public API on noise, and reports milliseconds a slice. `job` states the geometry.
 void time_reconstruction(benchmark::State& state, const Place& place, const Shape& projections, ReconJob job);
+
+// Each registers one case from the words that follow the place in a request. See main.cpp.
+void request_parallel(const Place& place, std::istream& words);
+void request_steps(const Place& place, std::istream& words);
+void request_projector(const Place& place, std::istream& words);
+void request_registration(const Place& place, std::istream& words);
+void request_hog(const Place& place, std::istream& words);
+
+template <class T>
+T next(std::istream& words) {
+  T value{};
+  words >> value;
+  return value;
+}
 
 }  // namespace raymill::bench

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include "core/view.hpp"
@@ -23,6 +24,7 @@ struct Case {
   HogOptions options{HogPreset::opencv_cuda, {{256, 256}}};
   Index threads = 1;
   Index vectors = 1;  ///< More than one make an RBF model.
+  Index count = 0;    ///< Of images, or 0 for enough to keep the device busy.
 };
 
 Hog make_hog(const Case& work, const Place& place) {
@@ -40,7 +42,7 @@ void time_hog(benchmark::State& state, const Place& place, const Case& work) try
   const test::Pixels picture = test::textured(work.image.width, work.image.height, work.channels, 1);
   const Index bytes = std::ssize(picture.values);
   const Index total = place.device == "cpu" || work.call != Call::batch ? Index{128} << 20 : Index{2} << 30;
-  const Index count = work.call == Call::detect ? 1 : total / bytes;
+  const Index count = work.call == Call::detect ? 1 : work.count > 0 ? work.count : total / bytes;
   DevicePool pool;
   const auto memory = pool.open({.names = place.memory}).devices.front();
   const Buffer buffer = memory->allocate(count * bytes);
@@ -76,8 +78,7 @@ void time_hog(benchmark::State& state, const Place& place, const Case& work) try
       });
     }
   };
-  run();
-  while (state.KeepRunning()) run();
+  time_calls(state, run);
   state.counters["regions"] =
       benchmark::Counter(double(count * work.threads), benchmark::Counter::kIsIterationInvariantRate);
 } catch (const Error& error) {
@@ -116,4 +117,22 @@ void time_hog(benchmark::State& state, const Place& place, const Case& work) try
 }();
 
 }  // namespace
+
+void request_hog(const Place& place, std::istream& words) {
+  const std::map<std::string, Call> calls{
+      {"score", Call::batch}, {"each", Call::each}, {"describe", Call::describe}, {"detect", Call::detect}};
+  const auto size = [&] { return PixelSize{next<Index>(words), next<Index>(words)}; };
+  const auto square = [&] {
+    const auto side = next<Index>(words);
+    return PixelSize{side, side};
+  };
+  Case work{.call = calls.at(next<std::string>(words)), .image = size()};
+  work.options = {.preset = HogPreset::opencv, .window = size(), .gamma = true, .colour = HogColour::max_channel};
+  work.options.block = square();
+  work.options.stride = work.options.cell = square();
+  work.options.bins = next<Index>(words);
+  words >> work.channels >> work.vectors >> work.threads >> work.count;
+  benchmark::RegisterBenchmark("hog", time_hog, place, work);
+}
+
 }  // namespace raymill::bench

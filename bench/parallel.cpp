@@ -45,8 +45,7 @@ void time_one_slice(benchmark::State& state, const std::string& device, Index si
     job.center = double(size) / 2 + 0.01 * (number++ % 100);
     return engine.reconstruct(scan, {.data = slice.data(), .shape = {1, size, size}}, job);
   };
-  call();
-  while (state.KeepRunning()) call();
+  time_calls(state, call);
 } catch (const Error& error) {
   state.SkipWithError(error.what());
 }
@@ -83,4 +82,12 @@ void add_one_slice(const std::string& device, Index size, bool from_counts) {
 }();
 
 }  // namespace
+
+void request_parallel(const Place& place, std::istream& words) {
+  const Method method = next<std::string>(words) == "direct" ? Method::direct : Method::fourier;
+  const auto [columns, views, slices] = Shape{next<Index>(words), next<Index>(words), next<Index>(words)};
+  add(place, method, columns, views, slices,
+      next<std::string>(words) == "high" ? Precision::high : Precision::standard);
+}
+
 }  // namespace raymill::bench

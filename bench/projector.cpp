@@ -22,8 +22,7 @@ void time_projector(benchmark::State& state, const Place& place, bool forward, c
   const auto apply = [&] {
     forward ? projector.forward(volume.array, views.array) : projector.back(views.array, volume.array);
   };
-  apply();
-  while (state.KeepRunning()) apply();
+  time_calls(state, apply);
 
   using benchmark::Counter;
   state.counters["a_slice"] =
@@ -72,4 +71,14 @@ void add_cone(const Place& place, Index voxels, Index views, Index pixels, std::
 }();
 
 }  // namespace
+
+void request_projector(const Place& place, std::istream& words) {
+  const bool forward = next<std::string>(words) == "forward";
+  const auto variant = next<std::string>(words);
+  const auto [side, views, rows] = Shape{next<Index>(words), next<Index>(words), next<Index>(words)};
+  const ReconJob job =
+      variant == "parallel" ? ReconJob{.scan = {.angles = AngleSpan{}}} : cone_job(side, side, variant);
+  benchmark::RegisterBenchmark("project", time_projector, place, forward, Shape{views, rows, side}, job);
+}
+
 }  // namespace raymill::bench

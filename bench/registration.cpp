@@ -39,9 +39,8 @@ void time_registration(benchmark::State& state, const Place& place, Recipe recip
   Registrar registrar(Engine(), {{base.data(), DataType::uint16, {1, rows, columns}}}, {recipe},
                       {.devices = place.device});
   std::vector<FrameShift> shifts(frames);
-  registrar.measure(input, shifts);
+  time_calls(state, [&] { registrar.measure(input, shifts); });
   if (!(std::abs(shifts[0].dy - kinds / 2) < 0.05)) state.SkipWithError("the shift is wrong");
-  while (state.KeepRunning()) registrar.measure(input, shifts);
   state.counters["frames"] = benchmark::Counter(double(frames), benchmark::Counter::kIsIterationInvariantRate);
 } catch (const Error& error) {
   state.SkipWithError(error.what());
@@ -70,4 +69,11 @@ void add(const Place& place, Recipe recipe, bool hot, Index side, Index frames) 
 }();
 
 }  // namespace
+
+void request_registration(const Place& place, std::istream& words) {
+  const auto recipe = next<std::string>(words);
+  const auto side = next<Index>(words);
+  add(place, recipe == "fast" ? Recipe::fast : Recipe::precise, recipe == "hot", side, next<Index>(words));
+}
+
 }  // namespace raymill::bench

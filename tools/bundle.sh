@@ -38,8 +38,10 @@ ldd "${programs[@]}" "$viewer" | awk '$2 == "=>" { print $1, $3 }' | sort -u | w
 done
 strip --preserve-dates "$bundle"/lib/libraymill.so.*
 
-rm -f "$bundle"/bench/*.py "$bundle"/tests/cli/*.py
-cp --parents bench/*.py tests/cli/*.py tests/cli/requirements.txt docs/options.md pyproject.toml "$bundle"
+rm -rf "$bundle"/bench/* "$bundle"/tests/cli/*.py
+cp --parents bench/*.py bench/suite/{,*/}*.py tests/cli/*.py tests/cli/requirements.txt docs/options.md pyproject.toml \
+  "$bundle"
+install tools/bundle/bench "$bundle/bin/bench"
 install tools/bundle/run "$bundle/run"
 
 tar --create --use-compress-program='gzip -1' --file="$bundle.tar.gz" -C "$(dirname "$bundle")" "$(basename "$bundle")"

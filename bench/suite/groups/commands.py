@@ -1,0 +1,166 @@
+"""More whole commands: on many frames, on cone-beam views, and small ones with and without the daemon."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from .. import floors, inputs
+from ..bench import Bench, Case, Peer
+from ..peers import on_cpu
+from ..processes import Timing, run
+from .files import Scan, file_floor
+
+LINE = 260
+
+
+def register_files(bench: Bench) -> Iterator[Case]:
+    """Frames of 256 x 256 with hot pixels. Every line of the scan has the same 260."""
+
+    def line(name: str) -> Path:
+        return bench.simulate(name, "frames", "--frames", LINE, "--hot-pixels", 30)
+
+    def raw_scan(lines: int) -> Path:
+        path = bench.ram / f"{lines}.raw"
+        if not path.exists():
+            bench.helper(inputs.repeat_file, line("line.raw"), path, lines)
+        return path
+
+    def whole(lines: int) -> Timing:
+        words = ("register", raw_scan(lines), "--raw", "256x256:uint16", "--scan-shape", f"{LINE}x{lines}")
+        timing = bench.command(*words, "-o", bench.ram / "maps.npy")
+        truth = np.loadtxt(bench.ram / "line.csv", delimiter=",", skiprows=1)[:, 1:].T[:, None]
+        error = np.sqrt(((np.load(bench.ram / "maps.npy")[:2] - truth) ** 2).sum(axis=0).mean())
+        return replace(timing, note=f"{timing.note}, error {error:.2g} px")
+
+    lines = bench.count(250)
+    yield Case(
+        f"{LINE * lines:,} raw frames",
+        partial(whole, lines),
+        floor=lambda: file_floor(bench, raw_scan(lines), 0),
+        peers=[Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (256, 512), LINE * lines / 512)],
+        headline="Registration from file to file, 65,000 frames of 256²",
+    )
+
+    def reading(name: str, make: Callable[..., None], *flags: str) -> Timing:
+        source = inputs.Stack(raw_scan(lines := bench.count(20)), 0, (LINE * lines, 256, 256))
+        make(bench.pool, source, bench.ram / name)
+        return bench.command("register", bench.ram / name, *flags, output=bench.ram / "shifts.csv", warm=True)
+
+    label = f"{LINE * bench.count(20):,} frames through the daemon, "
+    yield (tuned := Case(label + "`.npy`", partial(reading, "frames.npy", inputs.as_stack)))
+    yield Case(label + "Merlin", partial(reading, "frames.mib", inputs.as_stack), neighbour=tuned)
+    folder = partial(inputs.as_folder, suffix=".tif")
+    yield Case(label + "TIFF files", partial(reading, "frames", folder), neighbour=tuned)
+
+
+def cone_scan(bench: Bench, name: str, columns: int, rows: int, views: int, *options: object) -> list[str]:
+    """The arguments of `recon` that name it."""
+    sizes = ("--columns", bench.side(columns), "--rows", bench.side(rows), "--views", bench.side(views))
+    path = bench.simulate(name, "cone", *sizes, *options)
+    return list(json.loads(Path(f"{path}.facts").read_text())["recon"])
+
+
+def cone_case(
+    bench: Bench,
+    scan: Callable[[], list[str]],
+    size: tuple[int, int, int],
+    *flags: object,
+    voxel_bytes: int = 4,
+    share: float = 1,
+) -> Case:
+    x, y, z = map(bench.side, size)
+    return Case(
+        f"{x} x {y} x {z}",
+        lambda: bench.command("recon", *scan(), "--size", f"{x},{y},{z}", *flags, output=bench.ram / "rec"),
+        x * y * z,
+        floor=lambda: file_floor(bench, Path(scan()[0]), x * y * z * voxel_bytes, share),
+    )
+
+
+def cone_files(bench: Bench) -> Iterator[Case]:
+    case = cone_case(bench, partial(cone_scan, bench, "views", 1400, 777, 901, "--type", "uint16"), (1000, 555, 1000))
+    yield replace(case, label=f"{case.label} from 901 TIFF files of 1400 x 777")
+
+
+def small_jobs(bench: Bench) -> Iterator[Case]:
+    """The floor is the time to start the program."""
+    scan, model = Scan.of(bench, 256, 360, 16), bench.ram / "model.xml"
+
+    def pictures(name: str) -> Path:
+        if not (bench.ram / name).exists():
+            (bench.ram / name).mkdir()
+            for number in range(bench.count(200)):
+                image = np.roll(on_cpu.texture(256, 256), number, axis=0)
+                inputs.write_frame(bench.ram / name, ".tif", None, number, image if name == "good" else image // 8 * 8)
+        return bench.ram / name
+
+    def training() -> list[object]:
+        return ["hog", "train", "--positives", pictures("good"), "--negatives", pictures("bad")]
+
+    def with_model(command: str) -> list[object]:
+        if not model.exists():
+            run(bench.program, *training(), "-o", model, "--no-daemon")
+        return ["hog", command, pictures("good"), "--model", model]
+
+    jobs: dict[str, tuple[Callable[[], list[object]], str | None]] = {
+        f"`recon`, {scan}": (lambda: ["recon", scan.path(), *scan.center], "rec.npy"),
+        "`center`, the same scan": (lambda: ["center", scan.path()], None),
+        "`recon`, cone beam, 128³": (lambda: ["recon", *cone_scan(bench, "cone.mha", 128, 128, 180)], "rec.mha"),
+        "`register`, 100 frames": (lambda: ["register", bench.simulate("frames.npy", "frames")], "shifts.csv"),
+        "`hog describe`, 200 images": (lambda: ["hog", "describe", pictures("good")], "descriptors.npy"),
+        "`hog train`, 400": (training, "trained.xml"),
+        "`hog score`, 200": (partial(with_model, "score"), "scores.csv"),
+        "`hog detect`, 200": (partial(with_model, "detect"), "boxes.csv"),
+    }
+
+    def time(label: str, warm: bool) -> Timing:
+        words, output = jobs[label]
+        return bench.command(*words(), output=bench.ram / output if output else None, warm=warm)
+
+    def start() -> float:
+        return min(run(bench.program, "--version").seconds for _ in range(2))
+
+    for label in jobs:
+        yield Case(label, partial(time, label, False), floor=start)
+        yield Case(f"{label}, daemon", partial(time, label, True), floor=start)
+
+
+def large(bench: Bench) -> Iterator[Case]:
+    """Run only when asked for by name: it takes a minute, and 60 GB of the RAM disk."""
+
+    def listing() -> Timing:
+        folder = bench.ram / "many"
+        inputs.write_frame(bench.ram, ".tif", None, 0, np.ones((32, 32), np.uint16))
+        folder.mkdir()
+        for number in range(bench.count(20_000)):
+            (folder / f"frame_{number}.tif").write_bytes((bench.ram / "frame_00000.tif").read_bytes())
+        return Timing(run(bench.program, "info", folder, "--angles", "0:180", "--flat-level", 2).seconds)
+
+    yield Case("`info` on 20,000 TIFF files", listing)
+
+    scan = Scan.of(bench, 2048, 2048, 1024)
+    limited = (*scan.center, "--memory", max(2 * scan.columns * scan.views * scan.rows // 10, 200 << 20))
+
+    def gzipped(*flags: object) -> Timing:
+        if not (path := bench.ram / "gzip.h5").exists():
+            inputs.as_chunks(bench.pool, inputs.projections_of(scan.path()), path, "gzip")
+        return bench.command("recon", path, *flags, output=bench.ram / "rec")
+
+    yield (tuned := scan.case(f"{scan}, in a tenth of its size", None, *limited))
+    yield Case("The same, gzipped by frame", partial(gzipped, *limited), scan.work, tuned)
+    yield Case("The same, gzipped, with no limit", partial(gzipped, *scan.center), scan.work, tuned)
+    for path in bench.ram.glob("*.h5"):
+        floors.remove(path)
+
+    pitch, width = 0.05 * bench.shrink, 6912 * 0.05 / 2  # The simulator magnifies twice, from 600 mm.
+    views = partial(cone_scan, bench, "views", 6912, 4608, 360, "--pixel-size", pitch, "--type", "uint16")
+    coarse = cone_case(bench, views, (1000, 666, 444))
+    yield replace(coarse, label=f"Cone beam, {coarse.label} from 360 TIFF files of 6912 x 4608")
+    flags = ("--spacing", width / bench.side(4096), "--type", "uint16", "--device-memory", "8G", "--memory", "16G")
+    rows_seen = 6912 / 4 * 600 / (600 - width / 2**0.5)
+    fine = cone_case(bench, views, (4096, 1024, 4096), *flags, voxel_bytes=2, share=rows_seen / 4608)
+    yield replace(fine, label=f"The same to {fine.label}, as uint16, in 8 GB of the GPU and 16 of the host")

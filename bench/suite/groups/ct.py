@@ -1,0 +1,211 @@
+"""Warm calls of C++ and Python on CT data in memory. Each case changes one thing about its neighbour."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from .. import python_calls
+from ..bench import PLACES, Bench, Case, Peer, device_of
+from ..peers import on_cpu, on_cupy, on_torch
+from ..processes import Timing
+
+
+def from_python(
+    bench: Bench, twin: Case, function: Callable[..., Timing], *arguments: object, label: str = "Python"
+) -> Case:
+    """The same work as a case of C++."""
+    time = partial(bench.python, function, *arguments)
+    return replace(twin, label=f"{twin.label}, {label}", time=time, neighbour=twin, headline=None)
+
+
+def _parallel_peers(place: str, method: str, columns: int, views: int, slices: int) -> list[Peer]:
+    """Those of the same kind of method."""
+    if place == "cpu":
+        return [Peer("tomopy gridrec", on_cpu.tomopy_gridrec, (columns, views, slices))] if method == "fourier" else []
+    if place not in ("gpu", "opencl"):
+        return []
+    few = min(slices, 16 if columns * max(columns, views) < 8e6 else 6)
+    if method == "direct":
+        arguments = ("back", "parallel", columns, views, few)
+        return [Peer("ASTRA, unfiltered", on_cupy.astra_projector, arguments, slices / few)]
+    return [
+        Peer(f"tomocupy {name}", on_cupy.tomocupy_slices, (name, columns, views, few), slices / few)
+        for name in ("lprec", "fourierrec")
+    ]
+
+
+def _parallel(bench: Bench, method: str) -> Iterator[Case]:
+    """Sizes are columns x views x slices."""
+
+    def shape(columns: int, views: int, slices: int) -> tuple[int, int, int]:
+        return bench.side(columns), bench.side(views), bench.count(slices)
+
+    def case(place: str, sizes: tuple[int, int, int], neighbour: Case | None, precision: str = "default") -> Case:
+        columns, views, slices = sizes = shape(*sizes)
+        read, written = columns * views * slices, columns**2 * slices
+        return Case(
+            f"{PLACES[place]}, {columns} x {views} x {slices}" + (", high" if precision == "high" else ""),
+            partial(bench.cpp, "parallel", place, method, *sizes, precision),
+            written * views if method == "direct" else read + written,
+            neighbour,
+            bench.memory_floor(place, 4 * read, 4 * written),
+            _parallel_peers(place, method, *sizes),
+            device=device_of(place),
+        )
+
+    def python(twin: Case, place: str, sizes: tuple[int, int, int], out: bool = False) -> Case:
+        call = (python_calls.parallel, place, method, *shape(*sizes), out)
+        return from_python(bench, twin, *call, label="Python with `out`" if out else "Python")
+
+    usual, slab, lone = (2048, 2048, 256), (2048, 2048, 64), (2048, 2048, 1)
+    odd = [(777, 901, 263), (2048, 2048, 3), (5000, 3000, 64), (2048, 90, 256), (2048, 6000, 64)]
+    tuned = replace(case("gpu", usual, None), headline=f"Parallel beam on the GPU, {method}, 256 slices of 2048²")
+    yield tuned
+    for sizes in (*odd, lone, (2048, 2048, 1000), (2560, 1801, 128), (256, 360, 256)):
+        yield case("gpu", sizes, tuned)
+    yield case("gpu", slab, tuned, "high")
+    yield (opencl := case("opencl", slab, tuned))
+    for sizes in odd if method == "fourier" else odd[:2]:
+        yield case("opencl", sizes, opencl)
+    if method == "direct":
+        yield (cpu := case("cpu", (1024, 1024, 32), None))
+        yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 39), (1024, 1024, 1), (1024, 90, 32)))
+        return
+    yield python(tuned, "gpu", usual)
+    yield (host := case("host", (2048, 2048, 128), None))
+    yield python(host, "host", (2048, 2048, 128))
+    yield from (case("host", sizes, host) for sizes in odd[:2])
+    yield case("opencl-host", slab, host)
+    for sizes in (lone, (512, 512, 1)):
+        yield (one := case("host", sizes, host))
+        yield python(one, "host", sizes, out=True)
+    yield (cpu := case("cpu", (2048, 2048, 32), None))
+    yield python(cpu, "cpu", (2048, 2048, 32), out=True)
+    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 90, 32)))
+    yield replace(case("cpu", (5000, 3000, 8), cpu), peers=())  # gridrec takes seconds to plan for this size.
+
+
+fourier = partial(_parallel, method="fourier")
+direct = partial(_parallel, method="direct")
+
+
+def corrections(bench: Bench) -> Iterator[Case]:
+    """Whole reconstructions with the step, beside the peer's step alone."""
+
+    def case(place: str, step: str, columns: int, views: int, rows: int, neighbour: Case | None) -> Case:
+        columns, views, rows = bench.side(columns), bench.side(views), bench.count(rows)
+        few = rows if step == "paganin" else min(rows, 8)
+        peer = Peer("tomocupy, step alone", on_cupy.tomocupy_step, (step, columns, views, few), rows / few)
+        return Case(
+            f"{PLACES[place]}, {step}, {columns} x {views} x {rows}",
+            partial(bench.cpp, "steps", place, step, columns, views, rows),
+            columns * (views + columns) * rows,
+            neighbour,
+            bench.memory_floor(place, 4 * columns * views * rows, 4 * columns**2 * rows),
+            [peer] if place == "gpu" and step in ("zingers", "vo", "wavelet", "paganin") else [],
+            device=device_of(place),
+        )
+
+    for step in ("none", "zingers", "double-flat", "wavelet", "sorting", "vo", "paganin", "polynomial", "bin", "all"):
+        yield (tuned := case("gpu", step, 2048, 2048, 128, None))
+        if step in ("wavelet", "vo", "paganin"):
+            yield case("gpu", step, 777, 901, 131, tuned)
+            yield case("gpu", step, 2560, 6000, 32, tuned)
+        if step == "all":
+            yield case("gpu", step, 2048, 2048, 3, tuned)
+            yield case("gpu", step, 5000, 3000, 32, tuned)
+            yield case("opencl-host", step, 1024, 1024, 32, tuned)
+    for step in ("none", "wavelet", "all"):
+        yield (tuned := case("cpu", step, 1024, 1024, 32, None))
+    yield case("cpu", "all", 777, 901, 39, tuned)
+
+
+def center(bench: Bench) -> Iterator[Case]:
+    """From Python, on a file of 16 rows whose axis is 13.3 pixels off the middle."""
+
+    def case(device: str, columns: int, views: int, neighbour: Case | None) -> Case:
+        columns, views = bench.side(columns), bench.side(views)
+        truth = columns / 2 + 13.3 / bench.shrink
+
+        def time() -> Timing:
+            sizes = ("--columns", columns, "--views", views, "--center", truth)
+            scan = bench.simulate(f"{columns}x{views}.h5", "parallel", *sizes)
+            return bench.python(python_calls.center, scan, device, truth)
+
+        peers = [Peer("tomocupy, search alone", on_cupy.tomocupy_center, (columns, views))] if device != "cpu" else []
+        label = f"{'CPU' if device == 'cpu' else 'CUDA'}, {columns} x {views}"
+        return Case(label, time, columns * views, neighbour, peers=peers, device=device)
+
+    yield (tuned := case("cuda:0", 2048, 2048, None))
+    yield from (case("cuda:0", *sizes, tuned) for sizes in ((777, 901), (5000, 3000), (2048, 90), (2048, 6000)))
+    yield case("cpu", 2048, 2048, tuned)
+
+
+def cone(bench: Bench) -> Iterator[Case]:
+    """Peers keep an upright detector where raymill's is tilted."""
+
+    def case(
+        place: str, voxels: int, views: int, pixels: int, neighbour: Case | None, variant: str = "upright"
+    ) -> Case:
+        voxels, views, pixels = map(bench.side, (voxels, views, pixels))
+        axes = 2 if variant == "fan" else 3
+        arguments = (variant if variant in ("short", "fan") else "upright", voxels, views, pixels)
+        peers = [Peer("LEAP", on_torch.leap_fdk, (*arguments, place == "host"))] if variant != "fan" else []
+        if place != "host" and voxels**axes * views < 1e11:  # At full size the two are within a tenth.
+            peers.append(Peer("ASTRA", on_cupy.astra_fdk, arguments))
+        power = "²" if variant == "fan" else "³"
+        return Case(
+            f"{PLACES[place]}, {voxels}{power} from {views} x {pixels}" + f", {variant}" * (variant != "upright"),
+            partial(bench.cpp, "cone", place, variant, voxels, views, pixels),
+            voxels**axes * views,
+            neighbour,
+            bench.memory_floor(place, 4 * views * pixels ** (axes - 1), 4 * voxels**axes),
+            peers if place != "cpu" else [],
+            device=device_of(place),
+        )
+
+    yield (tuned := replace(case("gpu", 1024, 1024, 1024, None), headline="FDK on the GPU, 1024³"))
+    yield replace(case("host", 1024, 1024, 1024, tuned), headline="FDK from host to host, 1024³")
+    yield (half := case("gpu", 512, 512, 512, tuned))
+    yield from_python(bench, half, python_calls.cone, "gpu", bench.side(512), bench.side(512))
+    yield from (case("gpu", 512, 512, 512, half, variant) for variant in ("tilted", "short", "high"))
+    for sizes in ((777, 90, 777), (256, 6000, 256), (777, 360, 300), (300, 360, 1500), (128, 180, 128)):
+        yield case("gpu", *sizes, half)
+    yield case("gpu", 2560, 1440, 2560, half, "fan")
+    yield (opencl := case("opencl", 512, 512, 512, half))
+    yield case("opencl", 512, 512, 512, opencl, "tilted")
+    yield case("opencl", 300, 360, 1500, opencl)
+    yield (cpu := case("cpu", 256, 256, 256, None))
+    yield case("cpu", 256, 256, 256, cpu, "tilted")
+    yield case("cpu", 333, 90, 777, cpu)
+
+
+def projectors(bench: Bench) -> Iterator[Case]:
+    """Sizes are columns x views x rows."""
+
+    def case(place: str, way: str, variant: str, side: int, views: int, rows: int, neighbour: Case | None) -> Case:
+        rows = bench.side(rows) if rows == side else bench.count(rows)
+        side, views = bench.side(side), bench.side(views)
+        peer = Peer("ASTRA", on_cupy.astra_projector, (way, variant.replace("tilted", "upright"), side, views, rows))
+        return Case(
+            f"{PLACES[place]}, {way}, {variant.replace('upright', 'cone')}, {side} x {views} x {rows}",
+            partial(bench.cpp, "project", place, way, variant, side, views, rows),
+            side**2 * views * rows,
+            neighbour,
+            bench.memory_floor(place, 4 * side**2 * rows, 4 * side * views * rows),
+            [peer] if place == "gpu" else [],
+            device=device_of(place),
+        )
+
+    for way in ("forward", "back"):
+        yield (tuned := case("gpu", way, "parallel", 1024, 1024, 64, None))
+        for sizes in ((777, 901, 71), (2048, 2048, 1), (2048, 2048, 3), (2560, 90, 64)):
+            yield case("gpu", way, "parallel", *sizes, tuned)
+        yield (tuned := case("gpu", way, "upright", 512, 512, 512, None))
+        if way == "forward":
+            yield from_python(bench, tuned, python_calls.forward_projection, "gpu", bench.side(512), bench.side(512))
+        yield case("gpu", way, "upright", 777, 90, 777, tuned)
+        yield case("gpu", way, "tilted", 512, 256, 512, tuned)
+        yield case("gpu", way, "fan", 2048, 1440, 1, tuned)
+        yield case("cpu", way, "parallel", 512, 512, 32, None)
+        yield case("cpu", way, "upright", 160, 160, 160, None)

@@ -1,0 +1,176 @@
+"""Whole commands, from files to files. A unit of work is a value read or written."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from .. import floors, inputs
+from ..bench import Bench, Case, Peer
+from ..peers import on_cupy
+from ..processes import Timing, run, seconds_of
+
+STEPS = ("--zingers", 0.04, "--stripes", "vo", "--delta-beta", 100, "--energy", "25keV", "--distance", "100mm")
+SINOGRAMS = ("--order", "sinograms")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A DXchange file of uint16, made on first use."""
+
+    bench: Bench
+    columns: int
+    views: int
+    rows: int
+
+    @classmethod
+    def of(cls, bench: Bench, columns: int, views: int, rows: int) -> "Scan":
+        return cls(bench, bench.side(columns), bench.side(views), bench.count(rows))
+
+    def __str__(self) -> str:
+        return f"{self.columns} x {self.views} x {self.rows}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.columns}x{self.views}x{self.rows}.h5"
+
+    @property
+    def voxels(self) -> int:
+        return self.columns**2 * self.rows
+
+    @property
+    def work(self) -> int:
+        return self.voxels + self.columns * self.views * self.rows
+
+    @property
+    def center(self) -> tuple[str, float]:
+        return "--center", (self.columns - 1) / 2
+
+    def path(self) -> Path:
+        sizes = ("--columns", self.columns, "--views", self.views, "--rows", self.rows)
+        return self.bench.simulate(self.name, "parallel", *sizes, "--pixel-size", "1.2um")
+
+    def fields(self) -> tuple[object, ...]:
+        """For a format that holds only projections."""
+        return "--flats", self.path(), "--darks", self.path(), "--angles", "0:180"
+
+    def floor(self, voxel_bytes: int = 4) -> float:
+        return file_floor(self.bench, self.path(), voxel_bytes * self.voxels)
+
+    def case(self, label: str, neighbour: Case | None, *flags: object, output: str = "rec", warm: bool = False) -> Case:
+        def time() -> Timing:
+            return self.bench.command("recon", self.path(), *flags, output=self.bench.ram / output, warm=warm)
+
+        return Case(label, time, self.work, neighbour)
+
+
+def file_floor(bench: Bench, scan: Path, written: int, share: float = 1, on_disk: bool = False) -> float:
+    output = (bench.disk if on_disk else bench.ram) / "floor"
+    return bench.helper(floors.move_bytes, scan, output, written, share, on_disk)
+
+
+def parallel_files(bench: Bench) -> Iterator[Case]:
+    scan = Scan.of(bench, 2048, 2048, 1024)
+    tuned = replace(scan.case(f"{scan}", None, *scan.center), floor=scan.floor)
+    peers = [Peer("tomocupy", on_cupy.tomocupy_files, (bench.ram / scan.name, scan.columns / 2))]
+    yield replace(tuned, peers=peers, headline="Parallel beam from file to file, 1,024 slices of 2048²")
+    yield scan.case(f"{scan}, centre found, zingers, `vo` and Paganin", tuned, *STEPS)
+    yield replace(
+        scan.case("One slice of it", None, *scan.center, "--rows", scan.rows // 2), work=scan.work / scan.rows
+    )
+
+
+def sizes(bench: Bench) -> Iterator[Case]:
+    """Through the daemon, as are the formats, so that CUDA's start does not hide the differences."""
+
+    def case(scan: Scan, neighbour: Case | None, *flags: str, label: str = "") -> Case:
+        return replace(scan.case(f"{scan}{label}", neighbour, *scan.center, *flags, warm=True), floor=scan.floor)
+
+    usual = Scan.of(bench, 2048, 2048, 128)
+    yield (tuned := case(usual, None))
+    for shape in ((777, 901, 1000), (2560, 1801, 100), (5000, 3000, 24), (2048, 90, 128), (2048, 6000, 64)):
+        yield case(Scan.of(bench, *shape), tuned)
+    yield from (case(Scan.of(bench, 2048, 2048, rows), tuned) for rows in (1, 3))
+    yield case(usual, tuned, "--method", "direct", label=", `direct`")
+    yield case(usual, tuned, "--memory", "200M", label=", in 200 MB")
+    yield replace(case(usual, tuned, "--devices", "opencl:0", label=", OpenCL"), device="opencl:0")
+    yield case(Scan.of(bench, 2048, 2048, 32), None, "--devices", "cpu", label=", CPU")
+
+
+def formats(bench: Bench) -> Iterator[Case]:
+    scan = Scan.of(bench, 2048, 2048, 128)
+    raw = ("--raw", f"{scan.columns}x{scan.rows}:uint16")
+
+    def reading(label: str, name: str, make: Callable[..., None], *flags: object) -> Case:
+        def time() -> Timing:
+            path = bench.ram / name
+            make(bench.pool, inputs.projections_of(scan.path()), path)
+            fields = () if path.suffix in (".h5", ".nx") else scan.fields()
+            timing = bench.command("recon", path, *scan.center, *fields, *flags, output=bench.ram / "rec", warm=True)
+            floors.remove(path)
+            return timing
+
+        return Case(f"From {label}", time, scan.work, tuned)
+
+    tuned = scan.case(f"DXchange to TIFF slices, {scan}", None, *scan.center, warm=True)
+    yield replace(tuned, floor=scan.floor)
+    yield reading("NXtomo", "scan.nx", inputs.as_nxtomo)
+    codecs = {"plain": "plain", "gzip": "gzip", "bitshuffle-LZ4": "Bitshuffle", "zstd": "Zstd", "Blosc": "Blosc"}
+    for label, codec in (codecs | {"LZ4": "LZ4"}).items():
+        yield reading(f"HDF5 in {label} chunks", f"{codec}.h5", partial(inputs.as_chunks, codec=codec))
+    for label, suffix in {"`.npy`": "npy", "BigTIFF": "tif", "MetaImage": "mha", "EDF": "edf", "raw": "raw"}.items():
+        yield reading(label, f"stack.{suffix}", inputs.as_stack, *(raw if suffix == "raw" else ()))
+    yield reading("`.npy` sinograms", "sinograms.npy", partial(inputs.as_stack, sinograms=True), *SINOGRAMS)
+    tiff = partial(inputs.as_folder, suffix=".tif")
+    yield reading("TIFF files", "tiff", tiff)
+    yield reading("TIFF files of sinograms", "sinograms", partial(tiff, sinograms=True), *SINOGRAMS)
+    yield reading("deflated TIFF files", "deflated", partial(tiff, compression="zlib"))
+    yield reading("EDF files", "edf", partial(inputs.as_folder, suffix=".edf"))
+    yield reading("raw files", "raw", partial(inputs.as_folder, suffix=".raw"), *raw)
+    for suffix in (".tif", ".h5", ".npy", ".zarr", ".mha", ".edf", "_####.edf", ".vol"):
+        yield scan.case(f"To `rec{suffix}`", tuned, *scan.center, output=f"rec{suffix}", warm=True)
+    for kind in ("float16", "uint16", "uint8"):
+        yield scan.case(f"To {kind}", tuned, *scan.center, "--type", kind, warm=True)
+
+
+def disk(bench: Bench) -> Iterator[Case]:
+    """Input that is not in the page cache, and output that is flushed."""
+    scan = Scan.of(bench, 1024, 512, 512)
+    narrow = (*scan.center, "--type", "uint8", "--range", "0:1")
+
+    def cold(label: str, name: str, make: Callable[..., object], share: float = 1) -> Case:
+        path = bench.disk / name
+        forget = partial(floors.flush_and_forget, path)
+
+        def time() -> Timing:
+            if not path.exists():
+                make(bench.pool, inputs.projections_of(scan.path()), path)
+            flags = (*narrow, "--rows", f":{max(1, round(scan.rows * share))}", *(() if path.suffix else scan.fields()))
+            return bench.command("recon", path, *flags, output=bench.ram / "rec", warm=True, before=forget)
+
+        def floor() -> float:
+            forget()
+            return file_floor(bench, path, int(scan.voxels * share), share)
+
+        return Case(f"Cold {label}", time, scan.work * share, None, floor)
+
+    def copy(pool: object, source: inputs.Stack, path: Path) -> None:
+        shutil.copyfile(source.path, path)
+
+    def writing(name: str) -> Case:
+        def time() -> Timing:
+            output = bench.disk / name
+            words = ("recon", scan.path(), *narrow, "-o", output, "--no-daemon")
+            return Timing(run(bench.program, *words).seconds + seconds_of(lambda: floors.flush_and_forget(output)))
+
+        def floor() -> float:
+            return file_floor(bench, scan.path(), scan.voxels, on_disk=True)
+
+        return Case(f"To `{name}` as uint8, flushed, with no daemon", time, scan.work, None, floor)
+
+    yield (whole := cold(f"DXchange, {scan}", "scan.h5", copy))
+    yield replace(cold("DXchange, a sixteenth of the rows", "scan.h5", copy, 1 / 16), neighbour=whole)
+    yield replace(cold("TIFF files", "tiff", partial(inputs.as_folder, suffix=".tif")), neighbour=whole)
+    yield (slices := writing("rec"))
+    yield replace(writing("rec.h5"), neighbour=slices, floor=None)

@@ -1,0 +1,140 @@
+"""Copies a simulated DXchange scan into the other formats, on all cores."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import h5py
+import numpy as np
+import tifffile
+
+from .floors import on_all_cores
+from .processes import CORES
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Dense uint16 values inside a file."""
+
+    path: Path
+    offset: int
+    shape: Shape
+
+    def mapped(self) -> np.ndarray:
+        return np.memmap(self.path, np.uint16, "r", self.offset, self.shape)
+
+
+def projections_of(scan: Path) -> Stack:
+    with h5py.File(scan) as file:
+        return Stack(scan, file["exchange/data"].id.get_offset(), file["exchange/data"].shape)
+
+
+def _edf_header(shape: Shape) -> bytes:
+    lengths = "".join(f"Dim_{axis} = {length} ;\n" for axis, length in enumerate(shape[::-1], 1))
+    return f"{{\nByteOrder = LowByteFirst ;\nDataType = UnsignedShort ;\n{lengths}".ljust(1022).encode() + b"}\n"
+
+
+def _start_stack(path: Path, shape: Shape) -> int:
+    """Writes the header, and returns where the values go."""
+    if path.suffix == ".npy":
+        return int(np.lib.format.open_memmap(path, "w+", np.uint16, shape).offset)
+    if path.suffix == ".tif":
+        return int(tifffile.memmap(path, shape=shape, dtype="u2", bigtiff=True, photometric=1).offset)
+    sizes = " ".join(map(str, shape[::-1]))
+    meta = f"NDims = 3\nDimSize = {sizes}\nElementType = MET_USHORT\nElementDataFile = LOCAL\n"
+    return path.write_bytes({".mha": meta.encode(), ".edf": _edf_header(shape)}.get(path.suffix, b""))
+
+
+def _mib_frame(number: int, frame: np.ndarray) -> bytes:
+    sizes = f"{frame.shape[1]:04},{frame.shape[0]:04}"
+    header = f"MQ1,{number + 1:06},00384,01,{sizes},U16,   1x1,01,2021-05-07 18:51:10.9,0.001000,0,MQ1A,2021Z,1ns,12,"
+    return header.encode().ljust(384, b"\0") + frame.astype(">u2").tobytes()
+
+
+def _write_into(path: Path, offset: int, number: int, frame: np.ndarray) -> None:
+    values = _mib_frame(number, frame) if path.suffix == ".mib" else frame.tobytes()
+    with path.open("r+b") as file:
+        file.seek(offset + number * len(values))
+        file.write(values)
+
+
+def write_frame(folder: Path, suffix: str, compression: str | None, number: int, frame: np.ndarray) -> None:
+    path = folder / f"frame_{number:05}{suffix}"
+    if suffix == ".tif":
+        tifffile.imwrite(path, frame, compression=compression, compressionargs={"level": 1}, maxworkers=1)
+    else:
+        path.write_bytes((_edf_header(frame.shape) if suffix == ".edf" else b"") + frame.tobytes())
+
+
+def _copy_share(source: Stack, sinograms: bool, write: Callable[[int, np.ndarray], None], worker: int) -> None:
+    frames = source.mapped().swapaxes(0, 1) if sinograms else source.mapped()
+    for number in range(len(frames) * worker // CORES, len(frames) * (worker + 1) // CORES):
+        write(number, frames[number])
+
+
+def as_stack(pool: Executor, source: Stack, path: Path, sinograms: bool = False) -> None:
+    views, rows, columns = source.shape
+    offset = _start_stack(path, (rows, views, columns) if sinograms else source.shape)
+    list(pool.map(partial(_copy_share, source, sinograms, partial(_write_into, path, offset)), range(CORES)))
+
+
+def as_folder(
+    pool: Executor, source: Stack, path: Path, suffix: str, sinograms: bool = False, compression: str | None = None
+) -> None:
+    path.mkdir()
+    write = partial(write_frame, path, suffix, compression)
+    list(pool.map(partial(_copy_share, source, sinograms, write), range(CORES)))
+
+
+def as_nxtomo(pool: Executor, source: Stack, path: Path) -> None:
+    """A virtual data set of the darks, flats and projections in the DXchange file."""
+    with h5py.File(source.path) as scan, h5py.File(path, "w") as file:
+        parts = [scan[f"exchange/{name}"] for name in ("data_dark", "data_white", "data")]
+        keys = np.repeat([2, 1, 0], [len(part) for part in parts])
+        layout = h5py.VirtualLayout((len(keys), *source.shape[1:]), np.uint16)
+        for part, start in zip(parts, np.cumsum([0, len(parts[0]), len(parts[1])]), strict=True):
+            layout[start : start + len(part)] = h5py.VirtualSource(part)
+        file.create_group("entry/instrument/detector").create_virtual_dataset("data", layout)
+        file.update({"entry/definition": "NXtomo", "entry/instrument/detector/image_key": keys})
+        file["entry/sample/rotation_angle"] = scan["exchange/theta"][()]
+
+
+def _chunked(codec: str, shape: Shape) -> dict[str, object]:
+    named = {"plain": {}, "gzip": {"compression": "gzip", "compression_opts": 1}}
+    return {
+        "chunks": (1, *shape[1:]),
+        **(named[codec] if codec in named else getattr(import_module("hdf5plugin"), codec)()),
+    }
+
+
+def _encode(source: Stack, codec: str, first: int) -> list[tuple[int, bytes]]:
+    """Through a file in memory, so that each process has an HDF5 library to itself."""
+    with h5py.File(str(first), "w", driver="core", backing_store=False) as memory:
+        values = source.mapped()[first : first + 4]
+        data = memory.create_dataset("data", data=values, **_chunked(codec, values.shape))
+        return [data.id.read_direct_chunk((index, 0, 0)) for index in range(len(values))]
+
+
+def as_chunks(pool: Executor, source: Stack, path: Path, codec: str) -> None:
+    """A chunk for each frame. Only the first 64 frames are encoded, and the rest repeat them."""
+    layout = _chunked(codec, source.shape)
+    parts = pool.map(partial(_encode, source, codec), range(0, min(64, source.shape[0]), 4))
+    chunks = [chunk for part in parts for chunk in part]
+    with h5py.File(source.path) as scan, h5py.File(path, "w") as file:
+        for name in scan["exchange"].keys() - {"data"}:
+            scan.copy(f"exchange/{name}", file.require_group("exchange"))
+        data = file.create_dataset("exchange/data", source.shape, np.uint16, **layout)
+        for frame in range(source.shape[0]):
+            mask, chunk = chunks[frame % len(chunks)]
+            data.id.write_direct_chunk((frame, 0, 0), chunk, mask)
+
+
+def repeat_file(part: Path, path: Path, repeats: int) -> None:
+    values = np.fromfile(part, np.uint8)
+    path.touch()
+    on_all_cores(lambda number: _write_into(path, 0, number, values), repeats)

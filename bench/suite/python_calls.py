@@ -1,0 +1,77 @@
+"""Calls of the Python package, on the work of raymill_bench's cases."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .bench import device_of
+from .peers.on_cpu import texture
+from .processes import Timing, warm_seconds
+
+
+def _placed(values: np.ndarray, place: str, repeats: int, axis: int) -> Any:
+    library = import_module("cupy") if place == "gpu" else np
+    return library.concatenate([library.asarray(values)] * repeats, axis) if repeats > 1 else library.asarray(values)
+
+
+def _time(call: Callable[[], object]) -> Timing:
+    seconds = warm_seconds(call)
+    import_module("raymill").release()
+    return Timing(seconds)
+
+
+def _noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(1).random(shape, np.float32)
+
+
+def parallel(place: str, method: str, columns: int, views: int, slices: int, reuses_output: bool) -> Timing:
+    raymill, scan = import_module("raymill"), _placed(_noise(views, 1, columns), place, slices, 1)
+    job = {"values": "line-integrals", "center": columns / 2 + 3.3, "method": method, "devices": device_of(place)}
+    out = raymill.reconstruct(scan, (0, 180), **job) if reuses_output else None
+    return _time(lambda: raymill.reconstruct(scan, (0, 180), out=out, **job))
+
+
+def _cone_geometry(place: str, side: int) -> dict[str, object]:
+    distances = {"source_distance": 4 * side, "detector_distance": 6 * side, "pixel_size": "1.5mm"}
+    return {
+        "size": (side,) * 3,
+        "spacing": (1, 1, 1),
+        "center": (side - 1) / 2,
+        "devices": device_of(place),
+        **distances,
+    }
+
+
+def cone(place: str, side: int, views: int) -> Timing:
+    raymill, scan = import_module("raymill"), _placed(_noise(1, side, side), place, views, 0)
+    return _time(lambda: raymill.reconstruct(scan, (0, 360), values="line-integrals", **_cone_geometry(place, side)))
+
+
+def forward_projection(place: str, side: int, views: int) -> Timing:
+    projector = import_module("raymill").Projector((views, side, side), (0, 360), **_cone_geometry(place, side))
+    volume = _placed(_noise(1, side, side), place, side, 0)
+    return _time(lambda: projector.forward(volume))
+
+
+def center(scan: Path, device: str, truth: float) -> Timing:
+    raymill = import_module("raymill")
+    if abs((found := raymill.find_center(scan, devices=device)) - truth) > 0.5:
+        raise RuntimeError(f"found {found}, not {truth}")
+    return _time(lambda: raymill.find_center(scan, devices=device))
+
+
+def registration(place: str, side: int, frames: int) -> Timing:
+    field = (1000 + 1000 * _noise(1, side + 3, side)).astype(np.uint16)
+    registrar = import_module("raymill").Registrar(field[0, 3:], devices=device_of(place))
+    stack = _placed(field[:, :side], place, frames, 0)
+    return _time(lambda: registrar.measure(stack))
+
+
+def hog_descriptors(place: str, side: int, images: int) -> Timing:
+    hog = import_module("raymill").Hog(window=(side, side), gamma=True, devices=device_of(place))
+    stack = _placed(texture(side, side)[None], place, images, 0)
+    out = hog.describe(stack)
+    return _time(lambda: hog.describe(stack, out=out))

@@ -1,0 +1,50 @@
+"""Has the peers load and compile their kernels, all at once, before anything is timed."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from functools import partial
+
+from .bench import Bench, Case, Peer
+from .groups.files import Scan
+from .peers import on_cpu, on_cupy, on_torch
+from .processes import Worker
+
+STEPS = ("zingers", "vo", "wavelet", "paganin")
+SMALL_CALLS: dict[Callable[..., float], list[tuple[object, ...]]] = {
+    on_cupy.tomocupy_slices: [(method, 256, 256, 4) for method in ("lprec", "fourierrec")],
+    on_cupy.tomocupy_step: [(step, 256, 256, 4) for step in STEPS],
+    on_cupy.tomocupy_center: [(256, 256)],
+    on_cupy.astra_projector: [("back", "parallel", 64, 64, 4)],
+    on_torch.leap_fdk: [("upright", 64, 64, 64, False)],
+    on_torch.torch_correlation: [(64, 4, False)],
+    on_cpu.tomopy_gridrec: [(64, 64, 2)],
+}
+
+
+def _in_new_worker(function: Callable[..., float], arguments: tuple[object, ...]) -> None:
+    with closing(Worker()) as worker:
+        worker(function, *arguments)
+
+
+def _tomocupy_command(bench: Bench) -> None:
+    _in_new_worker(on_cupy.tomocupy_files, (Scan(bench, 256, 256, 16).path(), 128))
+
+
+def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
+    """Failures are left for the cases themselves to report."""
+    peers: dict[Callable[..., float], Peer] = {peer.function: peer for case in cases for peer in case.peers}
+    tasks: list[Callable[[], object]] = []
+    for function, peer in peers.items():
+        for arguments in SMALL_CALLS.get(function, ()):
+            # CuPy compiles for seconds, and keeps the kernels on disk for other processes.
+            compiles = function.__name__.startswith("tomocupy")
+            tasks.append(
+                partial(_in_new_worker, function, arguments)
+                if compiles
+                else partial(bench.worker_for(peer), function, *arguments)
+            )
+    if on_cupy.tomocupy_files in peers:
+        tasks.append(partial(_tomocupy_command, bench))
+    with ThreadPoolExecutor(len(tasks) + 1) as threads:
+        wait([threads.submit(task) for task in tasks])
