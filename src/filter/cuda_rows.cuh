@@ -2,17 +2,33 @@
 // slices ever meet in one.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/view.hpp"
-#include "device/cuda/launch.cuh"
-#include "device/workspace.hpp"
+#include "filter/cuda_lines.cuh"
 #include "filter/formulas.hpp"
 #include "filter/steps.hpp"
 
 namespace raymill::cuda {
 
-/// Complex rows in order of (pair of views, row): the even view is the real part.
+/// Loads `sample(view, row, column)`, padded, as lines of (pair of views, row). The even view is the real part.
+template <class Sample>
+struct PaddedPairs {
+  Sample sample;
+  PaddedRow padding;
+  int views;
+
+  __device__ float2 operator()(int pair, int row, int bin) const {
+    // Loads that no branch guards all travel at once.
+    const int column = padding.column_of(bin);
+    const float even = sample(2 * pair, row, max(column, 0));
+    const float odd = sample(min(2 * pair + 1, views - 1), row, max(column, 0));
+    return {column < 0 ? 0 : even, column < 0 || 2 * pair + 1 == views ? 0 : odd};
+  }
+};
+
+/// Such lines in memory. It serves a `LineTransform` as its load and as its store.
 struct PairedRows {
   float2* data;
   int rows;
@@ -24,50 +40,76 @@ struct PairedRows {
   [[nodiscard]] __device__ float2 periodic(int pair, int row, int bin) const {
     return this->row(pair, row)[bin < 0 ? bin + length : bin < length ? bin : bin - length];
   }
+
+  __device__ float2 operator()(int pair, int row, int bin) const { return this->row(pair, row)[bin]; }
+
+  template <class Line>
+    requires std::is_class_v<Line>
+  __device__ void operator()(int pair, int row, const Line& line) const {
+    each_in_block(length, [&, to = this->row(pair, row)](int bin) { to[bin] = line(bin); });
+  }
 };
 
-class RowTransform {
- public:
-  /// For up to `most_rows` rows in all, counting each pair of views once.
-  RowTransform(const PaddedRow& row, Index most_rows, Layout& layout);
+/// Applies the filter's response to one bin of a spectrum of `length` bins.
+struct FilterGain {
+  const float* response;
+  int nyquist;
+  int length;
 
-  /// The spectra of `sample(view, row, column)`, padded. `capacity` is the number of paired rows to transform, used or
-  /// not: each distinct one costs a cuFFT plan.
-  template <class Sample>
-  PairedRows forward(int views, int rows, Index capacity, Sample sample, Workspace& workspace) const {
-    const PaddedRow padding = row_;
-    const PairedRows packed{workspace[rows_], rows, padding.padded};
-    transform(
-        workspace.queue(), {ceil_div(views, 2), rows, padding.padded},
-        [=] __device__(int pair, int row, int bin) -> float2 {
-          const int column = padding.column_of(bin);
-          if (column < 0) return {0, 0};
-          return {sample(2 * pair, row, column), 2 * pair + 1 < views ? sample(2 * pair + 1, row, column) : 0};
-        },
-        [=] __device__(int pair, int row, int bin, float2 value) { packed.row(pair, row)[bin] = value; });
-    gpu_queue(workspace.queue()).fft(packed.data, padding.padded, capacity, Direction::forward);
-    return packed;
+  __device__ float2 operator()(int bin, float2 value) const {
+    const int k = abs(frequency_of(bin, length));
+    const float gain = k > nyquist ? 0 : gain_at(k, response, nyquist, length > 2 * nyquist);
+    return {gain * value.x, gain * value.y};
+  }
+};
+
+/// Loads filtered spectra, with zeros between their halves.
+struct LengthenedSpectra {
+  PairedRows spectra;
+  FilterGain gain;
+
+  __device__ float2 operator()(int pair, int row, int bin) const {
+    return gain(bin,
+                spectra.periodic(pair, row, max(-gain.nyquist, min(frequency_of(bin, gain.length), gain.nyquist))));
+  }
+};
+
+/// Makes filtered rows with `oversample` bins to a column.
+class RowFilter {
+ public:
+  /// `response` covers frequencies 0 to half the padded length. `most_rows` counts each pair of views once.
+  RowFilter(const PaddedRow& row, const std::vector<float>& response, int oversample, Index most_rows, Layout& layout);
+
+  /// Filters `sample(view, row, column)`, and hands the lines to `store` as a `LineTransform` does.
+  template <class Sample, class Store>
+  void apply(int views, int rows, Sample sample, Store store, Workspace& workspace) const {
+    const Lines lines{ceil_div(views, 2), rows};
+    const PaddedPairs<Sample> load{sample, row_, views};
+    const FilterGain gain{workspace[response_], row_.padded / 2, length_};
+    if (!resampling_) {
+      transform_.filter(lines, load, gain, store, workspace);
+      return;
+    }
+    const PairedRows spectra{workspace[spectra_], rows, row_.padded};
+    transform_.run<Direction::forward>(lines, load, spectra, workspace);
+    resampling_->run<Direction::inverse>(lines, LengthenedSpectra{spectra, gain}, store, workspace);
   }
 
-  PairedRows forward(View3<const float> views, Index capacity, Workspace& workspace) const;
+  template <class Sample>
+  PairedRows apply(int views, int rows, Sample sample, Workspace& workspace) const {
+    const PairedRows filtered{workspace[filtered_], rows, length_};
+    apply(views, rows, sample, filtered, workspace);
+    return filtered;
+  }
 
  private:
   PaddedRow row_;
-  Slot<float2> rows_;
-};
-
-/// Turns spectra into filtered rows with `oversample` bins to a column.
-class RowFilter {
- public:
-  /// `response` covers frequencies 0 to half the padded length.
-  RowFilter(const std::vector<float>& response, int oversample, Index most_rows, Layout& layout);
-
-  PairedRows apply(const PairedRows& spectra, int views, Index capacity, Workspace& workspace) const;
-
- private:
-  int oversample_;
+  int length_;
+  LineTransform transform_;
+  std::optional<LineTransform> resampling_;
   Slot<const float> response_;
-  Slot<float2> resampled_;
+  Slot<float2> spectra_;
+  Slot<float2> filtered_;
 };
 
 }  // namespace raymill::cuda

@@ -11,17 +11,11 @@ RM_FN float4 parted(float2 up, float2 down) {
   return both;
 }
 
-/// Writes the joint spectrum at k and -k, from each row's at k, which is at most half of `length`.
-RM_FN void join(float2 even, float2 odd, int k, int length, RM_GLOBAL float2* line) {
-  const float2 real = {even.x, odd.x};
-  const float2 up = {even.x - odd.y, even.y + odd.x};
-  const float2 down = {even.x + odd.y, odd.x - even.y};
-  if (k == 0 || 2 * k == length) {
-    line[k] = real;
-  } else {
-    line[k] = up;
-    line[length - k] = down;
-  }
+/// The joint spectrum at `bin` of `length`, from each row's at that frequency's magnitude.
+RM_FN float2 joined(float2 even, float2 odd, int bin, int length) {
+  const float side = bin == 0 || 2 * bin == length ? 0.0F : 2 * bin < length ? 1.0F : -1.0F;
+  const float2 value = {even.x - side * odd.y, odd.x + side * even.y};
+  return value;
 }
 
 }  // namespace raymill

@@ -104,6 +104,21 @@ TEST_P(Backprojection, KeepsPositionsPreciseAtTheEndOfAVeryWideDetector) {
   expect_matches_oracle(device(), setup, 1, noise_for(setup, 1, 4));
 }
 
+TEST_P(Backprojection, MatchesTheOracleOnRowsTooLongForSharedMemory) {
+  ParallelSetup setup = with_angles(8300, {0.7, 1.1, 2.9});
+  setup.size = 40;
+  expect_matches_oracle(device(), setup, 2, noise_for(setup, 2, 4), {1});
+}
+
+TEST_P(Backprojection, MatchesTheOracleForEveryRadix) {
+  for (const Index columns : {48, 80, 96, 144, 240, 400, 432}) {
+    ParallelSetup setup = with_angles(columns, {0.3, 1.9});
+    setup.oversample = columns == 48 ? 7 : columns == 80 ? 3 : 1;
+    setup.size = columns * 9 / 10;
+    expect_matches_oracle(device(), setup, 1, noise_for(setup, 1, 4));
+  }
+}
+
 TEST_P(Backprojection, MatchesTheOracleForAnyNumberOfViews) {
   for (const Index views : {1, 2, 65, 257}) check(setup_of(33, views));
   for (const Index views : {2047, 3938, 16385}) check(setup_of(views > 4000 ? 5 : 9, views));

@@ -90,9 +90,7 @@ class GpuFdk final : public ConeBackprojector {
         staging_(staging_for(plan, capability)),
         wide_(!staging_ && needs_wide_positions(plan)),
         store_(plan, limits, sizeof(float) + sizeof(Patch)),
-        capacity_step_(ceil_div(store_.views_per_add / 2 * limits.rows_needed, capacities)),
-        rows_(plan.row, capacities * capacity_step_, layout),
-        filter_(plan.response, 1, capacities * capacity_step_, layout),
+        filter_(plan.row, plan.response, 1, store_.views_per_add / 2 * limits.rows_needed, layout),
         weights_(layout.table(plan.weights)),
         taps_(layout.table(plan.column_taps)),
         matrices_(layout.table(plan.matrices)),
@@ -118,22 +116,18 @@ class GpuFdk final : public ConeBackprojector {
   }
 
  private:
-  /// Slabs differ in their rows. Transforms come in this many sizes, since each costs a plan.
-  static constexpr Index capacities = 8;
-
   PairedRows filter(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const {
     const int views = int(line_integrals.frames);
     const int rows = int(slab.rows_sampled.size());
-    const Index capacity = round_up(ceil_div(views, 2) * rows, capacity_step_);
     const Weighted weighted{line_integrals, workspace[weights_] + first_view, plan_.redundancy,
                             int(slab.rows_needed.begin)};
     if (plan_.column_taps == std::vector<float>{1} && plan_.row.columns == plan_.columns) {
-      return filter_.apply(rows_.forward(views, rows, capacity, weighted, workspace), views, capacity, workspace);
+      return filter_.apply(views, rows, weighted, workspace);
     }
     weigh_in_place(weighted, workspace.queue());
     const Extended extended{line_integrals, workspace[taps_], int(plan_.column_taps.size()),
                             int(slab.rows_sampled.begin - slab.rows_needed.begin), plan_.extrapolation};
-    return filter_.apply(rows_.forward(views, rows, capacity, extended, workspace), views, capacity, workspace);
+    return filter_.apply(views, rows, extended, workspace);
   }
 
   void backproject(View3<const float> store, Index first_view, const Slab& slab, Workspace& workspace) const {
@@ -157,8 +151,6 @@ class GpuFdk final : public ConeBackprojector {
   std::optional<Staging> staging_;
   bool wide_;
   ViewStore store_;
-  Index capacity_step_;
-  RowTransform rows_;
   RowFilter filter_;
   Slot<const ViewWeights> weights_;
   Slot<const float> taps_;

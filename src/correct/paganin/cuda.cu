@@ -55,23 +55,25 @@ struct Transmission {
   }
 };
 
-void unpack(PairedRows retrieved, int first_row, View3<float> views, Queue& queue) {
-  transform(
-      queue, {ceil_div(views.frames, 2), retrieved.rows, views.columns},
-      [=] __device__(int pair, int row, int column) -> float2 { return retrieved.row(pair, row)[column]; },
-      [=] __device__(int pair, int row, int column, float2 value) {
-        views(2 * pair, first_row + row, column) = value.x;
-        if (2 * pair + 1 < views.frames) views(2 * pair + 1, first_row + row, column) = value.y;
-      });
-}
+/// Stores the lines back in their views.
+struct Unpacked {
+  View3<float> views;
+  int first_row;
 
-/// Each number of rows to transform costs a cuFFT plan, so the numbers are multiples of this share of the most.
-constexpr Index transform_sizes = 4;
+  template <class Line>
+  __device__ void operator()(int pair, int row, const Line& line) const {
+    each_in_block(int(views.columns), [&](int column) {
+      const float2 value = line(column);
+      views(2 * pair, first_row + row, column) = value.x;
+      if (2 * pair + 1 < views.frames) views(2 * pair + 1, first_row + row, column) = value.y;
+    });
+  }
+};
 
 Index most_paired_rows(const PaganinPlan& plan, const Shape& most) {
   const Index fitting = samples_per_step(Backend::cuda) / (2 * most[1] * plan.row.padded);
   // Where memory is short the part is small, and the step must shrink with it.
-  return round_up(most[1] * std::clamp<Index>(fitting, 1, ceil_div(most[0], 16)), transform_sizes);
+  return most[1] * std::clamp<Index>(fitting, 1, ceil_div(most[0], 16));
 }
 
 class Retriever final : public PhaseRetriever {
@@ -79,32 +81,32 @@ class Retriever final : public PhaseRetriever {
   Retriever(const PaganinPlan& plan, const Shape& most, Layout& layout)
       : plan_(plan),
         most_rows_(most_paired_rows(plan, most)),
-        transform_(plan.row, most_rows_, layout),
+        transform_(plan.row.padded, most_rows_, layout),
         taps_(layout.table(plan.taps)),
-        retrieved_(layout.zeroed<float2>(most_rows_ * plan.row.padded)) {}
+        spectra_(layout.scratch<float2>(most_rows_ * plan.row.padded)),
+        retrieved_(layout.scratch<float2>(most_rows_ * plan.row.padded)) {}
 
   void apply(View3<float> frames, const Range& rows, Workspace& workspace) const override {
-    const auto capacity = [&](Index paired_rows) { return round_up(paired_rows, most_rows_ / transform_sizes); };
+    const PairedRows spectra{workspace[spectra_], int(frames.rows), plan_.row.padded};
     const PairedRows retrieved{workspace[retrieved_], int(rows.size()), plan_.row.padded};
     const Index step = 2 * (most_rows_ / frames.rows);
     for (Index first = 0; first < frames.frames; first += step) {
       const View3<float> views = frames_of(frames, {first, std::min(first + step, frames.frames)});
       const Index pairs = ceil_div(views.frames, 2);
-      const PairedRows spectra = transform_.forward(int(views.frames), int(views.rows), capacity(pairs * views.rows),
-                                                    Transmission{views, plan_.input}, workspace);
+      const PaddedPairs<Transmission> load{{views, plan_.input}, plan_.row, int(views.frames)};
+      transform_.run<Direction::forward>({pairs, views.rows}, load, spectra, workspace);
       const Convolution convolution{spectra, retrieved, int(rows.begin), workspace[taps_], int(plan_.halo)};
       for_each_index(workspace.queue(), pairs * convolution.tiles() * retrieved.length, convolution);
-      gpu_queue(workspace.queue())
-          .fft(retrieved.data, retrieved.length, capacity(pairs * rows.size()), Direction::inverse);
-      unpack(retrieved, int(rows.begin), views, workspace.queue());
+      transform_.run<Direction::inverse>({pairs, rows.size()}, retrieved, Unpacked{views, int(rows.begin)}, workspace);
     }
   }
 
  private:
   const PaganinPlan& plan_;
   Index most_rows_;
-  RowTransform transform_;
+  LineTransform transform_;
   Slot<const float> taps_;
+  Slot<float2> spectra_;
   Slot<float2> retrieved_;
 };
 

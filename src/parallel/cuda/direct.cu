@@ -62,8 +62,7 @@ class Direct final : public Backprojector {
         use_half_(plan.precision == Precision::standard && plan.columns >= least_half_columns),
         bins_(direct_bins(plan)),
         views_per_add_(views_per_step(depth, Index{oversample_} * plan.row.padded, views_)),
-        rows_(plan.row, views_per_add_ / 2 * depth, layout),
-        filter_(plan.response, oversample_, views_per_add_ / 2 * depth, layout),
+        filter_(plan.row, plan.response, oversample_, views_per_add_ / 2 * depth, layout),
         table_(layout.table(direct_views(plan))),
         peaks_(layout.scratch<unsigned>(direct_depth)),
         filtered_(layout.scratch<float>(depth * views_ * bins_ * oversample_)),
@@ -74,9 +73,8 @@ class Direct final : public Backprojector {
 
   void add(View3<const float> line_integrals, Index first_view, Workspace& workspace) const override {
     if (first_view == 0) workspace.queue().zero(workspace[peaks_], direct_depth * Index{sizeof(unsigned)});
-    const Index capacity = views_per_add_ / 2 * line_integrals.rows;
-    const PairedRows spectra = rows_.forward(line_integrals, capacity, workspace);
-    const PairedRows rows = filter_.apply(spectra, int(line_integrals.frames), capacity, workspace);
+    const PairedRows rows =
+        filter_.apply(int(line_integrals.frames), int(line_integrals.rows), line_integrals, workspace);
     View3<float> kept = filtered(line_integrals.rows, workspace);
     kept.data = kept.row(0, first_view);
     kept.rows = line_integrals.frames;
@@ -112,7 +110,6 @@ class Direct final : public Backprojector {
   bool use_half_;
   Index bins_;  ///< Kept of each filtered row, before oversampling.
   Index views_per_add_;
-  RowTransform rows_;
   RowFilter filter_;
   Slot<const DirectView> table_;
   Slot<unsigned> peaks_;

@@ -1,13 +1,11 @@
 // A warp sums one 4 x 4 tile of the grid from the samples near it: no atomics, and the same bits on every run.
-// Its lanes first take a ray each and count its samples, then a sample each and weigh it, then a slice each and add.
-// With fewer than 32 slices, groups of lanes share out the samples.
+// Its lanes first take a ray each and count its samples, then a sample each and weigh it, and then add them up.
 #include "device/cuda/launch.cuh"
-#include "parallel/cuda/gather.cuh"
+#include "parallel/cuda/tile_sums.cuh"
 
 namespace raymill::cuda {
 namespace {
 
-constexpr int tile = gather_tile;
 constexpr float tile_middle = 0.5F * (tile - 1);
 constexpr int warps = 8;
 constexpr int patch_x = 2 * tile;  // The cells that a block's warps cover together.
@@ -21,57 +19,11 @@ struct BlockMap {
   int patches_across;
 };
 
-struct WeighedSamples {
-  float4 along_x[32];
-  float4 along_y[32];
-  uint2 place[32];  ///< The sample's number, and the sign bit that conjugates it.
-};
-
-struct TileSums {
-  float2 cell[tile][tile];
-
-  template <class Visit>
-  __device__ void each(Visit visit) {
-#pragma unroll
-    for (int i = 0; i < tile * tile; ++i) visit(i, cell[i / tile][i % tile]);
-  }
-};
-
 __device__ int from_centre_outwards(int i) { return i % 2 == 0 ? i / 2 : -(i + 1) / 2; }
 
 __device__ float4 spread_over_tile(const Gridding& gridding, float offset) {
   return {spread_at(gridding, offset + 1.5F), spread_at(gridding, offset + 0.5F), spread_at(gridding, offset - 0.5F),
           spread_at(gridding, offset - 1.5F)};
-}
-
-template <int Lanes>
-__device__ void add_samples(const WeighedSamples& samples, int count, const float2* __restrict__ polar,
-                            TileSums& sums) {
-  constexpr int groups = 32 / Lanes;
-  constexpr int in_flight = Lanes < 4 ? Lanes : 4;
-  const int lane = int(threadIdx.x) % 32;
-  for (int first = 0; first < count; first += in_flight * groups) {
-    float2 values[in_flight];
-    unsigned signs[in_flight];
-#pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
-      const uint2 place = samples.place[first + i * groups + lane / Lanes];
-      values[i] = __ldg(polar + lane % Lanes + std::size_t(place.x) * Lanes);
-      signs[i] = place.y;
-    }
-#pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
-      const float4 x4 = samples.along_x[first + i * groups + lane / Lanes];
-      const float4 y4 = samples.along_y[first + i * groups + lane / Lanes];
-      const float along_x[] = {x4.x, x4.y, x4.z, x4.w};
-      const float along_y[] = {y4.x, y4.y, y4.z, y4.w};
-      const float2 value{values[i].x, __uint_as_float(__float_as_uint(values[i].y) ^ signs[i])};
-      sums.each([&](int cell, float2& sum) {
-        sum.x = fmaf(value.x * along_x[cell / tile], along_y[cell % tile], sum.x);
-        sum.y = fmaf(value.y * along_x[cell / tile], along_y[cell % tile], sum.y);
-      });
-    }
-  }
 }
 
 __device__ int running_total(int value) {
@@ -94,9 +46,9 @@ __device__ int lane_holding(int number, int total) {
 }
 
 /// Adds every `sharers`th ray near the tile whose middle is (x, y), from ray `share` on.
-template <int Lanes>
+template <class Sums>
 __device__ void add_rays(const Gather& job, float x, float y, int share, int sharers, WeighedSamples& samples,
-                         TileSums& sums) {
+                         Sums& sums) {
   const Gridding& gridding = job.gridding;
   const int lane = int(threadIdx.x) % 32;
   const float reach = gridding.half_width + tile_middle;
@@ -117,8 +69,8 @@ __device__ void add_rays(const Gather& job, float x, float y, int share, int sha
       const unsigned sample = unsigned(ray.view) * unsigned(gridding.samples) + unsigned(abs(k));
       // The samples then travel while their weights are worked out.
 #pragma unroll
-      for (int line = 0; line < Lanes; line += 16) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(job.polar + std::size_t(sample) * Lanes + line));
+      for (int line = 0; line < Sums::lanes; line += 16) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(job.polar + std::size_t(sample) * Sums::lanes + line));
       }
       const float4 along_x = spread_over_tile(gridding, offset_of(float(k), ray.x, ray.x_rest, x));
       __syncwarp();
@@ -126,46 +78,31 @@ __device__ void add_rays(const Gather& job, float x, float y, int share, int sha
       samples.along_y[lane] = spread_over_tile(gridding, offset_of(float(k), ray.y, ray.y_rest, y));
       samples.place[lane] = {sample, unsigned(k) & 0x80000000U};
       __syncwarp();
-      add_samples<Lanes>(samples, min(count - first, 32), job.polar, sums);
+      sums.add(samples, min(count - first, 32), job.polar);
     }
   }
 }
 
 /// Leaves the block's total in its first warp.
-__device__ void add_across_warps(TileSums& sums) {
-  __shared__ float2 passed[tile * tile][32];
+template <int Count>
+__device__ void add_across_warps(float2 (&sums)[Count]) {
+  __shared__ float2 passed[Count][32];
   const int lane = int(threadIdx.x) % 32;
   const int warp = int(threadIdx.x) / 32;
   for (int giver = warps - 1; giver > 0; --giver) {
-    if (warp == giver) sums.each([&](int cell, float2& sum) { passed[cell][lane] = sum; });
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (warp == giver) passed[i][lane] = sums[i];
+    }
     __syncthreads();
-    if (warp == giver - 1) {
-      sums.each([&](int cell, float2& sum) { sum = {sum.x + passed[cell][lane].x, sum.y + passed[cell][lane].y}; });
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (warp == giver - 1) sums[i] = {sums[i].x + passed[i][lane].x, sums[i].y + passed[i][lane].y};
     }
   }
 }
 
-template <int Lanes>
-__device__ void store_tile(const Gather& job, int x0, int y0, TileSums& sums) {
-#pragma unroll
-  for (int step = Lanes; step < 32; step *= 2) {
-    sums.each([&](int /*cell*/, float2& sum) {
-      sum.x += __shfl_down_sync(all_lanes, sum.x, step);
-      sum.y += __shfl_down_sync(all_lanes, sum.y, step);
-    });
-  }
-  const int slice = int(threadIdx.x) % 32;
-  if (slice >= job.cells.frames) return;
-#pragma unroll
-  for (int x = 0; x < tile; ++x) {
-    const float2* row = sums.cell[x];
-    auto* to = reinterpret_cast<float4*>(&job.cells(slice, x0 + x, y0 < 0 ? y0 + job.gridding.grid : y0));
-    to[0] = {row[0].x, row[0].y, row[1].x, row[1].y};
-    to[1] = {row[2].x, row[2].y, row[3].x, row[3].y};
-  }
-}
-
-template <int Lanes>
+template <class Sums>
 __global__ __launch_bounds__(32 * warps, 3) void gather_tiles(Gather job, BlockMap map) {
   __shared__ WeighedSamples samples[warps];
   const int warp = int(threadIdx.x) / 32;
@@ -185,31 +122,37 @@ __global__ __launch_bounds__(32 * warps, 3) void gather_tiles(Gather job, BlockM
   }
 
   // The grid is periodic, so a tile at its edge also lies just beyond the opposite one.
-  TileSums sums{};
+  Sums sums{};
   const auto period = float(job.gridding.grid);
 #pragma unroll 1
   for (int image = 0; image < 3; ++image) {
     const float x = float(x0) + tile_middle - (image == 1 ? period : 0);
     const float y = float(y0) + tile_middle - (image == 2 ? copysignf(period, float(y0)) : 0);
-    add_rays<Lanes>(job, x, y, shared_tile ? warp : 0, shared_tile ? warps : 1, samples[warp], sums);
+    add_rays(job, x, y, shared_tile ? warp : 0, shared_tile ? warps : 1, samples[warp], sums);
   }
-  if (shared_tile) add_across_warps(sums);
-  if (!shared_tile || warp == 0) store_tile<Lanes>(job, x0, y0, sums);
+  if (shared_tile) add_across_warps(sums.values);
+  if (!shared_tile || warp == 0) sums.store(job.cells, x0, y0 < 0 ? y0 + job.gridding.grid : y0);
+}
+
+template <int Lanes>
+auto kernel_for(int capability) {
+  return generation_of(capability) == Generation::turing ? gather_tiles<PlainSums<Lanes>>
+                                                         : gather_tiles<TensorSums<Lanes>>;
 }
 
 }  // namespace
 
-void gather(const Gather& job, int lanes, Queue& queue) {
+void gather(const Gather& job, int lanes, int capability, Queue& queue) {
   const int edge = job.gridding.grid / 2;
   const int crowded = crowded_cells(job.gridding);
   const BlockMap map{crowded, 2 * (crowded / tile) * (crowded / tile), int(ceil_div(half_grid(job.gridding), patch_x))};
   const Index patches = 2 * ceil_div(edge, patch_y) * map.patches_across;
-  const auto kernel = lanes == 1    ? gather_tiles<1>
-                      : lanes == 2  ? gather_tiles<2>
-                      : lanes == 4  ? gather_tiles<4>
-                      : lanes == 8  ? gather_tiles<8>
-                      : lanes == 16 ? gather_tiles<16>
-                                    : gather_tiles<32>;
+  const auto kernel = lanes == 1    ? gather_tiles<PlainSums<1>>
+                      : lanes == 2  ? gather_tiles<PlainSums<2>>
+                      : lanes == 4  ? gather_tiles<PlainSums<4>>
+                      : lanes == 8  ? kernel_for<8>(capability)
+                      : lanes == 16 ? kernel_for<16>(capability)
+                                    : kernel_for<32>(capability);
   launch(queue, {dim3(map.crowded_blocks + patches), dim3(32 * warps)}, kernel, job, map);
 }
 

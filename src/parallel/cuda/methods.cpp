@@ -12,7 +12,7 @@ std::vector<Index> parallel_depths(const ParallelPlan& plan) {
 std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& device,
                                                   Layout& layout) {
   return plan.method == Method::direct ? make_direct(plan, depth, capability_of(device), layout)
-                                       : make_fourier(plan, depth, layout);
+                                       : make_fourier(plan, depth, capability_of(device), layout);
 }
 
 }  // namespace raymill::cuda

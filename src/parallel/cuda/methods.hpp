@@ -8,7 +8,7 @@ namespace raymill::cuda {
 inline constexpr int fourier_depth = 32;
 inline constexpr int direct_depth = 64;
 
-std::unique_ptr<Backprojector> make_fourier(const ParallelPlan& plan, Index depth, Layout& layout);
+std::unique_ptr<Backprojector> make_fourier(const ParallelPlan& plan, Index depth, int capability, Layout& layout);
 std::unique_ptr<Backprojector> make_direct(const ParallelPlan& plan, Index depth, int capability, Layout& layout);
 
 }  // namespace raymill::cuda

@@ -75,7 +75,11 @@ __kernel IN_GROUPS void to_lines(RM_VIEW(const float2, cells), int size, RM_VIEW
     const int k = first_k + i % 32;
     const int pair = i / 32;
     if (2 * k > grid || first_y + 2 * pair >= size) continue;
-    join(turned[i % 32][2 * pair], turned[i % 32][2 * pair + 1], k, grid, RM_ROW(lines, slice, first_y / 2 + pair));
+    const float2 even = turned[i % 32][2 * pair];
+    const float2 odd = turned[i % 32][2 * pair + 1];
+    __global float2* line = RM_ROW(lines, slice, first_y / 2 + pair);
+    line[k] = joined(even, odd, k, grid);
+    if (k > 0) line[grid - k] = joined(even, odd, grid - k, grid);
   }
 }
 
