@@ -9,7 +9,7 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL blosc>=1.16 liblz4 libz
 
 raymill_layer(io
   SOURCES canvas.cpp dxchange_writer.cpp file.cpp npy.cpp png.cpp raw_array.cpp scan.cpp volume.cpp
-          hdf5/codecs.cpp hdf5/shuffles.cpp
+          hdf5/block_map.cpp hdf5/codecs.cpp hdf5/shuffles.cpp
           hdf5/chunks.cpp hdf5/data_set.cpp hdf5/filters.cpp hdf5/library.cpp hdf5/reader.cpp hdf5/writer.cpp
           frame_series.cpp hdf5/virtual_set.cpp
           read/angle_text.cpp read/angles.cpp read/esrf.cpp read/facts.cpp read/folder.cpp read/formats.cpp

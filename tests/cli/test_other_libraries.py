@@ -123,6 +123,41 @@ def test_a_chunk_that_ends_early_is_named(scan, name, filters):
     refused("recon packed.h5 -o rec.npy", saying=["packed.h5", "damaged", "(30, 0, 0)"])
 
 
+ANY_VALUES = "--values line-integrals --angles 0:180 --center 205"
+
+
+def large_chunks(chunks, dtype, filters):
+    values = np.random.default_rng(1).poisson(np.linspace(1, 900, 333)[:, None], (4, 333, 411)).astype(dtype)
+    values[:, 100:200] = 7  # Blocks then differ greatly in their stored sizes.
+    with h5py.File("packed.h5", "w") as file:
+        file.create_dataset("exchange/data", data=values, chunks=chunks, **filters)
+    return values
+
+
+@pytest.mark.parametrize(
+    ("chunks", "dtype", "filters"),
+    [
+        ((1, 333, 411), "<u2", hdf5plugin.Bitshuffle()),
+        ((3, 201, 301), ">u4", hdf5plugin.Bitshuffle(nelems=40, cname="zstd")),
+        ((1, 333, 411), "<f4", hdf5plugin.Bitshuffle(nelems=100_000)),
+    ],
+)
+def test_any_rows_of_large_bitshuffled_chunks_are_read_alone(chunks, dtype, filters):
+    np.save("plain.npy", large_chunks(chunks, dtype, filters))
+    for rows in ("0:1", "90:110", "195:235", "332:333"):
+        for name in ("packed.h5", "plain.npy"):
+            raymill("recon", name, ANY_VALUES, f"--rows {rows} --overwrite -o from-{name}.npy")
+        np.testing.assert_array_equal(np.load("from-packed.h5.npy"), np.load("from-plain.npy.npy"))
+
+
+def test_a_large_bitshuffled_chunk_that_ends_early_is_named():
+    large_chunks((1, 333, 411), "<u2", hdf5plugin.Bitshuffle())
+    with h5py.File("packed.h5", "r+") as file:
+        data = file["exchange/data"].id
+        data.write_direct_chunk((2, 0, 0), data.read_direct_chunk((2, 0, 0))[1][:20_000])
+    refused("recon packed.h5", ANY_VALUES, "--rows 320: -o rec.npy", saying=["damaged", "(2, 0, 0)"])
+
+
 def test_a_missing_plugin_is_named(scan):
     compress(scan, (1, 5, 64), **hdf5plugin.BZip2())
     without = {**os.environ, "HDF5_PLUGIN_PATH": str(Path.cwd())}

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "io/cells.hpp"
+#include "io/hdf5/block_map.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -72,7 +73,12 @@ class ChunkSource final : public Source {
 
   [[nodiscard]] Shape shape() const override { return set_.values.shape; }
   [[nodiscard]] DataType type() const override { return set_.values.type; }
-  [[nodiscard]] Shape unit() const override { return reads_in_part() ? Shape{1, 1, 1} : unit_of(set_); }
+  [[nodiscard]] Shape unit() const override {
+    const Shape chunk = unit_of(set_);
+    if (!decodes_in_part()) return reads_in_part() ? Shape{1, 1, 1} : chunk;
+    const Index least = std::max<Index>(chunk_bytes(set_) / BlockMap::marks, Bitshuffle::default_block_bytes);
+    return {1, std::min(Index(std::bit_ceil(std::uint64_t(ceil_div(least, row_bytes())))), chunk[1]), chunk[2]};
+  }
 
   void read(const Box& box, const Array& into) const override {
     Buffers buffers;
@@ -86,7 +92,9 @@ class ChunkSource final : public Source {
       }
       const bool fits = part == chunk && is_dense(target);
       const Room place = fits ? Room(address_of(target, 0, 0), chunk_bytes(set_)) : Room();
-      if (const std::byte* values = decode(chunk, buffers, place); values != place.data()) {
+      if (part != chunk && decodes_in_part() && place_of(chunk).skipped_filters == 0) {
+        decode_part(chunk, relative_to(part, chunk), buffers.data, target);
+      } else if (const std::byte* values = decode(chunk, buffers, place); values != place.data()) {
         copy_array(crop(ConstArray{values, type(), set_.chunk}, relative_to(part, chunk)), target);
       }
       if (set_.values.big_endian) swap_bytes(target);
@@ -99,9 +107,18 @@ class ChunkSource final : public Source {
     Index offset = 0;
     hsize_t bytes = 0;
     unsigned skipped_filters = 0;  ///< A bit for each.
+    std::unique_ptr<BlockMap> blocks;
   };
 
   [[nodiscard]] bool reads_in_part() const { return filters_.empty() && !places_.empty(); }
+
+  /// Small chunks would not repay their maps.
+  [[nodiscard]] bool decodes_in_part() const {
+    constexpr Index least_bytes = Index{256} << 10;
+    return filters_.size() == 1 && filters_[0].chains_blocks && !places_.empty() && chunk_bytes(set_) >= least_bytes;
+  }
+
+  [[nodiscard]] Index row_bytes() const { return set_.chunk[2] * bytes_of(type()); }
 
   const Place& place_of(const Box& chunk) const {
     const Shape grid = grid_of(set_);
@@ -118,6 +135,10 @@ class ChunkSource final : public Source {
              set_.name);
     if (!lies_in_file(address, place.bytes)) reject_damaged(chunk);
     place.offset = static_cast<Index>(address);
+    if (decodes_in_part()) {
+      const Range stored{place.offset, place.offset + Index(place.bytes)};
+      place.blocks = std::make_unique<BlockMap>(set_.file, stored, chunk_bytes(set_));
+    }
     place.is_known = true;
     return place;
   }
@@ -161,6 +182,19 @@ class ChunkSource final : public Source {
     }
     if (std::ssize(bytes) != chunk_bytes(set_)) reject_damaged(chunk);
     return bytes.data();
+  }
+
+  /// `part` is relative to the chunk.
+  void decode_part(const Box& chunk, const Box& part, Buffer& values, const Array& into) const {
+    for (Index frame = 0; frame < part[0].size(); ++frame) {
+      const Index first = ((part[0].begin + frame) * set_.chunk[1] + part[1].begin) * row_bytes();
+      const auto excerpt = place_of(chunk).blocks->excerpt({first, first + part[1].size() * row_bytes()});
+      if (!excerpt || !filters_[0].undo(excerpt->stored, values.resize(excerpt->decoded.size()))) reject_damaged(chunk);
+      const ConstArray rows{
+          &values.bytes()[first - excerpt->decoded.begin], type(), {1, part[1].size(), set_.chunk[2]}};
+      const Box frame_of_part{Range{frame, frame + 1}, {0, part[1].size()}, {0, part[2].size()}};
+      copy_array(crop(rows, {Range{0, 1}, frame_of_part[1], part[2]}), crop(into, frame_of_part));
+    }
   }
 
   [[noreturn]] void reject_damaged(const Box& chunk) const {

@@ -33,11 +33,7 @@ struct Blocks {
     return all.first(bytes);
   }
 
-  std::size_t take_number(std::size_t bytes) {
-    std::size_t number = 0;
-    for (const std::byte digit : take(bytes)) number = number * 256 + std::to_integer<std::size_t>(digit);
-    return number;
-  }
+  std::size_t take_number(std::size_t bytes) { return big_endian_number(take(bytes)); }
 
   Stored next() { return take(take_number(4)); }
 };
@@ -52,8 +48,7 @@ bool fill_from_lz4(Stored in, Room out) {
 /// no byte of a plane, and are stored as they are.
 template <class PlanesOf>
 Decoded join_blocks(Blocks& blocks, Room out, std::size_t value_bytes, PlanesOf planes_of) {
-  constexpr std::size_t default_block_bytes = 8192;
-  const std::size_t block_bytes = blocks.block_bytes > 0 ? blocks.block_bytes : default_block_bytes;
+  const std::size_t block_bytes = blocks.block_bytes > 0 ? blocks.block_bytes : Bitshuffle::default_block_bytes;
   if (blocks.total_bytes > out.size() || block_bytes % (8 * value_bytes) != 0) return std::nullopt;
   const std::size_t loose_bytes = blocks.total_bytes % (8 * value_bytes);
   const std::size_t shuffled_bytes = blocks.total_bytes - loose_bytes;
@@ -70,6 +65,12 @@ Decoded join_blocks(Blocks& blocks, Room out, std::size_t value_bytes, PlanesOf 
 }
 
 }  // namespace
+
+std::size_t big_endian_number(Stored digits) {
+  std::size_t number = 0;
+  for (const std::byte digit : digits) number = number * 256 + std::to_integer<std::size_t>(digit);
+  return number;
+}
 
 Decoded undo_gzip(Stored in, Room out) {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(

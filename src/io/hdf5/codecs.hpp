@@ -14,6 +14,8 @@ using Room = std::span<std::byte>;
 /// The start of the room, or part of what was stored. Nothing if the chunk is damaged or does not fit.
 using Decoded = std::optional<std::span<const std::byte>>;
 
+std::size_t big_endian_number(Stored digits);
+
 Decoded undo_gzip(Stored in, Room out);
 Decoded undo_zstd(Stored in, Room out);
 Decoded undo_blosc(Stored in, Room out);
@@ -23,6 +25,8 @@ Decoded undo_shuffle(Stored in, Room out, std::size_t value_bytes);
 
 struct Bitshuffle {
   enum Packing : std::uint8_t { none = 0, lz4 = 2, zstd = 3 };  ///< As the filter's parameters number them.
+
+  static constexpr std::size_t default_block_bytes = 8192;
 
   std::size_t value_bytes = 1;
   std::size_t block_values = 0;  ///< 0 for the default. A packed chunk states its own.
