@@ -115,9 +115,6 @@ Command as_job(Command command) {
 template <class Job>
 void present(const auto& engine, Job job, Presentation presentation, const std::stop_token& stop,
              const std::string& subject = {}) {
-  // The options do not name every image that a report could replace.
-  if (HogJob<Job> && !presentation.report.empty() && presentation.report.extension() != ".json")
-    throw InputError(fmt::format("--report {}: name a .json file", presentation.report.string()));
   const auto [overwrite, new_folder] = destination_of(job);
   const ReportFile report_file(presentation.report, all_options(job, presentation), overwrite, new_folder);
   Console console(presentation.quiet, subject);

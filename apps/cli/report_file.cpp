@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 #include <utility>
 
 #include "raymill/error.hpp"
+#include "raymill/whole_file.hpp"
 
 namespace raymill::cli {
 namespace {
@@ -42,6 +42,8 @@ ReportFile::ReportFile(fs::path path, const Options& options, bool overwrite, co
       refuse(path_, fmt::format("the job's {} uses this name; choose another", option.name));
     }
   }
+  // The options do not name every frame, data file or header that a report could replace.
+  if (strcasecmp(path_.extension().c_str(), ".json") != 0) refuse(path_, "name a .json file, not a folder or data");
   check_replaceable();
   const fs::path folder = fs::absolute(path_).parent_path();
   std::error_code ignored;
@@ -67,14 +69,11 @@ void ReportFile::check_replaceable() const {
 void ReportFile::write(std::string_view json) const {
   if (path_.empty()) return;
   check_replaceable();
-  const fs::path partial = fmt::format("{}.{}.partial", path_.string(), getpid());
-  std::ofstream file(partial);
-  file << json << '\n';
-  file.close();
-  if (file.good() && std::rename(partial.c_str(), path_.c_str()) == 0) return;
-  const std::string cause = std::generic_category().message(errno);
-  unlink(partial.c_str());
-  throw Error(fmt::format("the job is done, but its report {} could not be written: {}", path_.string(), cause));
+  try {
+    write_whole_file(path_, std::string(json) + '\n', overwrite_);
+  } catch (const Error& error) {
+    throw Error(fmt::format("the job is done, but its report {} is not: {}", path_.string(), error.what()));
+  }
 }
 
 }  // namespace raymill::cli

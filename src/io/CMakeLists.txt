@@ -1,4 +1,4 @@
-find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C GLOBAL)
 find_package(JPEG REQUIRED GLOBAL)
 find_package(PNG REQUIRED GLOBAL)
 find_package(pugixml REQUIRED GLOBAL)
@@ -11,7 +11,7 @@ raymill_layer(io
   SOURCES canvas.cpp dxchange_writer.cpp file.cpp npy.cpp png.cpp raw_array.cpp scan.cpp volume.cpp
           hdf5/block_map.cpp hdf5/codecs.cpp hdf5/shuffles.cpp
           hdf5/chunks.cpp hdf5/data_set.cpp hdf5/filters.cpp hdf5/library.cpp hdf5/reader.cpp hdf5/writer.cpp
-          frame_series.cpp hdf5/virtual_set.cpp
+          frame_series.cpp hdf5/stored_values.cpp hdf5/virtual_set.cpp input_watch.cpp
           read/angle_text.cpp read/angles.cpp read/esrf.cpp read/facts.cpp read/folder.cpp read/formats.cpp
           read/hdf5_contents.cpp read/hdf5_scan.cpp read/image_keys.cpp read/listing.cpp read/orient.cpp
           read/outputs.cpp read/selection.cpp read/settings.cpp read/shifts.cpp read/text.cpp read/views.cpp
@@ -20,7 +20,7 @@ raymill_layer(io
           read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp
           write/destination.cpp write/journal.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
           write/arrays.cpp write/edf.cpp write/halve.cpp write/metaimage.cpp write/shared_file.cpp write/slice_files.cpp
-          write/preview.cpp write/preview_picture.cpp
+          write/disk.cpp write/moves.cpp write/preview.cpp write/preview_picture.cpp
           write/statistics.cpp write/tiff.cpp write/vol.cpp write/zarr.cpp write/zarr_array.cpp
   USES raymill_core)
 target_link_libraries(raymill_io PRIVATE HDF5::HDF5 PkgConfig::libdeflate PNG::PNG nlohmann_json::nlohmann_json)

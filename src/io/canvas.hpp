@@ -1,4 +1,4 @@
-// A grey picture to draw slices and labels on, for `write_png`.
+// A grey picture to draw slices and labels on, for `png_of`.
 #pragma once
 
 #include <cstdint>

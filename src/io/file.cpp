@@ -39,7 +39,9 @@ ssize_t move_all(Call call, int descriptor, Index offset, std::span<iovec> piece
 
 File File::open(const std::filesystem::path& path) {
   // Without O_NONBLOCK, opening a pipe waits for its writer.
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  // With it, a file that Samba or NFS has leased to a client is refused, instead of being called back.
+  if (descriptor < 0 && errno == EWOULDBLOCK) descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) reject("cannot open {}: {}", path.string(), last_error());
   File file(path, descriptor);
   struct stat status{};

@@ -5,16 +5,15 @@
 #include <string>
 
 #include "core/fail.hpp"
-#include "io/write/staging.hpp"
 #include "raymill/hog.hpp"
 
 namespace raymill {
 
-void write_png(const std::filesystem::path& path, View3<const std::uint8_t> grey, bool overwrite) {
-  write_png(path, ImageView{grey.data, grey.columns, grey.rows, 1, grey.row_stride}, overwrite);
+std::string png_of(View3<const std::uint8_t> grey) {
+  return png_of(ImageView{grey.data, grey.columns, grey.rows, 1, grey.row_stride});
 }
 
-void write_png(const std::filesystem::path& path, const ImageView& pixels, bool overwrite) {
+std::string png_of(const ImageView& pixels) {
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(pixels.width),
                   .height = static_cast<png_uint_32>(pixels.height),
@@ -24,12 +23,10 @@ void write_png(const std::filesystem::path& path, const ImageView& pixels, bool 
   std::string bytes(size, '\0');
   const auto stride = static_cast<png_int_32>(pixels.row_stride);
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data, stride, nullptr) == 0) {
-    fail("cannot write {}: {}", path.string(), static_cast<const char*>(image.message));
+    fail("cannot make a PNG of {}x{} pixels: {}", pixels.width, pixels.height, static_cast<const char*>(image.message));
   }
   bytes.resize(size);
-  Staging staging(file_destination(path, std::ssize(bytes)), overwrite);
-  write_file(staging.file(), bytes);
-  staging.publish();
+  return bytes;
 }
 
 }  // namespace raymill

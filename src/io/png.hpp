@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <string>
 
 #include "core/view.hpp"
 
@@ -9,10 +9,10 @@ namespace raymill {
 
 struct ImageView;
 
-/// Writes the first frame of `grey`, whole or not at all.
-void write_png(const std::filesystem::path& path, View3<const std::uint8_t> grey, bool overwrite);
+/// The bytes of a file with the first frame of `grey`.
+std::string png_of(View3<const std::uint8_t> grey);
 
 /// The same for a grey or BGR image on the host.
-void write_png(const std::filesystem::path& path, const ImageView& pixels, bool overwrite);
+std::string png_of(const ImageView& pixels);
 
 }  // namespace raymill

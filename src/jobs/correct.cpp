@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/view.hpp"
+#include "io/input_watch.hpp"
 #include "jobs/arrays.hpp"
 #include "jobs/correct_pass.hpp"
 #include "jobs/data.hpp"
@@ -68,6 +69,7 @@ MakeOutput as_sinograms(const MakeOutput& make) {
 CorrectReport correct_scan(const Engine& engine, Scan scan, const MakeOutput& make_result, const ReconJob& own,
                            const Control& control, const Stopwatch& watch) {
   const Scan open = ready_for_steps(std::move(scan), own);
+  const InputWatch inputs = watch_of(open, own.scan);
   Notes notes{open.facts, open.warnings};
   Preprocessing steps = plan_for(open, own, notes);
   const Range rows = binned_rows(own, steps);
@@ -96,6 +98,7 @@ CorrectReport correct_scan(const Engine& engine, Scan scan, const MakeOutput& ma
     const PassResult done = runner.run(*pass, *open.projections, *sink, choice.devices, "correcting",
                                        steps.needs_all_views() ? "rows" : "views");
     if (control.stop.stop_requested()) throw Cancelled();
+    inputs.require_unchanged();
     report.dead_pixels = steps.correction.dead_pixels;
     report.repaired_samples = done.counts.repaired_samples;
     report.clipped_samples = done.counts.clipped_samples;

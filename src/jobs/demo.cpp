@@ -8,6 +8,7 @@
 #include "io/png.hpp"
 #include "io/scan.hpp"
 #include "raymill/simulate.hpp"
+#include "raymill/whole_file.hpp"
 #include "simulate/parallel_scene.hpp"
 
 namespace raymill {
@@ -62,7 +63,7 @@ void draw(const std::filesystem::path& path, const Slice& truth, const Slice& sl
       picture(0, row, 2 * side + column) = grey(slice(0, row, column) - truth(0, row, column) + white / 2);
     }
   }
-  write_png(path, picture, true);
+  write_whole_file(path, png_of(picture), true);
 }
 
 }  // namespace

@@ -211,7 +211,7 @@ HogReport detect_objects(const Engine& engine, const HogDetectJob& job, const Co
                         rows += cells_of(name, detection.box, detection.score) + '\n';
                       table.put(image, std::move(rows));
                       total += std::ssize(found);
-                      if (pictures) write_png(pictures->file(image), annotated(picture, found).view(), false);
+                      if (pictures) write_file(pictures->file(image), png_of(annotated(picture, found).view()));
                     });
   table.close();
   stream.report().detections = total;

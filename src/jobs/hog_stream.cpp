@@ -149,6 +149,9 @@ void HogStream::count_resized() {
 HogReport HogStream::publish(std::initializer_list<Staging*> outputs, const std::filesystem::path& name) {
   if (control_.stop.stop_requested()) throw Cancelled();
   for (Staging* output : outputs) {
+    if (output != nullptr) output->prepare();
+  }
+  for (Staging* output : outputs) {
     if (output != nullptr) output->publish();
   }
   report_.output = name;

@@ -11,6 +11,7 @@
 #include "core/memory_io.hpp"
 #include "core/text.hpp"
 #include "device/pool.hpp"
+#include "io/input_watch.hpp"
 #include "io/write/preview.hpp"
 #include "jobs/arrays.hpp"
 #include "jobs/center.hpp"
@@ -85,6 +86,7 @@ class Recon {
         const Stopwatch& watch)
       : sitting_(sitting),
         scan_(std::move(scan)),
+        inputs_(watch_of(scan_, job.scan)),
         job_(job),
         control_(control),
         watch_(watch),
@@ -128,6 +130,7 @@ class Recon {
   }
 
   void check_output(const std::filesystem::path& path) {
+    if (!job_.cone.grid.like.empty()) scan_.files.push_back(job_.cone.grid.like);
     if (!job_.preview.empty()) check_preview(job_.preview, path, job_.run.overwrite, scan_.files);
     const std::string lack = lack_of_room(scan_, job_, volume());
     if (!lack.empty() && !job_.dry_run) fail("{}", lack);
@@ -183,6 +186,7 @@ class Recon {
     record(write(volume(), assignment, runner_, [&](Sink& sink, const Assignment& own) {
       PassResult result = runner_.run(*pass, *source, sink, devices, "reconstructing", "slices", own);
       if (control_.stop.stop_requested()) throw Cancelled();
+      inputs_.require_unchanged();
       if (!sitting_.leads()) std::ranges::copy(choice.warnings, std::back_inserter(result.warnings));
       return result;
     }));
@@ -217,6 +221,7 @@ class Recon {
 
   Sitting& sitting_;
   Scan scan_;
+  InputWatch inputs_;
   ReconJob job_;  ///< With any centre that was found.
   const Control& control_;
   Stopwatch watch_;

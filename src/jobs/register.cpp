@@ -8,6 +8,7 @@
 #include "device/backends.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "io/frames/frames.hpp"
+#include "io/input_watch.hpp"
 #include "io/words.hpp"
 #include "jobs/data.hpp"
 #include "jobs/register_base.hpp"
@@ -55,9 +56,11 @@ class Registration {
   }
 
   RegisterReport run(DevicePool& pool, const Stopwatch& watch) {
-    const RegisterOutputs outputs(job_, report_, stack_.files);
+    const InputWatch inputs(stack_.files);
+    if (data_.aligned && !job_.aligned.empty()) reject("the aligned frames can go to a file or an array, not to both");
+    RegisterOutputs outputs(job_, report_, stack_.files);
     announce();
-    std::unique_ptr<Sink> aligned = data_.aligned ? sink_of(data_.aligned, report_.shape, DataType::float32) : nullptr;
+    const auto aligned = data_.aligned ? sink_of(data_.aligned, report_.shape, DataType::float32) : nullptr;
     const Shape image{1, report_.shape[1], report_.shape[2]};
     const std::unique_ptr<Sink> mean_sink = data_.mean ? sink_of(data_.mean, image, DataType::float32) : nullptr;
     if (mean_sink && endpoint_of(*mean_sink).resident_on > on_host) reject("the mean must lie on the host");
@@ -72,8 +75,8 @@ class Registration {
       warn(warning);
     flag_wrapped(base, *stack_.source, holder_.get(), report_.shifts);
     count_flags();
-    if (!aligned) aligned = outputs.create_aligned();
-    const reg::Image mean = align(calibration, aligned.get(), mean_sink || !job_.mean.empty());
+    const reg::Image mean =
+        align(calibration, aligned ? aligned.get() : outputs.aligned(), mean_sink || !job_.mean.empty());
     if (mean_sink) mean_sink->write(whole(image), mean.array());
     if (job_.descan != Descan::none) {
       reg::remove_descan(report_.shifts, stack_.scan ? stack_.scan->columns : report_.shape[0],
@@ -82,12 +85,10 @@ class Registration {
     reg::turn_shifts(report_.shifts, job_.flip_y, job_.scan_rotation);
 
     if (control_.stop.stop_requested()) throw Cancelled();
+    inputs.require_unchanged();
     runner_.clock().time("finish", 1, 0, [&] {
       if (aligned) aligned->finish();
-      outputs.write_image(job_.mean, mean);
-      outputs.write_image(job_.save_base, reg::uncalibrated(base.image, calibration));
-      outputs.write_image(job_.save_repaired, repaired);
-      outputs.write_shifts();
+      outputs.finish(mean, reg::uncalibrated(base.image, calibration), repaired);
     });
     report_.stages = runner_.clock().stages();
     report_.seconds = watch.seconds();

@@ -8,7 +8,7 @@
 #include "core/fail.hpp"
 #include "io/read/listing.hpp"
 #include "io/volume.hpp"
-#include "io/write/staging.hpp"
+#include "io/words.hpp"
 #include "simulate/common.hpp"
 
 namespace raymill {
@@ -59,29 +59,36 @@ reg::Image map_of(const RegisterReport& report, float (*value)(const FrameShift&
 }
 
 RegisterOutputs::RegisterOutputs(const RegisterJob& job, const RegisterReport& report, std::span<const fs::path> inputs)
-    : job_(job), report_(report), provenance_(simulation_provenance(to_json(job))) {
+    : job_(job), report_(report) {
   if (!job.picture.empty() && extension_of(job.picture) != ".png") reject("--picture must name a .png file");
-  const Shape image{1, report.shape[1], report.shape[2]};
+  const std::string provenance = simulation_provenance(to_json(job));
+  const VolumeInfo maps{.shape = maps_shape(), .unit = maps_unit, .provenance = provenance};
+  const VolumeInfo frames{.shape = report.shape, .unit = image_unit, .provenance = provenance};
+  const VolumeInfo image{.shape = {1, report.shape[1], report.shape[2]}, .unit = image_unit, .provenance = provenance};
+  const VolumeInfo* const plain_file = nullptr;
+  if (!job.output.empty() && !is_image(job.output) && !is_one_of(extension_of(job.output), {".csv", ".h5", ".hdf5"})) {
+    reject("cannot write shifts to {}; name a .csv table, or .tif, .h5 or .npy maps", job.output.string());
+  }
+  std::vector<std::pair<fs::path, const VolumeInfo*>> wanted{{job.output, is_table(job.output) ? plain_file : &maps},
+                                                             {job.maps, &maps},
+                                                             {job.picture, plain_file},
+                                                             {job.aligned, &frames},
+                                                             {job.mean, &image},
+                                                             {job.save_base, &image},
+                                                             {job.save_repaired, &image}};
+  std::erase_if(wanted, [](const auto& output) { return output.first.empty(); });
   std::set<fs::path> taken;
-  for (const auto& [path, shape] : {std::pair{&job.output, maps_shape()},
-                                    {&job.maps, maps_shape()},
-                                    {&job.picture, Shape{}},
-                                    {&job.aligned, report.shape},
-                                    {&job.mean, image},
-                                    {&job.save_base, image},
-                                    {&job.save_repaired, image}}) {
-    if (path->empty()) continue;
-    std::error_code absent;
-    if (!taken.insert(fs::weakly_canonical(fs::absolute(*path), absent)).second) {
-      reject("two outputs are both named {}", path->string());
-    }
-    if (path == &job.picture || (path == &job.output && is_table(*path))) {
-      check_destination(file_destination(*path, report.shape[0] * row_bytes), job.run.overwrite, inputs);
-    } else if (path == &job.output && !is_image(*path) && extension_of(*path) != ".h5" &&
-               extension_of(*path) != ".hdf5") {
-      reject("cannot write shifts to {}; name a .csv table, or .tif, .h5 or .npy maps", path->string());
+  for (const auto& [path, info] : wanted) {
+    if (!taken.insert(folder_destination(path, 0).path).second) reject("two outputs are both named {}", path.string());
+    check_destination(
+        info == plain_file ? file_destination(path, report.shape[0] * row_bytes) : volume_destination(path, *info),
+        job.run.overwrite, inputs);
+  }
+  for (const auto& [path, info] : wanted) {
+    if (info == plain_file) {
+      files_.try_emplace(path, file_destination(path, 0), job.run.overwrite);
     } else {
-      check_volume(*path, {.shape = shape}, job.run.overwrite, inputs);
+      volumes_[path] = open_volume(path, *info, job.run.overwrite, Entry::fresh);
     }
   }
 }
@@ -91,38 +98,27 @@ Shape RegisterOutputs::maps_shape() const {
   return {std::ssize(map_layers), scan.rows, scan.columns};
 }
 
-std::unique_ptr<Sink> RegisterOutputs::create_aligned() const {
-  if (job_.aligned.empty()) return nullptr;
-  return create_volume(job_.aligned, {.shape = report_.shape, .unit = image_unit, .provenance = provenance_},
-                       job_.run.overwrite);
+Sink* RegisterOutputs::aligned() const { return job_.aligned.empty() ? nullptr : volumes_.at(job_.aligned).get(); }
+
+void RegisterOutputs::write_array(const fs::path& path, const ConstArray& array) const {
+  if (volumes_.contains(path)) volumes_.at(path)->write(whole(array.shape), array);
 }
 
-void RegisterOutputs::write_array(const fs::path& path, const ConstArray& array, const char* unit) const {
-  if (path.empty()) return;
-  const auto sink =
-      create_volume(path, {.shape = array.shape, .unit = unit, .provenance = provenance_}, job_.run.overwrite);
-  sink->write(whole(array.shape), array);
-  sink->finish();
-}
-
-void RegisterOutputs::write_image(const fs::path& path, const reg::Image& image) const {
-  write_array(path, image.array(), image_unit);
-}
-
-void RegisterOutputs::write_shifts() const {
+void RegisterOutputs::finish(const reg::Image& mean, const reg::Image& base, const reg::Image& repaired) {
   std::vector<float> layers;
   for (const auto value : map_layers) std::ranges::copy(map_of(report_, value).values, std::back_inserter(layers));
-  const ConstArray maps{.data = layers.data(), .shape = maps_shape()};
-  if (is_table(job_.output)) {
-    const std::string table = table_of(report_);
-    Staging staging(file_destination(job_.output, std::ssize(table)), job_.run.overwrite);
-    write_file(staging.file(), table);
-    staging.publish();
-  } else {
-    write_array(job_.output, maps, maps_unit);
+  for (const fs::path& path : {job_.output, job_.maps})
+    write_array(path, {.data = layers.data(), .shape = maps_shape()});
+  write_array(job_.mean, mean.array());
+  write_array(job_.save_base, base.array());
+  write_array(job_.save_repaired, repaired.array());
+  for (auto& [path, staging] : files_) {
+    write_file(staging.file(), is_table(path) ? table_of(report_) : png_of_shifts(report_));
+    staging.prepare();
   }
-  write_array(job_.maps, maps, maps_unit);
-  if (!job_.picture.empty()) draw_shifts(job_.picture, report_, job_.run.overwrite);
+  for (const auto& [path, volume] : volumes_) volume->prepare();
+  for (const auto& [path, volume] : volumes_) volume->finish();
+  for (auto& [path, staging] : files_) staging.publish();
 }
 
 }  // namespace raymill

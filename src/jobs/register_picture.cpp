@@ -85,7 +85,7 @@ void draw_track(Canvas& canvas, const Image& dy, const Image& dx) {
 
 }  // namespace
 
-void draw_shifts(const std::filesystem::path& path, const RegisterReport& report, bool overwrite) {
+std::string png_of_shifts(const RegisterReport& report) {
   std::array maps{map_of(report, [](const FrameShift& shift) { return shift.dy; }),
                   map_of(report, [](const FrameShift& shift) { return shift.dx; }),
                   map_of(report, [](const FrameShift& shift) { return shift.confidence; })};
@@ -101,7 +101,7 @@ void draw_shifts(const std::filesystem::path& path, const RegisterReport& report
     std::ranges::replace_if(maps[at].values, [](float value) { return std::isnan(value); }, float(range.low));
     canvas.draw(area, view_as<const float>(maps[at].array()), range);
   }
-  write_png(path, canvas.view(), overwrite);
+  return png_of(canvas.view());
 }
 
 }  // namespace raymill

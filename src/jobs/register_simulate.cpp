@@ -139,6 +139,7 @@ FrameSimulationReport simulate(const FrameSimulation& job, const Control& contro
   std::string text = "frame,dy,dx\n";
   for (Index at = 0; at < shape[0]; ++at) text += fmt::format("{},{:.6f},{:.6f}\n", at, shifts[at].dy, shifts[at].dx);
   write_file(table.file(), text);
+  table.prepare();
   sink->finish();
   table.publish();
   return {job.output, truth, shape, watch.seconds()};

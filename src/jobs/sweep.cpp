@@ -7,6 +7,7 @@
 #include "core/memory_io.hpp"
 #include "engine/crew.hpp"
 #include "engine/decoded.hpp"
+#include "io/input_watch.hpp"
 #include "jobs/provenance.hpp"
 #include "jobs/recon.hpp"
 #include "jobs/sweep_files.hpp"
@@ -89,6 +90,7 @@ Survey survey(const Scan& scan, const ReconJob& asked, const std::vector<double>
 Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, const Control& control,
                   CenterReport& report) {
   report.candidates = candidates_of(*job.sweep, scan.projections->shape()[2]);
+  const InputWatch inputs = watch_of(scan, job.recon.scan);
   Survey all = survey(scan, job.recon, report.candidates);
   SweepFiles files(job.recon.output, report.candidates, all.volumes, job.recon.run.overwrite, scan.files);
   DeviceRequest request = device_request(job.recon.run, control, 0);
@@ -122,6 +124,7 @@ Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, c
   }
   crew.report_end();
   crew.check();
+  inputs.require_unchanged();
   report.contact_sheet = files.finish();
   all.notes.facts.push_back(
       {"slice", std::to_string(all.jobs[all.jobs.size() / 2].rows->begin), job.recon.rows ? "--rows" : "the middle"});

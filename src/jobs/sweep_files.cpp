@@ -120,7 +120,7 @@ fs::path SweepFiles::finish() {
     canvas.label(x, y + gap, labels_[i], zoom);
     canvas.draw({x, y + caption, stretch * tile_[2], stretch * tile_[1]}, frames_of(tiles, {i, i + 1}), window);
   }
-  write_png(staging_.file(shape[0]), canvas.view(), false);
+  write_file(staging_.file(shape[0]), png_of(canvas.view()));
   staging_.publish();
   return folder_ / sheet_name;
 }

@@ -130,6 +130,7 @@ SimulationReport simulate(const ConeSimulation& job, const Control& control) {
   if (!fs::equivalent(xml_path, job.geometry, absent)) {
     xml_file.emplace(file_destination(xml_path, std::ssize(xml)), job.overwrite);
     write_file(xml_file->file(), xml);
+    xml_file->prepare();
   }
   const std::unique_ptr<Sink> sink = create_stack(job, stack_of(job, scene.views()));
   announce_simulation(*sink, control);

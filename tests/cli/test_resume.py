@@ -182,18 +182,6 @@ def test_an_empty_folder_is_filled_in_one_step(scan):
     assert "slice_" not in calls
 
 
-def test_only_a_job_worth_keeping_waits_for_the_disk(on_ram_disk, jobs):
-    """The journal's own syncs come before the note of the moves."""
-    job = [*jobs["parallel"], CPU, "-o rec.npy"]
-    tracing = "-e trace=syncfs,openat,/^rename"
-    assert "syncfs" not in traced(tracing, *job)[1].partition("publishing.draft")[2]
-    take_outputs()
-    assert kill_after(1, *job)
-    _, before, after = traced(tracing, *job)[1].rsplit("publishing.draft", 2)
-    assert "syncfs" in before
-    assert "syncfs" in after
-
-
 def test_a_cut_off_chunk_is_refused(on_ram_disk, jobs):
     job = [*jobs["parallel"], CPU, "-o rec.zarr"]
     assert kill_after(8, *job)

@@ -69,6 +69,19 @@ TEST_P(EveryFormat, ASecondJobIsRefusedAndHarmsNothing) {
   EXPECT_TRUE(fs::exists(first_file));
 }
 
+TEST_P(EveryFormat, AJobWhoseFolderWasRemovedHarmsNoOther) {
+  auto first = filled(path, true);
+  fs::remove_all(partial);
+  const auto second = filled(path, true);
+  EXPECT_THAT(refusal([&] { first->finish(); }), says("removed from"));
+  first.reset();
+  second->finish();
+  const auto third = filled(path, true);
+  fs::remove(partial / "new" / first_file.filename());
+  EXPECT_THAT(refusal([&] { third->finish(); }), says("removed from"));
+  EXPECT_TRUE(fs::exists(first_file));
+}
+
 TEST_P(EveryFormat, WhatAKilledJobLeftIsReplaced) {
   EXPECT_EXIT(
       {
@@ -79,8 +92,6 @@ TEST_P(EveryFormat, WhatAKilledJobLeftIsReplaced) {
   ASSERT_TRUE(fs::exists(partial));
   filled(path, false)->finish();
   EXPECT_FALSE(fs::exists(path.parent_path() / "rec/slice_00002.tif"));
-  save(partial, "stale");
-  filled(path, true)->finish();
   EXPECT_FALSE(fs::exists(partial));
 }
 
@@ -88,6 +99,12 @@ TEST_P(EveryFormat, SomeoneElsesPartialFolderIsKept) {
   save(partial / "notes.txt", "precious");
   EXPECT_THAT(refusal([&] { filled(path, true); }), says("in the way", "notes.txt"));
   EXPECT_THAT(names_in(partial), ElementsAre("notes.txt"));
+  fs::rename(partial / "notes.txt", partial / first_file.filename());
+  EXPECT_THAT(refusal([&] { filled(path, true); }), says("in the way", first_file.filename().string()));
+  fs::remove_all(partial);
+  save(partial, "a download");
+  EXPECT_THAT(refusal([&] { filled(path, true); }), says("in the way"));
+  EXPECT_EQ(load(partial), "a download");
 }
 
 TEST_P(EveryFormat, AnInputIsNeverReplaced) {

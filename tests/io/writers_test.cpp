@@ -7,6 +7,7 @@
 #include "io/png.hpp"
 #include "io/volume.hpp"
 #include "io/write/tiff_header.hpp"
+#include "raymill/whole_file.hpp"
 
 namespace raymill::test {
 namespace {
@@ -146,13 +147,13 @@ TEST(Png, HoldsTheGreyValues) {
   const fs::path path = folder / "slice.png";
   const std::array<std::uint8_t, 8> grey{0, 1, 2, 9, 253, 254, 255, 9};
   const View3<const std::uint8_t> view{grey.data(), 1, 2, 3, 8, 4};
-  write_png(path, view, false);
+  write_whole_file(path, png_of(view), false);
   png_image image{.version = PNG_IMAGE_VERSION};
   ASSERT_NE(png_image_begin_read_from_file(&image, path.c_str()), 0);
   std::vector<std::uint8_t> pixels(PNG_IMAGE_SIZE(image));
   ASSERT_NE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr), 0);
   EXPECT_THAT(pixels, ElementsAre(0, 1, 2, 253, 254, 255));
-  EXPECT_THAT(refusal([&] { write_png(path, view, false); }), says("--overwrite"));
+  EXPECT_THAT(refusal([&] { write_whole_file(path, png_of(view), false); }), says("--overwrite"));
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "io/frames/frames.hpp"
 #include "io/hdf5/data_set.hpp"
 #include "io/hdf5/reader.hpp"
+#include "io/hdf5/stored_values.hpp"
+#include "io/hdf5/virtual_set.hpp"
 
 namespace raymill {
 namespace {
@@ -16,11 +18,10 @@ using Lengths = std::array<hsize_t, 4>;
 /// Reads through H5Dread, a piece of one scan line at a time.
 class ScanSource final : public Source {
  public:
-  ScanSource(Id set, std::string name, const RawLayout& values, Index line)
-      : set_(std::move(set)), name_(std::move(name)), values_(values), line_(line) {}
+  ScanSource(DataSet set, Index line) : set_(std::move(set)), line_(line) {}
 
-  [[nodiscard]] Shape shape() const override { return values_.shape; }
-  [[nodiscard]] DataType type() const override { return values_.type; }
+  [[nodiscard]] Shape shape() const override { return set_.values.shape; }
+  [[nodiscard]] DataType type() const override { return set_.values.type; }
 
   void read(const Box& box, const Array& into) const override {
     std::vector<std::byte> buffer;
@@ -32,19 +33,19 @@ class ScanSource final : public Source {
       const Lengths lengths{1, sizes[0], sizes[1], sizes[2]};
       {
         const Turn turn;
-        const Id memory(was_read(H5Screate_simple(4, lengths.data(), nullptr), name_));
-        const Id stored(was_read(H5Dget_space(*set_), name_));
-        was_read(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, corner.data(), nullptr, lengths.data(), nullptr), name_);
-        was_read(H5Dread(*set_, *type_id(type()), *memory, *stored, H5P_DEFAULT, buffer.data()), name_);
+        const Id memory(was_read(H5Screate_simple(4, lengths.data(), nullptr), set_.name));
+        const Id stored(was_read(H5Dget_space(*set_.id), set_.name));
+        was_read(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, corner.data(), nullptr, lengths.data(), nullptr),
+                 set_.name);
+        was_read(H5Dread(*set_.id, *type_id(type()), *memory, *stored, H5P_DEFAULT, buffer.data()), set_.name);
       }
       copy_array({buffer.data(), type(), shape_of(part)}, crop(into, relative_to(part, box)));
     }
+    set_.require_whole_files();
   }
 
  private:
-  Id set_;
-  std::string name_;
-  RawLayout values_;
+  DataSet set_;
   Index line_;
 };
 
@@ -62,17 +63,20 @@ FrameStack open_scan_set(const std::filesystem::path& path, const std::string& d
   checked_bytes({Index(lengths[0]), Index(lengths[1]), 1}, set.values.type, name);
   set.values.shape = {Index(lengths[0] * lengths[1]), Index(lengths[2]), Index(lengths[3])};
   checked_bytes(set.values.shape, set.values.type, name);
+  require_stored_values(set);
+  if (H5Pget_layout(*set.properties) == H5D_VIRTUAL) require_sources(set);
 
   FrameStack stack{.format = "HDF5",
                    .files = {path, set.file.path()},
                    .scan = ScanSize{Index(lengths[1]), Index(lengths[0])},
                    .scan_origin = "the data set's first two axes"};
+  for (const auto& [other, bytes] : set.other_files) stack.files.push_back(other);
   const haddr_t offset = H5Dget_offset(*set.id);
   if (set.is_plain_type && offset < hsize_t(set.file_bytes)) {
     set.values.offset = Index(offset);
     stack.source = raw_source(std::move(set.file), set.values);
   } else {
-    stack.source = std::make_shared<ScanSource>(std::move(set.id), name, set.values, stack.scan->columns);
+    stack.source = std::make_shared<ScanSource>(std::move(set), stack.scan->columns);
   }
   return stack;
 }

@@ -162,7 +162,7 @@ class ChunkSource final : public Source {
     if (!lies_in_file(0, bytes)) reject_damaged(chunk);
     std::uint32_t skipped = 0;
     was_read(H5Dread_chunk(*set_.id, H5P_DEFAULT, set_.axes(corner), &skipped, stored.resize(bytes).data()), set_.name);
-    set_.require_whole_file();
+    set_.require_whole_files();
     return skipped;
   }
 
@@ -210,16 +210,6 @@ class ChunkSource final : public Source {
 }  // namespace
 
 Shape unit_of(const DataSet& set) { return shape_of(intersect(whole(set.chunk), whole(set.values.shape))); }
-
-void require_every_chunk(const DataSet& set) {
-  hsize_t written = 0;
-  was_read(H5Dget_num_chunks(*set.id, *Id(H5Dget_space(*set.id)), &written), set.name);
-  const Index needed = count_of(grid_of(set));
-  if (std::cmp_less(written, needed)) {
-    reject("{} is incomplete: {} of its {} chunks were written; was the acquisition interrupted?", set.name, written,
-           needed);
-  }
-}
 
 std::shared_ptr<const Source> chunk_source(DataSet set, std::vector<Filter> filters) {
   return std::make_shared<ChunkSource>(std::move(set), std::move(filters));

@@ -12,9 +12,6 @@ namespace raymill::hdf5 {
 /// The chunk, or as much of one as lies inside the data set.
 Shape unit_of(const DataSet& set);
 
-/// HDF5 would give the fill value for a chunk that was never written. Needs a `Turn`.
-void require_every_chunk(const DataSet& set);
-
 /// The type is plain and the filters are built in. Needs a `Turn`.
 std::shared_ptr<const Source> chunk_source(DataSet set, std::vector<Filter> filters);
 

@@ -7,6 +7,7 @@
 #include "core/view.hpp"
 #include "io/hdf5/chunks.hpp"
 #include "io/hdf5/filters.hpp"
+#include "io/hdf5/stored_values.hpp"
 #include "io/hdf5/virtual_set.hpp"
 
 namespace raymill::hdf5 {
@@ -44,7 +45,7 @@ class LibrarySource final : public Source {
     was_read(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, set_.axes(corner), nullptr, set_.axes(lengths), nullptr),
              set_.name);
     was_read(H5Dread(*set_.id, *type_id(type()), *memory, *stored, H5P_DEFAULT, into), set_.name);
-    set_.require_whole_file();
+    set_.require_whole_files();
   }
 
   DataSet set_;
@@ -85,7 +86,6 @@ void describe_shape(DataSet& set) {
 }
 
 void open_chunked(DataSet set, StoredArray& array) {
-  require_every_chunk(set);
   const std::vector<Filter> filters = filters_of(set);
   array.layout = "chunks of " + shape_text(set.chunk);
   for (const Filter& filter : filters) array.layout += ", " + filter.name;
@@ -108,8 +108,9 @@ void open_unchunked(DataSet set, StoredArray& array) {
     array.source = open_virtual(set, array.files);
     if (array.source) return;
     array.layout += ", read by the HDF5 library";
-  } else if (H5Dget_storage_size(*set.id) == 0) {
-    reject("{} was never written; was the acquisition interrupted?", set.name);
+    for (const std::filesystem::path& file : array.files) {
+      if (file != set.file.path()) set.other_files[file] = File::open(file).size();
+    }
   }
   const haddr_t offset = H5Dget_offset(*set.id);
   if (layout == H5D_CONTIGUOUS && set.is_plain_type && H5Pget_external_count(*set.properties) == 0) {
@@ -122,6 +123,13 @@ void open_unchunked(DataSet set, StoredArray& array) {
 }
 
 }  // namespace
+
+void DataSet::require_whole_files() const {
+  if (file.size() < file_bytes) reject_cut_off(file.path(), file.size(), file_bytes);
+  for (const auto& [other, bytes] : other_files) {
+    if (const Index size = File::open(other).size(); size < bytes) reject_cut_off(other, size, bytes);
+  }
+}
 
 DataSet describe_values(Id id, std::string name) {
   Id properties(was_read(H5Dget_create_plist(*id), name));
@@ -141,6 +149,8 @@ DataSet describe(Id id, std::string name) {
 StoredArray open_array(DataSet set) {
   StoredArray array{.rank = set.rank, .origin = set.name, .files = {set.file.path()}};
   const bool big_endian = set.values.big_endian;
+  require_stored_values(set);
+  for (const auto& [file, bytes] : set.other_files) array.files.push_back(file);
   if (H5Pget_layout(*set.properties) == H5D_CHUNKED) {
     open_chunked(std::move(set), array);
   } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 
 #include "io/hdf5/library.hpp"
@@ -23,13 +24,15 @@ struct DataSet {
   bool only_frames_grow = true;
   int depth = 0;  ///< How many virtual data sets lead to it.
 
+  /// Other files that HDF5 reads the values from, with the size that each needs.
+  std::map<std::filesystem::path, Index> other_files;
+
   /// The last `rank` of three indices, as HDF5 calls on this data set take them.
   [[nodiscard]] const hsize_t* axes(const Sizes& sizes) const { return sizes.data() + 3 - rank; }
 
-  /// Call after HDF5 has read values: it gives zeros, and no error, beyond the end of a file that has shrunk.
-  void require_whole_file() const {
-    if (file.size() < file_bytes) reject_cut_off(file.path(), file.size(), file_bytes);
-  }
+  /// Call after HDF5 has read values: it gives zeros, and no error, beyond the end of a file that has shrunk, and for a
+  /// virtual source that has gone.
+  void require_whole_files() const;
 };
 
 /// Calls one of HDF5's functions that first say how long a name is, and then give it.

@@ -1,5 +1,6 @@
 #include "io/hdf5/reader.hpp"
 
+#include <cerrno>
 #include <charconv>
 #include <cmath>
 
@@ -19,8 +20,11 @@ namespace {
     std::from_chars(cause.data() + at + lead.size(), cause.data() + cause.size(), needed);
     reject_cut_off(path, File::open(path).size(), needed);
   }
-  if (cause.starts_with("unable to lock"))
-    reject("{} is open for writing in another program: {}", path.string(), cause);
+  if (cause.starts_with("unable to lock")) {
+    if (contains(cause, std::generic_category().message(EWOULDBLOCK)))
+      reject("{} is open for writing in another program: {}", path.string(), cause);
+    reject("{} is on a disk without locks: {}; set HDF5_USE_FILE_LOCKING=FALSE", path.string(), cause);
+  }
   reject("{} is a damaged or unfinished HDF5 file: {}", path.string(), cause);
 }
 

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "io/frame_series.hpp"
 #include "io/hdf5/reader.hpp"
+#include "io/hdf5/stored_values.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -34,30 +35,74 @@ struct Opened {
   DataType type = DataType::float32;
 };
 
-/// HDF5 writes `%` as `%%`. Nothing if the name is a pattern.
-std::optional<std::string> unescaped(std::string name) {
-  for (std::size_t at = 0; (at = name.find('%', at)) != std::string::npos; name.erase(at++, 1)) {
-    if (name[at + 1] != '%') return std::nullopt;
+/// HDF5 writes `%` as `%%`, and `%b` for the number of a block.
+std::string filled_in(std::string_view pattern, Index block) {
+  std::string name;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const bool is_escape = pattern[at] == '%' && at + 1 < pattern.size();
+    if (is_escape) ++at;
+    name += is_escape && pattern[at] == 'b' ? std::to_string(block) : std::string(1, pattern[at]);
   }
   return name;
 }
 
-/// Nothing for a pattern of names, which HDF5 ends at the first file that is absent.
-std::optional<Place> place_of(const DataSet& set, std::size_t index) {
-  const auto text = [&](auto get) {
-    return unescaped(
-        name_from([&](char* name, std::size_t size) { return get(*set.properties, index, name, size); }, set.name));
-  };
-  const std::optional<fs::path> stated = text(H5Pget_virtual_filename);
-  const std::optional<std::string> data_set = text(H5Pget_virtual_dsetname);
-  if (!stated || !data_set) return std::nullopt;
-  if (*stated == ".") return Place{set.file.path(), *data_set, set.depth + 1};
-  const fs::path folder = set.file.path().parent_path();
-  for (const fs::path& file : {folder / *stated, stated->is_absolute() ? folder / stated->filename() : *stated}) {
-    std::error_code unreachable;
-    if (fs::exists(file, unreachable)) return Place{file, *data_set, set.depth + 1};
+/// In the order in which HDF5 looks.
+std::optional<fs::path> source_file(const fs::path& holder, const fs::path& stated) {
+  if (stated == ".") return holder;
+  std::error_code unreachable;
+  const fs::path name = stated.is_absolute() ? stated.filename() : stated;
+  for (const fs::path& file : {holder.parent_path() / stated, holder.parent_path() / name, name,
+                               fs::canonical(holder, unreachable).parent_path() / name}) {
+    if (fs::exists(file, unreachable)) return file;
   }
-  reject("{} takes values from {}, which is missing", set.name, stated->string());
+  return std::nullopt;
+}
+
+/// One, or those of a pattern of names, which HDF5 ends at the first that is absent.
+std::vector<Place> places_of(const DataSet& set, std::size_t index) {
+  const auto text = [&](auto get) {
+    return name_from([&](char* name, std::size_t size) { return get(*set.properties, index, name, size); }, set.name);
+  };
+  const std::string files = text(H5Pget_virtual_filename);
+  const std::string names = text(H5Pget_virtual_dsetname);
+  const bool is_pattern = filled_in(files, 0) != filled_in(files, 1) || filled_in(names, 0) != filled_in(names, 1);
+  std::vector<Place> places;
+  for (Index block = 0; block == 0 || is_pattern; ++block) {
+    const std::optional<fs::path> file = source_file(set.file.path(), filled_in(files, block));
+    if (is_pattern && (!file || !Reader(*file).has(filled_in(names, block)))) break;
+    if (!file) reject("{} takes values from {}, which is missing", set.name, filled_in(files, block));
+    places.push_back({*file, filled_in(names, block), set.depth + 1});
+  }
+  return places;
+}
+
+/// Refuses a loop, and values that no mapping covers.
+std::size_t count_mappings(const DataSet& set) {
+  if (set.depth >= deepest) reject("{} lies behind {} virtual data sets; do they form a loop?", set.name, deepest);
+  std::size_t count = 0;
+  was_read(H5Pget_virtual_count(*set.properties, &count), set.name);
+  const Index values = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*set.id)));
+  Index mapped = 0;
+  for (std::size_t index = 0; index < count && mapped < values; ++index) {
+    const Id space(was_read(H5Pget_virtual_vspace(*set.properties, index), set.name));
+    const Index selected = H5Sget_select_npoints(*space);  // Negative if it has no end.
+    mapped += selected < 0 ? values : std::min(selected, values);
+  }
+  if (mapped < values) {
+    reject("{} has a source for only {} of its {} values; was the acquisition interrupted?", set.name, mapped, values);
+  }
+  return count;
+}
+
+/// Whether a source holds all that a mapping takes from it.
+bool holds_selection(const DataSet& set, std::size_t index, const DataSet& source) {
+  const Index wanted = H5Sget_select_npoints(*Id(H5Pget_virtual_vspace(*set.properties, index)));
+  if (wanted < 0) return true;
+  const Id selection(was_read(H5Pget_virtual_srcspace(*set.properties, index), set.name));
+  const Id space(was_read(H5Dget_space(*source.id), source.name));
+  if (H5Sget_select_type(*selection) == H5S_SEL_ALL) return H5Sget_simple_extent_npoints(*space) == wanted;
+  return H5Sget_simple_extent_ndims(*selection) == H5Sget_simple_extent_ndims(*space) &&
+         H5Sextent_copy(*selection, *space) >= 0 && H5Sselect_valid(*selection) > 0;
 }
 
 struct Selected {
@@ -132,35 +177,28 @@ std::shared_ptr<const Source> joined(std::map<Index, FrameRun> by_start, const D
 
 std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<fs::path>& files) {
   constexpr std::size_t most_for_library = 500;  // It keeps every source open.
-  if (set.depth >= deepest) reject("{} lies behind {} virtual data sets; do they form a loop?", set.name, deepest);
-  std::size_t count = 0;
-  was_read(H5Pget_virtual_count(*set.properties, &count), set.name);
+  const std::size_t count = count_mappings(set);
   const Shape shape = set.values.shape;
   Sources sources(files);
   std::map<Index, FrameRun> runs;
-  std::optional<Index> mapped = 0;
   for (std::size_t index = 0; index < count; ++index) {
     const Selected target = selected_in(Id(was_read(H5Pget_virtual_vspace(*set.properties, index), set.name)), shape);
-    mapped = mapped && target.count >= 0 ? std::optional(*mapped + target.count) : std::nullopt;
-    const std::optional<Place> place = place_of(set, index);
-    if (!place) continue;
-    const Opened& opened = sources.at(*place);
-    if (target.count < 0) continue;
+    const std::vector<Place> places = places_of(set, index);
+    for (const Place& place : places) sources.at(place);
+    if (target.count < 0 || places.empty()) continue;
+    const Place& place = places.front();
+    const Opened& opened = sources.at(place);
     const Selected stored =
         selected_in(Id(was_read(H5Pget_virtual_srcspace(*set.properties, index), set.name)), opened.shape);
     if (stored.count >= 0 &&
         (stored.count != target.count || intersect(stored.bounds, whole(opened.shape)) != stored.bounds)) {
-      reject("{} takes values that {}:{} does not have: it is {}", set.name, place->file.string(), place->data_set,
+      reject("{} takes values that {}:{} does not have: it is {}", set.name, place.file.string(), place.data_set,
              shape_text(opened.shape));
     }
     if (target.is_box() && stored.is_box() && opened.type == set.values.type &&
         shape_of(stored.bounds) == Shape{target.bounds[0].size(), shape[1], shape[2]}) {
-      runs.emplace(target.bounds[0].begin, run_from(*place, opened, stored.bounds));
+      runs.emplace(target.bounds[0].begin, run_from(place, opened, stored.bounds));
     }
-  }
-  if (mapped && *mapped < count_of(shape)) {
-    reject("{} has a source for only {} of its {} values; was the acquisition interrupted?", set.name, *mapped,
-           count_of(shape));
   }
   std::shared_ptr<const Source> direct = runs.size() == count ? joined(std::move(runs), set) : nullptr;
   if (!direct && sources.count() > most_for_library) {
@@ -168,6 +206,30 @@ std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<fs::p
            most_for_library);
   }
   return direct;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): `count_mappings` limits the depth.
+void require_sources(DataSet& set) {
+  std::map<Place, DataSet> sources;
+  for (std::size_t index = 0, count = count_mappings(set); index < count; ++index) {
+    for (const Place& place : places_of(set, index)) {
+      const std::string name = fmt::format("{}:{}", place.file.string(), place.data_set);
+      if (!sources.contains(place)) {
+        if (sources.size() >= most_open) sources.clear();
+        const Id file(was_read(H5Fopen(place.file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), name));
+        DataSet source =
+            describe_values(Id(was_read(H5Dopen2(*file, place.data_set.c_str(), H5P_DEFAULT), name)), name);
+        source.depth = place.depth;
+        require_stored_values(source);
+        if (H5Pget_layout(*source.properties) == H5D_VIRTUAL) require_sources(source);
+        set.other_files.merge(source.other_files);
+        set.other_files[source.file.path()] = source.file_bytes;
+        sources.emplace(place, std::move(source));
+      }
+      if (!holds_selection(set, index, sources.at(place)))
+        reject("{} takes values that {} does not have", set.name, name);
+    }
+  }
 }
 
 }  // namespace raymill::hdf5

@@ -10,4 +10,7 @@ namespace raymill::hdf5 {
 /// null. Needs a `Turn`.
 std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<std::filesystem::path>& files);
 
+/// The same refusals for a data set of any rank that HDF5 will read. Fills in its other files. Needs a `Turn`.
+void require_sources(DataSet& set);
+
 }  // namespace raymill::hdf5

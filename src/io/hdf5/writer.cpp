@@ -28,6 +28,7 @@ Writer::Writer(const std::filesystem::path& path, Index bytes) : path_(path) {
   const Turn turn;
   const Id access(checked(H5Pcreate(H5P_FILE_ACCESS)));
   checked(H5Pset_fapl_sec2(*access));
+  checked(H5Pset_file_locking(*access, false, true));  // The folder is locked, where the disk can lock at all.
   checked(H5Pset_alignment(*access, 256 * page_bytes, page_bytes));
   file_ = Id(checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
 }

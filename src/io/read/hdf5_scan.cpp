@@ -85,9 +85,10 @@ void read_angles(const hdf5::Reader& file, const Hdf5Contents& paths, const std:
   const Index views = scan.projections.source->shape()[0];
   const double step = file.number(paths.angle_step).value_or(0);
   if (!options.data_sets.angles.empty() || file.has_values(paths.angles)) {
-    scan.angles =
-        to_degrees({stored_angles(file.array(paths.angles), keys, views), unit_of_angles(file, paths.angles, options)},
-                   file.name_of(paths.angles), views);
+    const StoredArray stored = file.array(paths.angles);
+    scan.files.insert(scan.files.end(), stored.files.begin(), stored.files.end());
+    scan.angles = to_degrees({stored_angles(stored, keys, views), unit_of_angles(file, paths.angles, options)},
+                             file.name_of(paths.angles), views);
   } else if (step != 0) {
     const double start = file.number(paths.first_angle).value_or(0);
     scan.angles = to_degrees({spread({start, start + step * static_cast<double>(views)}, false, views),

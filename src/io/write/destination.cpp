@@ -59,6 +59,7 @@ std::vector<fs::path> existing_files(const Destination& destination) {
     if (names.contains(entry.path().filename()) || destination.is_leftover(entry.path())) found.push_back(entry.path());
   }
   if (error) reject("cannot list {}: {}", destination.folder().string(), error.message());
+  std::ranges::sort(found);  // A header or the first slice is then the first to go.
   return found;
 }
 

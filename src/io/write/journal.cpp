@@ -1,7 +1,5 @@
 #include "io/write/journal.hpp"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -14,6 +12,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/write/disk.hpp"
 #include "io/write/staging.hpp"
 
 namespace raymill {
@@ -168,8 +167,7 @@ void Journal::stop() {
 }
 
 void Journal::flush_now_and_then(const std::stop_token& stop) {
-  struct statfs disk{};
-  const bool is_ram = fstatfs(file_.descriptor(), &disk) == 0 && disk.f_type == TMPFS_MAGIC;  // Its sync is free.
+  const bool is_ram = is_on_ram_disk(file_);  // Its sync is free.
   const std::chrono::milliseconds interval = is_ram ? std::chrono::milliseconds(10) : journal_interval;
   std::condition_variable_any timer;
   std::unique_lock lock(mutex_);

@@ -160,7 +160,7 @@ class PreviewSink final : public Sink {
       images[axis] = decoded(slices_[axis].means());
       panels.push_back(panel_of(axis, images[axis]));
     }
-    write_png(staging.file(), draw_preview(panels, decoded(lattice_.values()), info_.unit).view(), false);
+    write_file(staging.file(), png_of(draw_preview(panels, decoded(lattice_.values()), info_.unit).view()));
     staging.prepare();
   }
 

@@ -1,14 +1,13 @@
 #include "io/write/shared_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <memory>
 
 #include "core/view.hpp"
+#include "io/write/disk.hpp"
 
 namespace raymill {
 namespace {
@@ -19,8 +18,7 @@ constexpr Index huge_page_bytes = Index{2} << 20;
 constexpr int collapse_advice = 25;  // MADV_COLLAPSE, from Linux 6.1 on.
 
 std::span<std::byte> map_on_ram_disk(const File& file, Index bytes) {
-  struct statfs disk{};
-  if (fstatfs(file.descriptor(), &disk) != 0 || disk.f_type != TMPFS_MAGIC) return {};
+  if (!is_on_ram_disk(file)) return {};
   const int readable = open(file.path().c_str(), O_RDWR | O_CLOEXEC);
   if (readable < 0) return {};
   // Huge pages need an aligned address, so a larger range is found first. Whoever takes it meanwhile only costs speed.

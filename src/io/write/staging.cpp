@@ -1,19 +1,18 @@
 #include "io/write/staging.hpp"
 
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <future>
-#include <ranges>
-#include <set>
+#include <cstdlib>
+#include <utility>
 
 #include "core/fail.hpp"
-#include "io/write/journal.hpp"
+#include "io/write/disk.hpp"
+#include "io/write/moves.hpp"
+#include "raymill/whole_file.hpp"
 
 namespace raymill {
 namespace {
@@ -23,20 +22,6 @@ namespace fs = std::filesystem;
 constexpr const char* lock_name = "raymill.lock";
 constexpr const char* guests_name = "guests.lock";
 constexpr const char* void_name = "void";
-constexpr const char* new_name = "new";
-constexpr const char* old_name = "replaced";
-constexpr const char* moves_name = "publishing";
-constexpr const char* draft_name = "publishing.draft";
-
-/// Never replaces `to`, where the file system can promise that.
-bool rename_to_new(const fs::path& from, const fs::path& to) {
-  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
-  return (errno == EINVAL || errno == ENOSYS) && std::rename(from.c_str(), to.c_str()) == 0;
-}
-
-[[noreturn]] void fail_to_rename(const fs::path& from, const fs::path& to) {
-  fail("cannot rename {} to {}: {}", from.string(), to.string(), last_error());
-}
 
 /// False once the lock's last holder has removed it.
 bool is_still_named(const File& file) {
@@ -46,39 +31,26 @@ bool is_still_named(const File& file) {
          opened.st_ino == named.st_ino;
 }
 
-/// A folder that only happens to have the name is not ours to clear.
-void require_ours(const fs::path& partial, const Destination& destination) {
+/// What only happens to have the name is not ours to clear. Our lock is the first to come and the last to go.
+void require_ours(const fs::path& partial) {
   std::error_code absent;
-  const std::vector<fs::path> entries(fs::directory_iterator(partial, absent), {});
-  if (std::ranges::find(entries, lock_name, &fs::path::filename) != entries.end()) return;
-  for (const fs::path& entry : entries) {
-    if (std::ranges::find(destination.files, entry.filename().string()) == destination.files.end()) {
-      reject("{} is in the way, and raymill did not write {}; move it or choose another output", partial.string(),
-             entry.filename().string());
-    }
+  const fs::file_status status = fs::symlink_status(partial, absent);
+  if (!fs::exists(status)) return;
+  fs::path foreign = "it";
+  if (fs::is_directory(status)) {
+    const std::vector<fs::path> entries(fs::directory_iterator(partial, absent), {});
+    if (entries.empty() || std::ranges::count(entries, lock_name, &fs::path::filename) > 0) return;
+    foreign = entries.front().filename();
   }
-}
-
-/// One thread frees a RAM disk's files at about 6 GB/s, slower than many write them.
-void unlink_in_parallel(const fs::path& folder) {
-  constexpr std::size_t most_threads = 8;
-  constexpr std::size_t files_per_thread = 16;
-  std::error_code absent;
-  if (fs::is_symlink(folder, absent)) return;
-  const std::vector<fs::path> files(fs::recursive_directory_iterator(folder, absent), {});
-  std::vector<std::future<void>> workers(std::min(most_threads, files.size() / files_per_thread));
-  for (std::size_t first = 0; first < workers.size(); ++first) {
-    workers[first] = std::async([&files, first, step = workers.size()] {
-      for (std::size_t index = first; index < files.size(); index += step) unlink(files[index].c_str());
-    });
-  }
+  reject("{} is in the way, and raymill did not write {}; move it or choose another output", partial.string(),
+         foreign.string());
 }
 
 void remove_all_but_lock(const fs::path& partial, std::error_code& error) {
   std::error_code absent;
   fs::rename(partial / journal_name, partial / void_name, absent);
   fs::remove(partial / moves_name, absent);
-  for (const char* name : {new_name, old_name}) unlink_in_parallel(partial / name);
+  for (const char* name : {new_name, old_name}) unlink_files_in(partial / name);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(partial, error), {})) {
     if (entry.filename() != lock_name && !error) fs::remove_all(entry, error);
   }
@@ -91,45 +63,9 @@ bool has_guests(const fs::path& partial) {
   return flock(File::create(partial / guests_name).descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-/// Only where nobody would miss the folder: it is not the working one, and has the same owners and permissions.
-bool rename_over_empty(const fs::path& from, const fs::path& to) {
-  struct stat ours{};
-  struct stat theirs{};
-  std::error_code unreachable;
-  if (stat(from.c_str(), &ours) != 0 || stat(to.c_str(), &theirs) != 0 || fs::equivalent(to, ".", unreachable))
-    return false;
-  return ours.st_mode == theirs.st_mode && ours.st_uid == theirs.st_uid && ours.st_gid == theirs.st_gid &&
-         std::rename(from.c_str(), to.c_str()) == 0;
-}
-
-struct Moves {
-  std::vector<std::string> old_names;
-  std::vector<std::string> new_names;
-};
-
-/// What is left of the prepared moves.
-Moves moves_left(const fs::path& partial, const fs::path& folder) {
-  const File note = File::open(partial / moves_name);
-  const std::string text = note.head(note.size());
-  Moves left;
-  std::set<std::string> arrived;
-  bool is_old = false;
-  for (const auto part : std::views::split(text, '/')) {
-    const std::string name(part.begin(), part.end());
-    std::error_code absent;
-    if (name.empty()) {
-      is_old = true;
-    } else if (is_old) {
-      if (!arrived.contains(name) && fs::exists(fs::symlink_status(folder / name, absent)))
-        left.old_names.push_back(name);
-    } else if (fs::exists(partial / new_name / name, absent)) {
-      left.new_names.push_back(name);
-    } else {
-      if (!fs::exists(folder / name, absent)) fail("cannot find {} in {} or in its place", name, partial.string());
-      arrived.insert(name);
-    }
-  }
-  return left;
+bool may_skip_sync() {
+  const char* wish = std::getenv("RAYMILL_SYNC");
+  return wish != nullptr && std::string_view(wish) == "off";
 }
 
 }  // namespace
@@ -158,6 +94,7 @@ Staging::Staging(Destination destination, bool overwrite)
   check_destination(destination_, overwrite_, {});
   lock();
   if (!is_fresh()) return;
+  if (was_publishing(partial_)) take_back_moves(partial_, destination_);
   try {
     std::error_code error;
     remove_all_but_lock(partial_, error);
@@ -199,8 +136,7 @@ void Staging::visit() {
 }
 
 void Staging::lock() {
-  unlink(partial_.c_str());  // Removes a file or a link of that name, never a folder.
-  require_ours(partial_, destination_);
+  require_ours(partial_);
   const bool is_new = make_folder(partial_);
   File file = File::create(partial_ / lock_name);
   const bool is_locked = flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0;
@@ -219,30 +155,24 @@ void Staging::lock() {
 
 fs::path Staging::file(Index index) const { return partial_ / new_name / destination_.files.at(index); }
 
-/// Short jobs do not wait for the disk. On a RAM disk nobody does.
-void Staging::sync_if_worthwhile() const {
-  if (is_fresh() && std::chrono::steady_clock::now() - start_ < journal_interval) return;
-  if (lock_ && syncfs(lock_->descriptor()) != 0) fail("cannot write {}: {}", destination_.path.string(), last_error());
+bool Staging::must_sync(bool replaces) const {
+  return lock_ && !is_on_ram_disk(*lock_) && (replaces || !may_skip_sync());
 }
 
 void Staging::prepare() {
-  const std::vector<fs::path> old_files = files_to_replace(destination_, overwrite_);
-  // A name holds no slash, so one ends each, and another parts the two lists.
-  std::string names;
-  for (const std::string& name : destination_.files) names += name + '/';
-  names += '/';
-  for (const fs::path& old_file : old_files) names += old_file.filename().string() + '/';
-  const fs::path draft = partial_ / draft_name;
-  unlink(draft.c_str());
-  write_file(draft, names);
-  sync_if_worthwhile();
-  if (!old_files.empty()) {
-    // Otherwise a power cut could take both the old output and the new.
-    for (const fs::path& path : paths_under(partial_ / new_name)) {
-      if (!fs::is_directory(path)) File::open(path).sync();
-    }
+  const auto is_staged = [&](const std::string& name) { return fs::exists(partial_ / new_name / name); };
+  if (!lock_ || !is_still_named(*lock_) || !std::ranges::all_of(destination_.files, is_staged)) {
+    fail("files were removed from {} while it was being written", partial_.string());
   }
-  if (!rename_to_new(draft, partial_ / moves_name)) fail_to_rename(draft, partial_ / moves_name);
+  const std::vector<fs::path> old_files = files_to_replace(destination_, overwrite_);
+  const fs::path draft = draft_moves(partial_, destination_.files, old_files);
+  if (must_sync(!old_files.empty())) {
+    // Otherwise a power cut could leave zeros under the output's name, and a late failure to write would go unseen.
+    std::vector<fs::path> written = paths_under(partial_ / new_name);
+    written.insert(written.end(), {partial_ / new_name, draft});
+    sync_all(written);
+  }
+  move_to_new(draft, partial_ / moves_name);
 }
 
 void Staging::publish() {
@@ -251,47 +181,39 @@ void Staging::publish() {
   remove();
 }
 
-void Staging::move_into_place() const {
-  const auto [old_names, new_names] = moves_left(partial_, destination_.folder());
-  const fs::path staged = partial_ / new_name;
-  const fs::path& path = destination_.path;
-  std::error_code absent;
-  if (destination_.is_folder && !fs::exists(path, absent)) {
-    if (!rename_to_new(staged, path)) fail_to_rename(partial_, path);
-  } else if (!destination_.is_folder && new_names == std::vector{path.filename().string()} && old_names == new_names) {
-    if (std::rename((staged / new_names[0]).c_str(), path.c_str()) != 0) fail_to_rename(staged / new_names[0], path);
-  } else if (!destination_.is_folder || !rename_over_empty(staged, path)) {
-    exchange_files(old_names, new_names);
+void Staging::move_into_place() {
+  bool replaces = false;
+  try {
+    replaces = make_moves(partial_, destination_);
+  } catch (...) {
+    const bool was_kept = std::exchange(is_kept_, true);  // It may hold the only copy of the earlier output.
+    take_back_moves(partial_, destination_);
+    is_kept_ = was_kept;
+    throw;
   }
-  sync_if_worthwhile();
-}
-
-/// All old files leave before a new one arrives, so that the two are never mixed.
-void Staging::exchange_files(const std::vector<std::string>& old_names,
-                             const std::vector<std::string>& new_names) const {
-  make_folder(partial_ / old_name);
-  const fs::path folder = destination_.folder();
-  std::vector<std::pair<fs::path, fs::path>> moves;
-  moves.reserve(old_names.size() + new_names.size());
-  for (const std::string& name : old_names) moves.emplace_back(folder / name, partial_ / old_name / name);
-  for (const std::string& name : std::views::reverse(new_names))
-    moves.emplace_back(partial_ / new_name / name, folder / name);
-  for (auto move = moves.begin(); move != moves.end(); ++move) {
-    if (rename_to_new(move->first, move->second)) continue;
-    const int cause = errno;
-    for (auto done = move; done-- != moves.begin();) rename_to_new(done->second, done->first);
-    errno = cause;
-    fail_to_rename(move->first, move->second);
+  if (!must_sync(replaces)) return;
+  std::vector folders{destination_.folder()};
+  if (destination_.is_folder) folders.push_back(destination_.path.parent_path());
+  try {
+    sync_all(folders);
+  } catch (const Error& error) {
+    fail("{} is in place, but a power cut could undo that: {}", destination_.path.string(), error.what());
   }
 }
 
 void Staging::remove() noexcept {
-  if (!lock_) return;
+  if (!lock_ || !is_still_named(*lock_)) return;  // Whatever is there now is another job's.
   std::error_code error;
   remove_all_but_lock(partial_, error);
   if (!error) unlink(lock_->path().c_str());  // It stays to mark what could not be removed as ours.
   lock_.reset();
   rmdir(partial_.c_str());
+}
+
+void write_whole_file(const fs::path& path, std::string_view bytes, bool overwrite) {
+  Staging staging(file_destination(path, std::ssize(bytes)), overwrite);
+  write_file(staging.file(), bytes);
+  staging.publish();
 }
 
 }  // namespace raymill

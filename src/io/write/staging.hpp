@@ -1,7 +1,6 @@
 // Makes an output whole or plainly absent.
 #pragma once
 
-#include <chrono>
 #include <filesystem>
 #include <optional>
 
@@ -37,10 +36,11 @@ class Staging {
   /// Leaves the folder behind unless it is published.
   void keep() { is_kept_ = true; }
 
-  /// Notes that the files are closed and whole, and which they replace, so that another process could move them.
+  /// Gets the closed files onto the disk, and notes which they replace, so that another process could move them. A job
+  /// with several outputs prepares all before it publishes any, since only this needs room.
   void prepare();
 
-  /// Moves the closed files into place. If it throws, an earlier output is as it was.
+  /// Moves the closed files into place. If one cannot move, an earlier output is put back.
   void publish();
 
   /// Makes the moves that a killed job had prepared, if any, and removes its folder.
@@ -48,11 +48,10 @@ class Staging {
 
  private:
   explicit Staging(Destination destination);
-  void sync_if_worthwhile() const;
+  [[nodiscard]] bool must_sync(bool replaces) const;
   void lock();
   void visit();
-  void move_into_place() const;
-  void exchange_files(const std::vector<std::string>& old_names, const std::vector<std::string>& new_names) const;
+  void move_into_place();
   void remove() noexcept;
 
   Destination destination_;
@@ -60,7 +59,6 @@ class Staging {
   std::filesystem::path partial_;
   std::optional<File> lock_;
   bool is_kept_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace raymill

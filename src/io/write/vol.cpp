@@ -29,7 +29,8 @@ class VolSink final : public SingleFileSink {
 
   [[nodiscard]] bool needs_values() const override { return true; }
 
-  void finish() override {
+ private:
+  void write_summary() override {
     std::string text = fmt::format("! PyHST_SLAVE VOLUME INFO FILE\nNUM_X = {}\nNUM_Y = {}\nNUM_Z = {}\n", shape()[2],
                                    shape()[1], shape()[0]);
     if (info_.voxel_size) text += fmt::format("voxelSize = {:.12g}\n", 1e3 * (*info_.voxel_size)[2]);
@@ -38,10 +39,8 @@ class VolSink final : public SingleFileSink {
     text += range_keys("S1", "S2", statistics_.trimmed(2e-3));
     text += fmt::format("units = {}\nraymill = {}\n", info_.unit, metadata_value(info_));
     write_file(staging().file(1), text);
-    SingleFileSink::finish();
   }
 
- private:
   void observe(const Box& box, const ConstArray& from) override { statistics_.add(box, view_as<const float>(from)); }
 
   VolumeInfo info_;

@@ -38,9 +38,17 @@ class VolumeSink : public CountingSink {
   /// What a guest does in place of `finish`.
   virtual void close() {}
 
-  void finish() override {
+  /// All of `finish` but the moves.
+  void prepare() {
+    if (std::exchange(is_prepared_, true)) return;
     require_whole();
+    write_summary();
     close();
+    staging_.prepare();
+  }
+
+  void finish() final {
+    prepare();
     staging_.publish();
   }
 
@@ -53,8 +61,10 @@ class VolumeSink : public CountingSink {
   virtual void put(const Box& box, const ConstArray& from) = 0;
   virtual void observe(const Box& /*box*/, const ConstArray& /*from*/) {}
   virtual void take_over(const Range& /*slices*/) {}
+  virtual void write_summary() {}
 
   Staging staging_;
+  bool is_prepared_ = false;
   bool is_stored_ = false;
 };
 

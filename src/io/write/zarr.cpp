@@ -54,7 +54,8 @@ std::string attributes_of(const VolumeInfo& info) {
       scale[axis] *= 2;
     }
   }
-  return fmt::format(R"({{"multiscales":[{{"version":"0.4","name":"volume","type":"mean","axes":[)"
+  return fmt::format(R"({{"multiscales":[{{"version":"0.4","name":"volume","type":"mean",)"
+                     R"("metadata":{{"description":"Each level has the means of 2 x 2 x 2 voxels"}},"axes":[)"
                      R"({{"name":"z",{0}}},{{"name":"y",{0}}},{{"name":"x",{0}}}],"datasets":[{1}]}}],"raymill":{2}}})",
                      info.voxel_size ? R"("type":"space","unit":"millimeter")" : R"("type":"space")",
                      fmt::join(levels, ","), metadata_json(info, info.shape));

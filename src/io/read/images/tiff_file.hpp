@@ -19,7 +19,7 @@ class Tiff {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                    TIFFOpenOptionsFree);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_error, nullptr);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_loss, &loss_);
     tiff_.reset(TIFFFdOpenExt(file.descriptor(), file.path().c_str(), mode, options.get()));
     require(tiff_ != nullptr);
   }
@@ -38,20 +38,32 @@ class Tiff {
   }
 
   void require(bool success) const {
-    if (!success) reject("{} is a damaged or unfinished TIFF file: {}", path().string(), error_);
+    if (success && loss_.empty()) return;
+    reject("{} is a damaged or unfinished TIFF file: {}", path().string(), success ? loss_ : error_);
   }
 
  private:
   static int keep_error(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format, va_list arguments) {
-    if (kept == nullptr) return 1;
     std::array<char, 256> text{};
     std::vsnprintf(text.data(), text.size(), format, arguments);
     *static_cast<std::string*>(kept) = text.data();
     return 1;
   }
 
+  /// Where JPEG data are missing, libtiff only warns, and makes up the pixels or leaves them unset.
+  static int keep_loss(TIFF* tiff, void* kept, const char* module, const char* format, va_list arguments) {
+    std::string warning;
+    keep_error(tiff, &warning, module, format, arguments);
+    if (warning.starts_with("Premature end of JPEG") || warning.starts_with("Improper JPEG strip/tile size") ||
+        (warning.starts_with("Corrupt JPEG data") && warning.find("extraneous") == std::string::npos)) {
+      *static_cast<std::string*>(kept) = warning;
+    }
+    return 1;
+  }
+
   const File& file_;
   std::string error_;
+  std::string loss_;
   std::unique_ptr<TIFF, decltype(&TIFFCleanup)> tiff_{nullptr, TIFFCleanup};
 };
 
