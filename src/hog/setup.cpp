@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/hog_words.hpp"
 
 namespace raymill::hog {
 
@@ -29,11 +30,9 @@ using hog::text_of;
 std::string text_of(Index count) { return std::to_string(count); }
 std::string text_of(double value) { return fmt::format("{:g}", value); }
 std::string text_of(bool on) { return on ? "on" : "off"; }
-std::string text_of(HogPreset preset) { return preset == HogPreset::opencv ? "opencv" : "opencv-cuda"; }
-std::string text_of(HogEdges edges) { return edges == HogEdges::crop ? "crop" : "image"; }
-std::string text_of(HogColour colour) {
-  return colour == HogColour::grey ? "grey" : colour == HogColour::max_channel ? "max-channel" : "grey-14bit";
-}
+std::string text_of(HogPreset preset) { return std::string(preset_words.at(std::size_t(preset))); }
+std::string text_of(HogEdges edges) { return std::string(edges_words.at(std::size_t(edges))); }
+std::string text_of(HogColour colour) { return std::string(colour_words.at(std::size_t(colour))); }
 
 class Settler {
  public:

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "core/hog_words.hpp"
 #include "options/forms.hpp"
 #include "options/hog_forms.hpp"
 #include "options/registration_forms.hpp"
@@ -33,9 +34,6 @@ constexpr Names<4> kernel_names{"none", "gaussian", "gradient", "gradient-magnit
 constexpr Names<3> descan_names{"none", "mean", "plane"};
 constexpr Names<4> scene_names{"texture", "smooth", "disc", "spots"};
 constexpr Names<4> flag_names{"good", "blank", "no-match", "too-far"};
-constexpr Names<2> preset_names{"opencv", "opencv-cuda"};
-constexpr Names<2> edges_names{"crop", "image"};
-constexpr Names<3> colour_names{"grey", "max-channel", "grey-14bit"};
 constexpr Names<2> hardware_names{"cpu", "cuda"};
 
 template <class Enum, std::size_t Count>
@@ -87,9 +85,9 @@ std::string_view name_of(FrameKernel kernel) { return name_in(kernel_names, kern
 std::string_view name_of(Descan descan) { return name_in(descan_names, descan); }
 std::string_view name_of(FrameScene scene) { return name_in(scene_names, scene); }
 std::string_view name_of(ShiftFlag flag) { return name_in(flag_names, flag); }
-std::string_view name_of(HogPreset preset) { return name_in(preset_names, preset); }
-std::string_view name_of(HogEdges edges) { return name_in(edges_names, edges); }
-std::string_view name_of(HogColour colour) { return name_in(colour_names, colour); }
+std::string_view name_of(HogPreset preset) { return name_in(hog::preset_words, preset); }
+std::string_view name_of(HogEdges edges) { return name_in(hog::edges_words, edges); }
+std::string_view name_of(HogColour colour) { return name_in(hog::colour_words, colour); }
 std::string_view name_of(Hardware hardware) { return name_in(hardware_names, hardware); }
 
 namespace form {
@@ -108,9 +106,9 @@ Form<Recipe> recipe() { return one_of_first<Recipe>(recipe_names.size()); }
 Form<FrameKernel> frame_kernel() { return one_of_first<FrameKernel>(kernel_names.size()); }
 Form<Descan> descan() { return one_of_first<Descan>(descan_names.size()); }
 Form<FrameScene> frame_scene() { return one_of_first<FrameScene>(scene_names.size()); }
-Form<HogPreset> hog_preset() { return one_of_first<HogPreset>(preset_names.size()); }
-Form<HogEdges> hog_edges() { return one_of_first<HogEdges>(edges_names.size()); }
-Form<HogColour> hog_colour() { return one_of_first<HogColour>(colour_names.size()); }
+Form<HogPreset> hog_preset() { return one_of_first<HogPreset>(hog::preset_words.size()); }
+Form<HogEdges> hog_edges() { return one_of_first<HogEdges>(hog::edges_words.size()); }
+Form<HogColour> hog_colour() { return one_of_first<HogColour>(hog::colour_words.size()); }
 Form<Hardware> hardware() { return one_of_first<Hardware>(hardware_names.size()); }
 Form<DataType> data_type(const std::vector<DataType>& types) { return one_of(types); }
 

@@ -1,5 +1,5 @@
 // Models applied to stored blocks. Each sum has one order, whatever else is in its batch.
-#include "device/cuda/launch.cuh"
+#include "device/cuda/warp.cuh"
 #include "hog/cuda/kernels.hpp"
 
 namespace raymill::cuda {
@@ -8,12 +8,6 @@ namespace {
 constexpr int warp = 32;
 constexpr int warps = 4;
 constexpr int vectors_per_warp = 4;
-
-template <class T>
-__device__ T sum_over_warp(T value) {
-  for (int apart = warp / 2; apart > 0; apart /= 2) value += __shfl_xor_sync(all_lanes, value, apart);
-  return value;
-}
 
 /// A warp takes a few support vectors and `Rows` descriptors, so that each load serves several sums.
 template <SvmKernel Kernel, int Rows>
@@ -42,7 +36,7 @@ __global__ __launch_bounds__(warps* warp) void sum_terms(const float4* vectors, 
   for (int row = 0; row < Rows; ++row) {
 #pragma unroll
     for (int i = 0; i < vectors_per_warp; ++i) {
-      const float sum = sum_over_warp(sums[row][i]);
+      const float sum = warp_total(sums[row][i]);
       if (threadIdx.x == 0 && first_row + row < count && first_vector + i < vector_count) {
         terms[Index{first_row + row} * vector_count + first_vector + i] = sum;
       }
@@ -57,7 +51,7 @@ __global__ void sum_members(hog::KernelFunction kernel, HogTables tables, const 
   for (Index k = tables.first_member[blockIdx.x] + threadIdx.x; k < tables.first_member[blockIdx.x + 1]; k += warp) {
     sum += tables.members[k].alpha * kernel(terms[blockIdx.y * vector_count + tables.members[k].vector]);
   }
-  sum = sum_over_warp(sum);
+  sum = warp_total(sum);
   if (threadIdx.x == 0) sums[Index{blockIdx.y} * gridDim.x + blockIdx.x] = sum;
 }
 

@@ -1,5 +1,6 @@
 #include "io/svm/stored_setup.hpp"
 
+#include "core/hog_words.hpp"
 #include "io/svm/formats.hpp"
 
 namespace raymill::svm {
@@ -9,9 +10,9 @@ constexpr Index version = 1;
 
 // Saved files hold these words and keys, so they stay as they are even if the options are renamed.
 using Words = std::vector<std::string_view>;
-Words words_of(HogPreset) { return {"opencv", "opencv-cuda"}; }
-Words words_of(HogEdges) { return {"crop", "image"}; }
-Words words_of(HogColour) { return {"grey", "max-channel", "grey-14bit"}; }
+Words words_of(HogPreset) { return {hog::preset_words.begin(), hog::preset_words.end()}; }
+Words words_of(HogEdges) { return {hog::edges_words.begin(), hog::edges_words.end()}; }
+Words words_of(HogColour) { return {hog::colour_words.begin(), hog::colour_words.end()}; }
 Words words_of(bool) { return {"off", "on"}; }
 
 template <class Setup, class Visit>

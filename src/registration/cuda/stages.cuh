@@ -6,6 +6,7 @@
 #include <cfloat>
 
 #include "device/cuda/launch.cuh"
+#include "device/cuda/warp.cuh"
 #include "registration/kernels.hpp"
 
 namespace raymill::cuda {
@@ -148,23 +149,6 @@ __device__ inline reg::Complex untangled(reg::Complex ahead, reg::Complex behind
 __device__ inline reg::Complex tangled(reg::Complex first, reg::Complex second, bool mirrored) {
   return mirrored ? reg::Complex{first.re + second.im, second.re - first.im}
                   : reg::Complex{first.re - second.im, first.im + second.re};
-}
-
-/// Gives each of `Lanes` neighbouring threads their total under `+=`. `T` is made of 32-bit words.
-template <int Lanes = 32, class T>
-__device__ T warp_total(T value) {
-  constexpr int words = sizeof(T) / sizeof(int);
-#pragma unroll
-  for (int step = Lanes / 2; step > 0; step /= 2) {
-    int parts[words];
-    memcpy(parts, &value, sizeof(T));
-#pragma unroll
-    for (int& part : parts) part = __shfl_xor_sync(all_lanes, part, step);
-    T other;
-    memcpy(&other, parts, sizeof(T));
-    value += other;
-  }
-  return value;
 }
 
 /// Gives every thread of the block the total.
