@@ -28,6 +28,7 @@ constexpr double margin = 0.01;  // For the rounding of positions.
 constexpr Index deepest = 32;
 constexpr Index most_staged_views = 8;
 constexpr Index cells_per_run = 6;
+constexpr Index thinnest = 4;  // Of a slab whose work-items take several slices each.
 
 // A launch stays short enough for the watchdog of a slow GPU that drives a display.
 constexpr Index updates_per_launch = Index{1} << 34;
@@ -59,17 +60,24 @@ std::optional<Kernel> staged_kernel(const Fdk& plan, const ViewStore& store, Ind
                 Staging{int(pitch), int(rows), int(std::min(room / slot_bytes, most_staged_views))}};
 }
 
-Kernel kernel_for(const Fdk& plan, const SlabLimits& limits, const ViewStore& store, const Limits& device) {
-  const bool thin = limits.slices < 4;
-  for (const Index depth : {deepest, Index{8}, Index{1}}) {
-    if (depth == 1 ? !thin : depth > 2 * limits.slices) continue;
-    if (const auto staged = staged_kernel(plan, store, depth, device)) return *staged;
-  }
-  // Where voxels are many pixels across, each works out its own position.
+/// Each work-item works out its own positions, which suits voxels of any size.
+Kernel general_kernel(const Fdk& plan, const SlabLimits& limits) {
   const WindowBounds line = window_bounds(plan, {8, 1, 1});
   const bool wide = std::max(line.columns, line.rows) > (plan.precision == Precision::high ? 64 : 4096);
-  const Index depth = thin || wide ? 1 : 8;
+  const Index depth = limits.slices < thinnest || wide ? 1 : 8;
   return {{cone_general_text, fmt::format("-DDEPTH={}", depth)}, depth};
+}
+
+/// The quickest first. Only a built kernel knows whether its registers leave room for a whole group.
+std::vector<Kernel> kernels_for(const Fdk& plan, const SlabLimits& limits, const ViewStore& store,
+                                const Limits& device) {
+  std::vector<Kernel> kernels;
+  for (const Index depth : {deepest, Index{8}, Index{1}}) {
+    if (depth == 1 ? limits.slices >= thinnest : depth > 2 * limits.slices) continue;
+    if (const auto staged = staged_kernel(plan, store, depth, device)) kernels.push_back(*staged);
+  }
+  kernels.push_back(general_kernel(plan, limits));
+  return kernels;
 }
 
 SplitRow split(const ViewMatrix::Row& row) {
@@ -93,7 +101,7 @@ class OpenClFdk final : public ConeBackprojector {
   OpenClFdk(const Fdk& plan, const SlabLimits& limits, const Limits& device, Layout& layout)
       : plan_(plan),
         store_(plan, limits, sizeof(float)),
-        kernel_(kernel_for(plan, limits, store_, device)),
+        kernels_(kernels_for(plan, limits, store_, device)),
         rows_(plan.row, store_.views_per_add / 2 * limits.rows_needed, layout),
         filter_(plan.response, 1, store_.views_per_add / 2 * limits.rows_needed, layout),
         weights_(layout.table(plan.weights)),
@@ -133,25 +141,28 @@ class OpenClFdk final : public ConeBackprojector {
 
   void backproject(View3<const float> store, Index first_view, const Slab& slab, Workspace& workspace) const {
     Queue& queue = workspace.queue();
+    const Kernel& kernel = *std::ranges::find_if(kernels_, [&](const Kernel& tried) {
+      return !tried.staging || largest_group(queue, tried.code, "backproject") >= side * side;
+    });
     const View3<float>& voxels = slab.voxels;
     const SplitMatrix* matrices = workspace[matrices_] + first_view;
-    const Index layer_updates = kernel_.depth * voxels.rows * voxels.columns * store.frames;
-    for (const Range& layers : runs_of({slab.slices.begin / kernel_.depth, ceil_div(slab.slices.end, kernel_.depth)},
+    const Index layer_updates = kernel.depth * voxels.rows * voxels.columns * store.frames;
+    for (const Range& layers : runs_of({slab.slices.begin / kernel.depth, ceil_div(slab.slices.end, kernel.depth)},
                                        ceil_div(updates_per_launch, layer_updates))) {
       const ConeLaunch job{.first_column = int(plan_.kept.begin) - border,
                            .first_row = int(slab.rows_sampled.begin) - border,
                            .first_slice = int(slab.slices.begin),
                            .first_layer = int(layers.begin),
                            .overwrite = int(first_view == 0)};
-      if (const auto& staging = kernel_.staging) {
-        launch(queue, kernel_.code, "backproject",
+      if (const auto& staging = kernel.staging) {
+        launch(queue, kernel.code, "backproject",
                {ceil_div(voxels.columns, side) * side * side, ceil_div(voxels.rows, side), layers.size()},
                {side * side}, store, matrices, job, voxels, *staging, LocalBytes{store.frames * window_bytes},
                LocalBytes{cell_bytes * staging->views * staging->rows * staging->pitch});
       } else {
-        const Index items = std::min<Index>(largest_group(queue, kernel_.code, "backproject"), 128);
+        const Index items = std::min<Index>(largest_group(queue, kernel.code, "backproject"), 128);
         const Index across = std::min<Index>(items, 8);
-        launch(queue, kernel_.code, "backproject", {voxels.columns, voxels.rows, layers.size()},
+        launch(queue, kernel.code, "backproject", {voxels.columns, voxels.rows, layers.size()},
                {across, items / across}, store, matrices, job, voxels);
       }
     }
@@ -159,7 +170,7 @@ class OpenClFdk final : public ConeBackprojector {
 
   const Fdk& plan_;
   ViewStore store_;
-  Kernel kernel_;
+  std::vector<Kernel> kernels_;
   RowTransform rows_;
   RowFilter filter_;
   Slot<const ViewWeights> weights_;

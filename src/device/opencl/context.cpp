@@ -19,7 +19,7 @@ Limits read_limits(const Found& found) {
   return {.is_gpu = found.description.is_gpu,
           .vendor = found.description.vendor,
           .compute_units = ask(cl_uint{}, CL_DEVICE_MAX_COMPUTE_UNITS),
-          .group_size = std::min(ask(std::size_t{}, CL_DEVICE_MAX_WORK_GROUP_SIZE), Index(sides[0])),
+          .group_size = std::min({ask(std::size_t{}, CL_DEVICE_MAX_WORK_GROUP_SIZE), Index(sides[0]), Index(sides[1])}),
           .local_bytes = ask(cl_ulong{}, CL_DEVICE_LOCAL_MEM_SIZE),
           .memory = found.description.info.memory,
           .largest_allocation = ask(cl_ulong{}, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
@@ -35,6 +35,8 @@ std::string_view meaning_of(cl_int status) {
       return "it cannot hold so much in one piece";
     case CL_OUT_OF_RESOURCES:
       return "it is out of resources, or a kernel has faulted";
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+      return "a kernel or a copy ended abnormally";
     case CL_OUT_OF_HOST_MEMORY:
       return "its driver is out of host memory";
     case CL_INVALID_WORK_GROUP_SIZE:

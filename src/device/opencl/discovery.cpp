@@ -11,6 +11,8 @@
 namespace raymill::opencl {
 namespace {
 
+namespace fs = std::filesystem;
+
 template <class T>
 T property(cl_device_id device, cl_device_info name) {
   return value_from<T>(api().clGetDeviceInfo, device, name);
@@ -106,6 +108,18 @@ const std::vector<Found>& all_found() {
   return getpid() != starter && all.front().device != nullptr ? after_fork : all;
 }
 
+/// Whether a card, given by its folder in /sys, is one of AMD's or Intel's that is not integrated.
+bool may_add_to_cuda(const fs::path& card) {
+  std::error_code ignored;
+  const fs::path driver = fs::read_symlink(card / "driver", ignored).filename();
+  if (driver == "i915" || driver == "xe") return card.filename() != "0000:00:02.0";
+  // amdgpu lists a second voltage, the north bridge's, only for graphics within a processor.
+  return driver == "amdgpu" &&
+         std::ranges::none_of(fs::directory_iterator(card / "hwmon", ignored), [&](const fs::directory_entry& sensors) {
+           return fs::exists(sensors.path() / "in1_label", ignored);
+         });
+}
+
 }  // namespace
 
 std::vector<Description> describe() {
@@ -121,19 +135,19 @@ const Found& found_at(int number) {
   return found;
 }
 
-bool may_have_gpu(bool beside_cuda) {
-  namespace fs = std::filesystem;
+bool device_files_show_gpu(const fs::path& root, bool beside_cuda) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/dev/dri", ignored)) {
-    const fs::path& node = entry.path();
-    if (!node.filename().string().starts_with("renderD")) continue;
-    const fs::path card = fs::canonical("/sys/class/drm" / node.filename() / "device", ignored);
-    const bool is_nvidia = fs::read_symlink(card / "driver", ignored).filename() == "nvidia";
-    if (!beside_cuda || !(is_nvidia || card.filename() == "0000:00:02.0")) return true;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root / "dev/dri", ignored)) {
+    const fs::path node = entry.path().filename();
+    if (!node.string().starts_with("renderD")) continue;
+    const fs::path card = fs::canonical(root / "sys/class/drm" / node / "device", ignored);
+    if (!beside_cuda || may_add_to_cuda(card)) return true;
   }
   // These have no render node: NVIDIA's cards in a container, Windows's GPUs under WSL, and Arm's.
-  return !beside_cuda && std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/dxg", "/dev/mali0"},
-                                             [&](const char* file) { return fs::exists(file, ignored); });
+  return !beside_cuda && std::ranges::any_of(std::array{"dev/nvidiactl", "dev/dxg", "dev/mali0"},
+                                             [&](const char* file) { return fs::exists(root / file, ignored); });
 }
+
+bool may_have_gpu(bool beside_cuda) { return device_files_show_gpu("/", beside_cuda); }
 
 }  // namespace raymill::opencl

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "device/opencl/api.hpp"
 #include "device/opencl/opencl_device.hpp"
 
@@ -13,5 +15,8 @@ struct Found {
 
 /// The device that `describe` lists at this place. Throws if it cannot be used.
 const Found& found_at(int number);
+
+/// `may_have_gpu`, by the /dev and /sys under `root`.
+bool device_files_show_gpu(const std::filesystem::path& root, bool beside_cuda);
 
 }  // namespace raymill::opencl

@@ -109,6 +109,8 @@ void OpenClQueue::wait() {
   last_wait_.reset(event);
   context_.check(api().clFinish(handle()), working);
   context_.check(marked, working);
+  // `clFinish` need not report a command that failed after it was queued.
+  context_.check(api().clWaitForEvents(1, &event), working);
 }
 
 double OpenClQueue::timed(const std::function<void()>& work) {

@@ -1,5 +1,8 @@
 // Four slices lie side by side in `kept`, which is (group of slices, view, oversampled bin), and share each position.
 
+#define GROUP_X (GROUP < WIDEST ? GROUP : WIDEST)
+#define GROUP_Y (GROUP / GROUP_X)
+
 /// Keeps the bins of the weighted rows that the slice can reach. `views` starts at these views, as does `kept`.
 __kernel void keep_rows(RM_VIEW(const float2, rows), RM_POINTER(const FixedView, views), RM_VIEW(float4, kept)) {
   RM_OPEN(const float2, rows);
@@ -17,9 +20,10 @@ __kernel void keep_rows(RM_VIEW(const float2, rows), RM_POINTER(const FixedView,
 }
 
 /// Adds a range of views to ROWS pixels of a column. The range that starts at 0 overwrites them.
-__kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void backproject(
-    RM_VIEW(const float4, kept), RM_POINTER(const FixedView, views), int first_view, int end_view,
-    RM_VIEW(float, slices)) {
+__kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void backproject(RM_VIEW(const float4, kept),
+                                                                                     RM_POINTER(const FixedView, views),
+                                                                                     int first_view, int end_view,
+                                                                                     RM_VIEW(float, slices)) {
   RM_OPEN(const float4, kept);
   RM_OPEN(const FixedView, views);
   RM_OPEN(float, slices);

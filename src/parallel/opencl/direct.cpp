@@ -24,6 +24,7 @@ constexpr Index views_per_launch = 256;
 
 // On an H100 at 2048 x 2048, 4 was 7% slower.
 constexpr Index rows_per_item = 8;
+constexpr Index widest_group = 16;
 
 std::vector<FixedView> fixed_views(const ParallelPlan& plan) {
   const auto fixed = [&](double bins) { return Index(std::llround(bins * plan.oversample * 0x1p32)); };
@@ -36,19 +37,17 @@ std::vector<FixedView> fixed_views(const ParallelPlan& plan) {
   return views;
 }
 
-Items group_of(Index items) {
-  const Index across = std::min<Index>(items, 16);
-  return {across, items / across};
+GroupedCode direct_code(Queue& queue) {
+  return fit_groups(queue, {direct_text, fmt::format("-DROWS={} -DWIDEST={}", rows_per_item, widest_group)},
+                    "backproject", 128);
 }
 
 class Direct final : public Backprojector {
  public:
-  Direct(const ParallelPlan& plan, Index depth, const Device& device, Layout& layout)
+  Direct(const ParallelPlan& plan, Index depth, Layout& layout)
       : views_(plan.views()),
         bins_(direct_bins(plan) * plan.oversample),
         views_per_add_(views_per_step(depth, Index{plan.oversample} * plan.row.padded, views_)),
-        group_(group_of(group_for(device, 128))),
-        code_{direct_text, fmt::format("-DROWS={} -DGROUP_X={} -DGROUP_Y={}", rows_per_item, group_.x, group_.y)},
         rows_(plan.row, views_per_add_ / 2 * depth, layout),
         filter_(plan.response, plan.oversample, views_per_add_ / 2 * depth, layout),
         table_(layout.table(fixed_views(plan))),
@@ -61,16 +60,17 @@ class Direct final : public Backprojector {
     View3<FourSlices> these = kept(line_integrals.rows, workspace);
     these.data = these.row(0, first_view);
     these.rows = line_integrals.frames;
-    launch_rows(workspace.queue(), code_, "keep_rows", these.frames * these.rows, rows, workspace[table_] + first_view,
-                these);
+    launch_rows(workspace.queue(), direct_code(workspace.queue()).code, "keep_rows", these.frames * these.rows, rows,
+                workspace[table_] + first_view, these);
   }
 
   void finish(View3<float> slices, Workspace& workspace) const override {
     const View3<FourSlices> all = kept(slices.frames, workspace);
+    const auto [code, group] = direct_code(workspace.queue());
+    const Index across = std::min(group, widest_group);
     for (const Range& views : runs_of({0, views_}, views_per_launch)) {
-      launch(workspace.queue(), code_, "backproject",
-             {slices.columns, ceil_div(slices.rows, rows_per_item), all.frames}, group_, all, workspace[table_],
-             int(views.begin), int(views.end), slices);
+      launch(workspace.queue(), code, "backproject", {slices.columns, ceil_div(slices.rows, rows_per_item), all.frames},
+             {across, group / across}, all, workspace[table_], int(views.begin), int(views.end), slices);
     }
   }
 
@@ -82,8 +82,6 @@ class Direct final : public Backprojector {
   Index views_;
   Index bins_;  ///< Kept of each filtered row, after oversampling.
   Index views_per_add_;
-  Items group_;
-  Code code_;
   RowTransform rows_;
   RowFilter filter_;
   Slot<const FixedView> table_;
@@ -92,9 +90,8 @@ class Direct final : public Backprojector {
 
 }  // namespace
 
-std::unique_ptr<Backprojector> make_direct(const ParallelPlan& plan, Index depth, const Device& device,
-                                           Layout& layout) {
-  return std::make_unique<Direct>(plan, depth, device, layout);
+std::unique_ptr<Backprojector> make_direct(const ParallelPlan& plan, Index depth, Layout& layout) {
+  return std::make_unique<Direct>(plan, depth, layout);
 }
 
 }  // namespace raymill::opencl

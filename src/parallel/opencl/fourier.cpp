@@ -1,6 +1,4 @@
 // The Fourier method through OpenCL.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "filter/opencl_rows.hpp"
@@ -14,15 +12,15 @@ extern const char* const fourier_text;
 
 namespace {
 
+constexpr Index turning_group = 256;
+
 class Fourier final : public Backprojector {
  public:
-  Fourier(const ParallelPlan& plan, const FourierPlan& tables, Index depth, const Device& device, Layout& layout)
+  Fourier(const ParallelPlan& plan, const FourierPlan& tables, Index depth, Layout& layout)
       : gridding_(tables.gridding),
         views_per_add_(views_per_step(depth, plan.row.padded, plan.views())),
-        group_(group_for(device, 256)),
-        code_{fourier_text, fmt::format("-DGROUP={}", group_)},
         rows_(plan.row, views_per_add_ / 2 * depth, layout),
-        gather_(tables, plan.precision, depth, device, layout),
+        gather_(tables, plan.precision, depth, layout),
         response_(layout.table(plan.response)),
         factors_(layout.table(tables.factors)),
         unspread_(layout.table(tables.unspread)) {
@@ -39,7 +37,8 @@ class Fourier final : public Backprojector {
     const PairedRows spectra = rows_.forward(line_integrals, workspace);
     const View3<Complex> polar{workspace[polar_then_lines_] + first_view * gridding_.samples * lanes,
                                line_integrals.frames, gridding_.samples, lanes};
-    launch(workspace.queue(), code_, "to_polar", {ceil_div(polar.rows, run) * group_, spectra.values.frames}, {group_},
+    const auto [code, group] = fit_groups(workspace.queue(), {fourier_text}, "to_polar", turning_group);
+    launch(workspace.queue(), code, "to_polar", {ceil_div(polar.rows, run) * group, spectra.values.frames}, {group},
            spectra.values, workspace[response_], workspace[factors_] + first_view, int(run), polar);
   }
 
@@ -51,17 +50,16 @@ class Fourier final : public Backprojector {
     const View3<Complex> lines{workspace[polar_then_lines_], slices.frames, ceil_div(size, 2), grid};
     gather_.run(workspace[polar_then_lines_], cells, workspace);
     fft(queue, cells.data, grid, cells.frames * cells.rows, lines.data);
-    launch(queue, code_, "to_lines", {ceil_div(grid / 2 + 1, 32) * group_, ceil_div(size, 64), slices.frames}, {group_},
+    const auto [code, group] = fit_groups(queue, {fourier_text}, "to_lines", turning_group);
+    launch(queue, code, "to_lines", {ceil_div(grid / 2 + 1, 32) * group, ceil_div(size, 64), slices.frames}, {group},
            cells, int(size), lines);
     fft(queue, lines.data, grid, lines.frames * lines.rows, cells.data);
-    launch_rows(queue, code_, "crop_lines", lines.frames * lines.rows, lines, workspace[unspread_], slices);
+    launch_rows(queue, code, "crop_lines", lines.frames * lines.rows, lines, workspace[unspread_], slices);
   }
 
  private:
   Gridding gridding_;
   Index views_per_add_;
-  Index group_;
-  Code code_;
   RowTransform rows_;
   Gather gather_;
   Slot<const float> response_;
@@ -73,9 +71,8 @@ class Fourier final : public Backprojector {
 
 }  // namespace
 
-std::unique_ptr<Backprojector> make_fourier(const ParallelPlan& plan, Index depth, const Device& device,
-                                            Layout& layout) {
-  return std::make_unique<Fourier>(plan, FourierPlan(plan), depth, device, layout);
+std::unique_ptr<Backprojector> make_fourier(const ParallelPlan& plan, Index depth, Layout& layout) {
+  return std::make_unique<Fourier>(plan, FourierPlan(plan), depth, layout);
 }
 
 }  // namespace raymill::opencl

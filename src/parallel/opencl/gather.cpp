@@ -38,12 +38,11 @@ std::vector<float> tile_weights(const Gridding& gridding, int steps_per_cell) {
 
 }  // namespace
 
-Gather::Gather(const FourierPlan& tables, Precision precision, Index depth, const Device& device, Layout& layout)
+Gather::Gather(const FourierPlan& tables, Precision precision, Index depth, Layout& layout)
     : gridding_(tables.gridding),
       crowded_(crowded_cells(gridding_)),
       // Interpolating between them is good to 4e-5 and 2e-7.
       steps_per_cell_(precision == Precision::high ? 1024 : 64),
-      group_(group_for(device, gather_group)),
       rays_(layout.table(tables.rays)),
       first_in_bucket_(layout.table(tables.first_in_bucket)),
       weights_(layout.table(tile_weights(gridding_, steps_per_cell_))),
@@ -52,10 +51,12 @@ Gather::Gather(const FourierPlan& tables, Precision precision, Index depth, cons
 void Gather::run(const Complex* polar, View3<Complex> cells, Workspace& workspace) const {
   const int lanes = lanes_for(cells.frames);
   const int slices = std::min(lanes, slices_per_item);
-  const Code code{gather_text, fmt::format("-DSLICES={} -DSHARERS={} -DGROUP={}", slices, sharers, group_)};
+  const auto [code, group] =
+      fit_groups(workspace.queue(), {gather_text, fmt::format("-DSLICES={} -DSHARERS={}", slices, sharers)},
+                 "gather_tiles", gather_group);
   const View3<Complex> shares{workspace[shares_], cells.frames, Index{crowded_} * sharers, Index{2} * crowded_};
   const Index pieces = (shares.rows * shares.columns + cells.rows * cells.columns) / (Index{gather_tile} * gather_tile);
-  launch(workspace.queue(), code, "gather_tiles", {pieces * (lanes / slices)}, {group_}, gridding_, workspace[rays_],
+  launch(workspace.queue(), code, "gather_tiles", {pieces * (lanes / slices)}, {group}, gridding_, workspace[rays_],
          workspace[first_in_bucket_], workspace[weights_], float(steps_per_cell_), polar, lanes / slices, shares,
          cells);
   const View3<Complex> crowd{cells.data, cells.frames, crowded_, shares.columns, cells.frame_stride, cells.row_stride};

@@ -10,7 +10,7 @@ namespace raymill::opencl {
 /// Spreads the views' spectra onto the grid.
 class Gather {
  public:
-  Gather(const FourierPlan& tables, Precision precision, Index depth, const Device& device, Layout& layout);
+  Gather(const FourierPlan& tables, Precision precision, Index depth, Layout& layout);
 
   /// `polar` is (view, frequency, lane), with `lanes_for` the slices of `cells`, which is (slice, x, y).
   void run(const Complex* polar, View3<Complex> cells, Workspace& workspace) const;
@@ -19,7 +19,6 @@ class Gather {
   Gridding gridding_;
   int crowded_;
   int steps_per_cell_;
-  Index group_;
   Slot<const Ray> rays_;
   Slot<const int> first_in_bucket_;
   Slot<const float> weights_;

@@ -7,8 +7,11 @@
 
 namespace raymill::opencl {
 
-Index group_for(const Device& device, Index wanted) {
-  return std::min(wanted, Index(std::bit_floor(std::uint64_t(limits_of(device).group_size))));
+GroupedCode fit_groups(Queue& queue, const Code& code, const char* kernel, Index wanted) {
+  for (Index group = std::min(wanted, Index(std::bit_floor(std::uint64_t(limits_of(queue).group_size))));; group /= 2) {
+    Code sized{code.text, code.options + " -DGROUP=" + std::to_string(group)};
+    if (largest_group(queue, sized, kernel) >= group) return {std::move(sized), group};
+  }
 }
 
 std::vector<Index> parallel_depths(const ParallelPlan& plan) {
@@ -16,9 +19,9 @@ std::vector<Index> parallel_depths(const ParallelPlan& plan) {
   return depths_from(32);                                   // fourier.cl sizes its local memory for this.
 }
 
-std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& device,
+std::unique_ptr<Backprojector> make_backprojector(const ParallelPlan& plan, Index depth, const Device& /*device*/,
                                                   Layout& layout) {
-  return (plan.method == Method::direct ? make_direct : make_fourier)(plan, depth, device, layout);
+  return (plan.method == Method::direct ? make_direct : make_fourier)(plan, depth, layout);
 }
 
 }  // namespace raymill::opencl

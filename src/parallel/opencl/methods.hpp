@@ -5,11 +5,16 @@
 
 namespace raymill::opencl {
 
-/// The work-items in a group: `wanted`, which is a power of two, or the most that the device allows.
-Index group_for(const Device& device, Index wanted);
+/// A program that is built for groups of one size, its `GROUP`.
+struct GroupedCode {
+  Code code;
+  Index group;
+};
 
-std::unique_ptr<Backprojector> make_fourier(const ParallelPlan& plan, Index depth, const Device& device,
-                                            Layout& layout);
-std::unique_ptr<Backprojector> make_direct(const ParallelPlan& plan, Index depth, const Device& device, Layout& layout);
+/// For groups of `wanted` work-items, which is a power of two, or the most that the device allows this kernel.
+GroupedCode fit_groups(Queue& queue, const Code& code, const char* kernel, Index wanted);
+
+std::unique_ptr<Backprojector> make_fourier(const ParallelPlan& plan, Index depth, Layout& layout);
+std::unique_ptr<Backprojector> make_direct(const ParallelPlan& plan, Index depth, Layout& layout);
 
 }  // namespace raymill::opencl
