@@ -21,6 +21,8 @@ Part: TypeAlias = tuple[slice, slice, slice]
 # A larger host array that the engine cannot read where it lies is gathered in parts, not copied whole.
 LARGEST_COPY = 32 << 20
 
+PER_THREAD_STREAM = 2  # cudaStreamPerThread
+
 
 class Axes(NamedTuple):
     """How an array's axes make the engine's three."""
@@ -85,6 +87,8 @@ def describe(array: Array, place: Place, axes: Axes, dtype: str | None = None) -
     frame_stride = strides[0] if frames > 1 else rows * row_stride
     if (columns > 1 and strides[2] != size) or min(row_stride, frame_stride) < columns * size:
         return None
+    if place.stream == PER_THREAD_STREAM:
+        place.wait()  # The job may run on another thread, where that handle means another stream.
     return _core.Array(
         array, address, name, shape, (frame_stride // size, row_stride // size, 1), place.gpu, place.stream
     )

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/view.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/cuda/callers_stream.hpp"
 #include "engine/cached.hpp"
 #include "engine/decoded.hpp"
 #include "engine/rounds.hpp"
@@ -129,6 +130,11 @@ PassResult Runner::run(const Pass& pass, const Source& source, Sink& sink, const
                        std::string_view name, std::string_view unit, const Assignment& assignment) {
   require_reach(endpoint_of(source), devices);
   require_reach(endpoint_of(sink), devices);
+  // A lone device is driven by this thread.
+  for (const ConstArray& array :
+       {source.resident().value_or(ConstArray{}), ConstArray(sink.resident().value_or(Array{}))}) {
+    if (devices.size() > 1) cuda::settle_callers_stream(array.gpu, array.stream);
+  }
   Devices gpus_first = devices;
   std::ranges::stable_partition(gpus_first, &Device::is_gpu);
   so_far_.counts = {};

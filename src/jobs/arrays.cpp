@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/view.hpp"
+#include "device/cuda/callers_stream.hpp"
 #include "raymill/options.hpp"
 
 namespace raymill {
@@ -13,7 +14,9 @@ namespace {
 class Fetched final : public Source {
  public:
   Fetched(const ConstArray& array, DevicePool& pool)
-      : array_(array), device_(pool.open({fmt::format("cuda:{}", array.gpu)}).devices.front()) {}
+      : array_(array), device_(pool.open({fmt::format("cuda:{}", array.gpu)}).devices.front()) {
+    cuda::settle_callers_stream(array.gpu, array.stream);
+  }
 
   [[nodiscard]] Shape shape() const override { return array_.shape; }
   [[nodiscard]] DataType type() const override { return array_.type; }

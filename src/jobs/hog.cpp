@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/view.hpp"
+#include "device/cuda/callers_stream.hpp"
 #include "hog/grouping.hpp"
 #include "hog/pyramid.hpp"
 #include "hog/setup.hpp"
@@ -187,6 +188,7 @@ void Hog::describe(std::span<const ImageView> images, std::span<const ImageRegio
   if (descriptors.gpu != on_host && descriptors.gpu != images.front().gpu) {
     reject("the descriptors must lie on the host or on the images' GPU");
   }
+  cuda::settle_callers_stream(descriptors.gpu, descriptors.stream);
   state_->dispatch.run(Task::describe, images, patches, control,
                        [&](hog::Worker& worker, const hog::Patches& batch, Index first, const std::stop_token&) {
                          const Range rows{first, first + std::ssize(batch.all)};

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "device/backends.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/cuda/callers_stream.hpp"
 #include "engine/crew.hpp"
 #include "engine/runner.hpp"
 
@@ -152,6 +153,9 @@ void HogDispatch::run(Task task, std::span<const ImageView> images, std::span<co
       batches.size() == 1
           ? std::vector{first}
           : crew_of(on_host ? std::span<Site* const>(chosen_) : std::span(&first, 1), on_host, std::ssize(batches));
+  for (void* stream : streams) {
+    if (sites.size() > 1) cuda::settle_callers_stream(images.front().gpu, stream);
+  }
   std::atomic<std::size_t> next = 0;
   crew.run_together(int(sites.size()), [&](int thread) {
     if (sites.size() > 1) sites[thread]->device->move_thread_near();

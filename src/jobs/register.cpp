@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "device/backends.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/cuda/callers_stream.hpp"
 #include "io/frames/frames.hpp"
 #include "io/input_watch.hpp"
 #include "io/words.hpp"
@@ -139,6 +140,7 @@ class Registration {
       return choice;
     });
     holder_ = holder_of(pool, gpu);
+    if (holder_) cuda::settle_callers_stream(gpu, stack_.source->resident().value_or(ConstArray{}).stream);
     PreparedBase base;
     const auto build = [&] { base = prepare_base(runner_, sources_, job_.match, holder_.get()); };
     // With large frames it takes seconds, and a queue lets it be cancelled.

@@ -121,18 +121,16 @@ TEST_P(Threads, AForkedChildCarriesOnOnTheCpu) {
 INSTANTIATE_TEST_SUITE_P(On, Threads, testing::Values("cpu", "cuda"), [](const auto& test) { return test.param; });
 
 #ifdef RAYMILL_WITH_CUDA
-TEST(HostProgram, KeepsItsWorkAndIsFollowed_cuda) {
-  if (!gpu_problem().empty()) GTEST_SKIP() << gpu_problem();
+void expect_followed(cudaStream_t stream, const std::string& devices) {
   const Engine engine;
-  const Case small = make_case(1, "auto");
+  const Case small = make_case(1, devices);
   const std::vector<float> expected = small.run(engine);
 
   // The samples reach the GPU only after a pause on the caller's stream.
-  cudaStream_t stream = nullptr;
   std::array<void*, 3> memory{};
   const std::size_t bytes = small.samples.size() * sizeof(float);
-  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
   for (void*& block : memory) ASSERT_EQ(cudaMalloc(&block, bytes + expected.size() * sizeof(float)), cudaSuccess);
+  cudaMemset(memory[1], 0, bytes);
   cudaMemcpy(memory[0], small.samples.data(), bytes, cudaMemcpyHostToDevice);
   cudaLaunchHostFunc(
       stream, [](void* /*data*/) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); }, nullptr);
@@ -146,7 +144,45 @@ TEST(HostProgram, KeepsItsWorkAndIsFollowed_cuda) {
   EXPECT_TRUE(result == expected);
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   for (void* block : memory) EXPECT_EQ(cudaFree(block), cudaSuccess);
-  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+class HostProgram : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!gpu_problem().empty()) GTEST_SKIP() << gpu_problem();
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  }
+
+  void TearDown() override { EXPECT_TRUE(stream == nullptr || cudaStreamDestroy(stream) == cudaSuccess); }
+
+  cudaStream_t stream = nullptr;
+};
+
+TEST_F(HostProgram, KeepsItsWorkAndIsFollowed_cuda) { expect_followed(stream, "auto"); }
+
+TEST_F(HostProgram, ItsThreadsOwnStreamIsFollowed_cuda) {
+  for (const char* devices : {"auto", "cuda:0,cuda:0"}) expect_followed(cudaStreamPerThread, devices);
+}
+
+TEST_F(HostProgram, CapturesAGraphBesideAJob_cuda) {
+  const Engine engine;
+  const Case small = make_case(1, "cuda");
+  const std::vector<float> expected = small.run(engine);
+  void* volume = nullptr;
+  ASSERT_EQ(cudaMallocManaged(&volume, expected.size() * sizeof(float)), cudaSuccess);
+
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  std::jthread([&] {
+    const Array result{.data = volume, .shape = small.volume_shape, .gpu = 0, .stream = cudaStreamPerThread};
+    EXPECT_NO_THROW(static_cast<void>(
+        engine.reconstruct({{.data = small.samples.data(), .shape = small.shape}}, result, small.job)));
+    EXPECT_NO_THROW(static_cast<void>(make_case(2, "cuda").run(engine)));  // New plans and memory.
+  }).join();
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  EXPECT_TRUE(std::equal(expected.begin(), expected.end(), static_cast<const float*>(volume)));
+  cudaGraphDestroy(graph);
+  cudaFree(volume);
 }
 #endif
 

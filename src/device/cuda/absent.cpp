@@ -1,5 +1,6 @@
 // Stands in for the CUDA back end in a build without it.
 #include "core/fail.hpp"
+#include "device/cuda/callers_stream.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "device/cuda/held.hpp"
 
@@ -8,6 +9,8 @@ namespace raymill::cuda {
 std::vector<DeviceInfo> describe() { return {{.id = "cuda", .state = "absent", .problem = "this build has no CUDA"}}; }
 
 std::vector<Held> held_gpus() { return {}; }
+
+void settle_callers_stream(int /*gpu*/, void* /*stream*/) {}
 
 void add_usage(std::vector<DeviceInfo>& /*gpus*/) {}
 

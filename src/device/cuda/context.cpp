@@ -15,12 +15,18 @@ struct Driver {
   RM_IMPORT(library, cuDevicePrimaryCtxRelease_v2);
   RM_IMPORT(library, cuCtxPushCurrent_v2);
   RM_IMPORT(library, cuCtxPopCurrent_v2);
+  RM_IMPORT(library, cuThreadExchangeStreamCaptureMode);
 };
 
 const Driver& driver() {
   static const Driver loaded;
   return loaded;
 }
+
+// While any thread captures a graph, CUDA by default forbids all others to allocate or wait, and spoils the graph if
+// one does. Our work is no part of it, so the outermost scope lifts that rule for its thread.
+thread_local int open_scopes = 0;
+thread_local CUstreamCaptureMode other_capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 
 }  // namespace
 
@@ -33,9 +39,13 @@ Context::Context(int ordinal) : ordinal_(ordinal) {
 Context::~Context() { driver().cuDevicePrimaryCtxRelease_v2(handle_); }
 
 // A failure here shows in the first call inside the scope, so that destructors can use one.
-Context::Scope::Scope(const Context& context) { driver().cuCtxPushCurrent_v2(context.context_); }
+Context::Scope::Scope(const Context& context) {
+  driver().cuCtxPushCurrent_v2(context.context_);
+  if (open_scopes++ == 0) driver().cuThreadExchangeStreamCaptureMode(&other_capture_mode);
+}
 
 Context::Scope::~Scope() {
+  if (--open_scopes == 0) driver().cuThreadExchangeStreamCaptureMode(&other_capture_mode);
   CUcontext ours = nullptr;
   driver().cuCtxPopCurrent_v2(&ours);
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/view.hpp"
+#include "device/cuda/callers_stream.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -81,8 +82,6 @@ void CudaQueue::submit(const std::function<void()>& work, const std::stop_token&
 void CudaQueue::follow(const ConstArray& array) {
   if (array.gpu != context_.ordinal()) return;
   const Context::Scope scope(context_);
-  // That handle means another stream on each thread, and this may not be the caller's.
-  if (array.stream == cudaStreamPerThread) return check(cudaDeviceSynchronize(), "waiting for the caller's stream");
   check(cudaEventRecord(event_, static_cast<cudaStream_t>(array.stream)), "waiting for the caller's stream");
   check(cudaStreamWaitEvent(stream_, event_), "waiting for the caller's stream");
 }
@@ -114,6 +113,9 @@ void CudaQueue::allow_all_shared_memory(const void* kernel) const {
 }
 
 void CudaQueue::fft(float2* rows, Index length, Index count, Direction direction) {
+  // cuFFT's plans count their elements in an int.
+  const Index most = std::numeric_limits<int>::max() / length;
+  for (; count > most; count -= most, rows += most * length) fft(rows, length, most, direction);
   const std::shared_ptr<Fft> plan = ffts_.find(context_, length, count);
   if (plan->work_bytes() > fft_work_bytes_) {
     fft_work_bytes_ = 0;
@@ -122,6 +124,13 @@ void CudaQueue::fft(float2* rows, Index length, Index count, Direction direction
     fft_work_bytes_ = plan->work_bytes();
   }
   plan->run(rows, direction, fft_work_, stream_);
+}
+
+void settle_callers_stream(int gpu, void* stream) {
+  if (gpu == on_host || stream != cudaStreamPerThread) return;
+  const Context context(gpu);
+  const Context::Scope scope(context);
+  context.check(cudaStreamSynchronize(cudaStreamPerThread), "waiting for the caller's stream");
 }
 
 }  // namespace raymill::cuda
