@@ -14,12 +14,12 @@ namespace {
 /// one with far less than there is on both sides of it.
 bool is_dead(std::span<const float> response, Index column) {
   constexpr Index reach = 8;
-  constexpr float least_share = 0.02F;
   if (!(response[column] > 0) || !std::isfinite(response[column]) || !std::isfinite(1 / response[column])) return true;
   const auto outshines = [&](Index begin, Index end) {
     const Range side = intersect(Range{begin, end}, Range{0, std::ssize(response)});
-    return side.size() == 0 || std::ranges::any_of(response.subspan(side.begin, side.size()),
-                                                   [&](float other) { return least_share * other > response[column]; });
+    return side.size() == 0 || std::ranges::any_of(response.subspan(side.begin, side.size()), [&](float other) {
+             return least_live_share * other > response[column];
+           });
   };
   return response.size() > 1 && outshines(column - reach, column) && outshines(column + 1, column + 1 + reach);
 }

@@ -9,6 +9,9 @@
 
 namespace raymill {
 
+/// With less of the response that lies on both sides of it, a pixel or a row is dead.
+inline constexpr float least_live_share = 0.02F;
+
 /// The mean of a stack of frames, over some of their rows. Threads may add pieces at once.
 class FrameMean {
  public:

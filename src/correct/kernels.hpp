@@ -16,6 +16,12 @@ struct Binning {
   Index rows = 1;
 };
 
+/// A dead detector row, and the live one whose samples it takes.
+struct StandIn {
+  Index dead;
+  Index live;
+};
+
 /// How a scan's samples become line integrals.
 struct Correction {
   SampleRules rules;
@@ -24,6 +30,7 @@ struct Correction {
   std::shared_ptr<const std::vector<float>> response{};  ///< For one series of flats after another. See `RowFlats`.
   std::vector<FlatBlend> blends{};                       ///< One a view, or empty with a single series.
   Index dead_pixels = 0;
+  std::vector<StandIn> stand_ins{};
 };
 
 /// What becomes of the line integrals.

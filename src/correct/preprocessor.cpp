@@ -12,7 +12,13 @@ namespace raymill {
 namespace {
 
 Index zinger_halo(const Preprocessing& steps) { return steps.zinger_threshold ? 1 : 0; }
-Index paganin_halo(const Preprocessing& steps) { return steps.paganin ? steps.paganin->halo : 0; }
+
+/// For the steps after zinger removal.
+Index held_halo(const Preprocessing& steps) {
+  Index to_live_row = 0;
+  for (const auto [dead, live] : steps.correction.stand_ins) to_live_row = std::max(to_live_row, std::abs(dead - live));
+  return to_live_row + (steps.paganin ? steps.paganin->halo : 0);
+}
 
 /// The raw rows under these binned ones, and as much of a halo as the detector has.
 Range rows_under(const Preprocessing& steps, const Range& rows, Index halo = 0) {
@@ -25,6 +31,7 @@ Range counted_from(Index first, const Range& range) { return {range.begin - firs
 std::vector<std::string> names_of(const Preprocessing& steps) {
   std::vector<std::string> names;
   if (steps.zinger_threshold) names.emplace_back("zinger removal");
+  if (!steps.correction.stand_ins.empty()) names.emplace_back("the repair of dead rows");
   if (steps.stripes) names.emplace_back("stripe removal");
   if (steps.paganin) names.emplace_back("phase retrieval");
   return names;
@@ -35,8 +42,8 @@ class PartSteps {
  public:
   PartSteps(const Preprocessing& steps, const PartLimits& limits, const Device& device, Layout& layout)
       : steps_(steps),
-        most_{limits.part_views,
-              std::min(limits.part_rows * steps.binning.rows + 2 * paganin_halo(steps), steps.raw[1]), steps.raw[2]},
+        most_{limits.part_views, std::min(limits.part_rows * steps.binning.rows + 2 * held_halo(steps), steps.raw[1]),
+              steps.raw[2]},
         corrector_(steps.correction, {.as_transmission = true}, device, layout),
         site_(device, layout, names_of(steps)),
         held_(site_.scratch(count_of(most_))),
@@ -65,15 +72,14 @@ class PartSteps {
       site_.fetch(frames, twin, workspace);
     }
     site_.run(workspace, [&](Workspace& at_site) {
+      fill_dead_rows(twin, held_rows(part), at_site.queue());
       if (stripes_) stripes_->apply(twin, at_site);
       if (paganin_) paganin_->apply(twin, counted_from(held_rows(part).begin, rows_under(steps_, part.rows)), at_site);
     });
     site_.send_back(twin, frames, workspace);
   }
 
-  [[nodiscard]] Range held_rows(const RawPart& part) const {
-    return rows_under(steps_, part.rows, paganin_halo(steps_));
-  }
+  [[nodiscard]] Range held_rows(const RawPart& part) const { return rows_under(steps_, part.rows, held_halo(steps_)); }
 
   [[nodiscard]] View3<float> held(const RawPart& part, const Workspace& workspace) const {
     return {workspace[held_.on_device], part.views.size(), held_rows(part).size(), steps_.raw[2]};
@@ -82,6 +88,18 @@ class PartSteps {
   [[nodiscard]] RepairCounts counts(const Workspace& workspace) const { return corrector_.counts(workspace); }
 
  private:
+  void fill_dead_rows(View3<float> frames, const Range& rows, Queue& queue) const {
+    const auto row_of = [&](Index row) {
+      return Array{.data = frames.row(0, row - rows.begin),
+                   .shape = {frames.frames, 1, frames.columns},
+                   .strides = {frames.frame_stride, frames.row_stride, 1},
+                   .gpu = site_.device().gpu()};
+    };
+    for (const auto [dead, live] : steps_.correction.stand_ins) {
+      if (std::min(dead, live) >= rows.begin && std::max(dead, live) < rows.end) queue.copy(row_of(live), row_of(dead));
+    }
+  }
+
   void correct_without_zingers(const RawPart& part, View3<float> frames, Workspace& workspace) const {
     const Range rows = steps_.raw_rows(part.rows);
     for (Index first = 0; first < frames.frames; first += zinger_views_) {
@@ -121,13 +139,14 @@ Correction logarithm_alone(const Preprocessing& steps) {
 
 std::optional<PartSteps> part_steps_for(const Preprocessing& steps, const PartLimits& limits, const Device& device,
                                         Layout& layout) {
-  if (!steps.zinger_threshold && !steps.stripes && !steps.paganin) return std::nullopt;
+  if (!steps.zinger_threshold && !steps.stripes && !steps.paganin && steps.correction.stand_ins.empty())
+    return std::nullopt;
   return PartSteps(steps, limits, device, layout);
 }
 
 }  // namespace
 
-Index Preprocessing::halo() const { return zinger_halo(*this) + paganin_halo(*this); }
+Index Preprocessing::halo() const { return zinger_halo(*this) + held_halo(*this); }
 
 Range Preprocessing::raw_rows(const Range& rows) const { return rows_under(*this, rows, rows.size() > 0 ? halo() : 0); }
 

@@ -17,8 +17,10 @@ bool covers(const Range& held, const Range& wanted) { return intersect(held, wan
 /// Some rows of every frame, in memory, under the whole array's indices.
 class Band final : public Source {
  public:
-  Band(const Shape& shape, DataType type, const Range& rows)
-      : shape_(shape),
+  /// Other rows are read from `origin`, as when a dead row needs its neighbour.
+  Band(const Shape& shape, DataType type, const Range& rows, std::shared_ptr<const Source> origin = nullptr)
+      : origin_(std::move(origin)),
+        shape_(shape),
         box_{Range{0, shape[0]}, rows, Range{0, shape[2]}},
         bytes_(std::make_unique_for_overwrite<std::byte[]>(count_of(box_) * bytes_of(type))),
         array_{bytes_.get(), type, shape_of(box_)} {}
@@ -31,11 +33,13 @@ class Band final : public Source {
   [[nodiscard]] DataType type() const override { return array_.type; }
   void read(const Box& box, const Array& into) const override {
     if (count_of(box) == 0) return;
+    if (origin_ && !covers(rows(), box[1])) return origin_->read(box, into);
     if (!covers(rows(), box[1])) fail("rows {}:{} of the scan were not loaded", box[1].begin, box[1].end);
     copy_array(part(box), into);
   }
 
  private:
+  std::shared_ptr<const Source> origin_;
   Shape shape_;
   Box box_;
   std::unique_ptr<std::byte[]> bytes_;
@@ -63,7 +67,7 @@ class Holder {
     const Shape shape = source->shape();
     const Index most = budget / (shape[0] * shape[2] * bytes_of(source->type()));
     if (rows.size() > most || rows.size() == 0) return source;
-    const auto band = std::make_shared<Band>(shape, source->type(), worth_holding(*source, rows, most));
+    const auto band = std::make_shared<Band>(shape, source->type(), worth_holding(*source, rows, most), source);
     runner.scan(*source, band->box(), "reading",
                 [&](const Box& piece, const ConstArray& data) { copy_array(data, band->part(piece)); });
     return band_ = band;

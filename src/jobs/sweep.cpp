@@ -103,7 +103,7 @@ Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, c
   Preprocessing unbinned = plan_reconstruction(scan, all.jobs.front()).steps;
   unbinned = {.raw = unbinned.raw, .correction = unbinned.correction};
   find_flats(reader, scan, all.rows, unbinned);
-  const auto source = held_rows(reader, scan.projections, all.rows);
+  const auto source = held_rows(reader, scan.projections, unbinned.raw_rows(all.rows));
 
   // The bar counts the sweep's slices, so each one's own pass is silent.
   RunOptions rest = job.recon.run;

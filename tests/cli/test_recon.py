@@ -164,9 +164,43 @@ def test_a_blank_flat_is_left_out(scan, blank):
     assert np.array_equal(np.load("blank.npy"), np.load("clean.npy"))
 
 
-def test_a_dead_row_is_named(scan):
+@pytest.mark.parametrize("noise", [0, 3])
+@pytest.mark.parametrize("options", ["", "--stripes sorting --paganin-length 2um --pixel-size 1um", "--bin 2"])
+def test_a_dead_row_takes_its_neighbours_samples(scan, noise, options):
     arrays = read_scan(scan)
-    arrays["data_white"][:, 3] = 0
+    rng = np.random.default_rng(1)
+    for name in ("data", "data_white", "data_dark"):
+        arrays[name][:, 3] = arrays[name][:, 2]
+    write_scan("twice.h5", arrays)
+    for name in ("data", "data_white", "data_dark"):
+        arrays[name][:, 3] = 100 + rng.integers(-noise, noise + 1, arrays[name][:, 3].shape)
     write_scan("gap.h5", arrays)
-    assert "row 3" in raymill("recon gap.h5 --center 31.5 -o rec.npy").stderr
+    raymill("recon twice.h5 --center 31.5 -o twice.npy", options)
+    assert "row 3" in raymill("recon gap.h5 --center 31.5 -o all.npy", options).stderr
+    assert relative_rms(np.load("all.npy"), np.load("twice.npy")) < 1e-4
+    raymill("recon gap.h5 --center 31.5 --rows 3 -o one.npy", options)
+    raymill("center gap.h5 --sweep 31.5:32.5:0.5 --rows 3 -o sweep", options)
+    for one in (np.load("one.npy")[0], tifffile.imread(min(Path("sweep").glob("*.tif")))):
+        assert relative_rms(one, np.load("twice.npy")[1 if "bin" in options else 3]) < 1e-4
+
+
+def test_a_gap_between_modules_does_not_spoil_a_cone_beam():
+    raymill("simulate cone --views 60 --columns 64 --rows 64 -o scan.mha")
+    values = np.frombuffer(Path("scan.mha").read_bytes()[-4 * 60 * 64 * 64 :], "f4").reshape(60, 64, 64)
+    flats = np.full((1, 64, 64), 1000, "f4")
+    counts = flats * np.exp(-values / values.max())
+    geometry = "--source-distance 300 --detector-distance 450 --pixel-size 1mm"
+    for name in ("whole", "gap"):
+        np.save("counts.npy", counts)
+        np.save("flats.npy", flats)
+        raymill(f"recon counts.npy --flats flats.npy --center 31.5 -o {name}.npy", geometry)
+        counts[:, 29:35] = flats[:, 29:35] = 0
+    assert relative_rms(np.load("gap.npy"), np.load("whole.npy")) < 0.1
+
+
+def test_a_dead_row_at_the_edge_is_named(scan):
+    arrays = read_scan(scan)
+    arrays["data_white"][:, 4] = 0
+    write_scan("gap.h5", arrays)
+    assert "row 4" in raymill("recon gap.h5 --center 31.5 -o rec.npy").stderr
     assert np.isfinite(np.load("rec.npy")).all()
