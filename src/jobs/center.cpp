@@ -127,8 +127,10 @@ Notes notes_on(const CenterEstimate& estimate) {
                          fmt::format("found to {:.2f} pixels, confidence {:.2f}", std::max(estimate.uncertainty, 0.01),
                                      estimate.confidence)});
   if (estimate.slope) {
+    notes.facts.push_back({"center slope", fmt::format("{} columns a row", *estimate.slope), "found"});
     notes.warnings.push_back(fmt::format(
-        "the axis is tilted, so the centre suits only the middle rows; --center-slope {} follows it", *estimate.slope));
+        "the axis is tilted; a job that finds the centre follows it, and one with --center needs --center-slope {}",
+        *estimate.slope));
   }
   if (estimate.roll) notes.facts.push_back({"roll", fmt::format("{} degrees", *estimate.roll), "found"});
   if (estimate.reversed) {

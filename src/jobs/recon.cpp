@@ -110,6 +110,7 @@ class Recon {
       own.run = share_of_machine(sitting.seat(), job.run);
       runner_.clock().time("center", 1, 0, [&] { found = search_center(scan_, own, pool, control); });
       job_.center = sitting.settle_center(found->estimate);
+      if (found->estimate.slope) job_.parallel.center_slope = found->estimate.slope;
     }
     plan_ = plan_reconstruction(scan_, job_);
     start_report(found);

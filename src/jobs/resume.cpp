@@ -119,6 +119,9 @@ double Sitting::settle_center(CenterEstimate& own) {
     reject("the job began with {}, and this machine finds {}; start again with --center and --roll", first, own_turn());
   }
   std::istringstream(settle("center", [&] { return fmt::format("{}", own.column); })) >> own.column;
+  double slope = 0;
+  std::istringstream(settle("slope", [&] { return fmt::format("{}", own.slope.value_or(0)); })) >> slope;
+  own.slope = slope != 0 ? std::optional(slope) : std::nullopt;
   return own.column;
 }
 

@@ -94,6 +94,17 @@ def test_rows_outside_the_beam_are_passed_over(offset):
     assert found("slit.h5")["column"] == pytest.approx(70.3, abs=0.1)
 
 
+def test_recon_follows_the_tilt_that_it_finds():
+    angles, u = np.radians(np.arange(180))[:, None, None], np.arange(128) - 66.3
+    blobs = np.random.default_rng(1).uniform([-30, -30, 2], [30, 30, 5], (12, 3))
+    for name, slope in (("upright", 0), ("tilted", 0.04)):
+        moved = u - slope * (np.arange(64)[:, None] - 31.5)
+        views = sum(np.exp(-(((moved - x * np.cos(angles) + y * np.sin(angles)) / size) ** 2)) for x, y, size in blobs)
+        np.save("scan.npy", views.astype("f4"))
+        raymill(f"recon scan.npy --values line-integrals --angles 0:180 -o {name}.npy")
+    assert relative_rms(np.load("tilted.npy"), np.load("upright.npy")) < 0.02
+
+
 def test_shifts_are_undone_first(offset):
     arrays = read_scan(offset)
     values = (arrays["data"] - arrays["data_dark"].mean(0)) / (arrays["data_white"] - arrays["data_dark"]).mean(0)
