@@ -6,6 +6,8 @@
 #include "device/cpu/team.hpp"
 #include "registration/defects.hpp"
 #include "registration/line_pattern.hpp"
+#include "registration/rays.hpp"
+#include "registration/stuck_areas.hpp"
 #include "registration/wrapping.hpp"
 
 namespace raymill {
@@ -108,6 +110,17 @@ reg::Stack witnesses(Sample& frames, Sample& base, const reg::Calibration& calib
   return stack;
 }
 
+/// Adds the detector's faults that `frames` show to the calibration, and gives the base's frames without them.
+reg::Stack repaired_stack(Sample& base, Sample frames, reg::Calibration& calibration, const reg::Aligner& align) {
+  reg::find_bad_pixels(witnesses(frames, base, calibration), calibration);
+  reg::Stack seen = witnesses(frames, base, calibration);
+  if (reg::mask_stuck_areas(seen, calibration, align)) seen = witnesses(frames, base, calibration);
+  calibration.lines = reg::find_line_pattern(seen);
+  reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
+  reg::remove_rays(stack, seen, calibration, align);
+  return stack;
+}
+
 }  // namespace
 
 PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptions match, Device* gpu) {
@@ -124,12 +137,10 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
 
   Sample base = sources.base_frame ? take(*sources.frames, {*sources.base_frame}, gpu)
                                    : take_spread(sources.base ? *sources.base : *sources.frames, most, gpu);
-  if (match.repair) {
-    Sample frames = take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu);
-    reg::find_bad_pixels(witnesses(frames, base, calibration), calibration);
-    calibration.lines = reg::find_line_pattern(witnesses(frames, base, calibration));
-  }
-  const reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
+  const reg::Stack stack =
+      match.repair ? repaired_stack(base, take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu),
+                                    calibration, reg::aligner_for(kernel, match))
+                   : reg::calibrated_stack(base.array(), calibration);
   reg::BuiltBase built = reg::build_base(stack, is_integer(base.type), calibration, kernel, match);
   if (is_integer(base.type)) match = reg::wary_of_chance(match, built.image);
   std::string account = fmt::format("frame {}", base.numbers[built.first]);

@@ -16,8 +16,10 @@ using Shifts = std::vector<FrameShift>;
 // In a mean of fewer, each frame would mostly find itself.
 constexpr Index fewest_averaged = 8;
 
-bool is_good(const FrameShift& shift) { return shift.flag == ShiftFlag::good; }
-Index good_among(const Shifts& shifts) { return std::ranges::count_if(shifts, is_good); }
+/// What is left to do to frames that have had the dark and the gain.
+Calibration rest_of(const Calibration& calibration, bool are_counts) {
+  return {.weights = calibration.weights, .lines = calibration.lines, .are_counts = are_counts};
+}
 
 class Builder {
  public:
@@ -29,6 +31,7 @@ class Builder {
 
   BuiltBase build() {
     Shifts shifts = against_best_frame();
+    if (shifts.empty()) reject("all {} frames that were sampled are blank, so no base can be built", count_);
     const Index first = std::ranges::find_if(shifts, is_good) - shifts.begin();
     if (good_among(shifts) < 2) return {frames_.image(reference_), reference_};
     if (good_among(shifts) < fewest_averaged || shares_fine_detail(shifts)) return {frames_.image(first), first};
@@ -48,6 +51,25 @@ class Builder {
     const FrameShift origin = *anchor;
     for (FrameShift& shift : shifts) shift = {shift.dy - origin.dy, shift.dx - origin.dx, 0, shift.flag};
     return {mean_of(shifts), anchor - shifts.begin(), good_among(shifts)};
+  }
+
+  /// The first frame that most others match, or of a few that were tried the best.
+  Shifts against_best_frame() {
+    constexpr Index most_tries = 6;
+    std::vector<Index> lively;
+    for (Index at = 0; at < count_; ++at) {
+      const auto [least, most] = std::ranges::minmax(frames_.image(at).values);
+      if (least < most) lively.push_back(at);
+    }
+    Shifts best;
+    for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best) <= std::ssize(lively);
+         at += ceil_div(std::ssize(lively), most_tries)) {
+      Shifts shifts = against(frames_.image(lively[at]));
+      if (!best.empty() && good_among(shifts) <= good_among(best)) continue;
+      best = std::move(shifts);
+      reference_ = lively[at];
+    }
+    return best;
   }
 
  private:
@@ -76,26 +98,6 @@ class Builder {
     AlignedMean mean(frames_.shape[1], frames_.shape[2]);
     for (Index at = 0; at < count_; ++at) mean.add(whole(frames_.shape), moved_.frame(at), shifts[at]);
     return mean.image();
-  }
-
-  /// The first frame that most others match, or of a few that were tried the best.
-  Shifts against_best_frame() {
-    constexpr Index most_tries = 6;
-    std::vector<Index> lively;
-    for (Index at = 0; at < count_; ++at) {
-      const auto [least, most] = std::ranges::minmax(frames_.image(at).values);
-      if (least < most) lively.push_back(at);
-    }
-    if (lively.empty()) reject("all {} frames that were sampled are blank, so no base can be built", count_);
-    Shifts best;
-    for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best) <= std::ssize(lively);
-         at += ceil_div(std::ssize(lively), most_tries)) {
-      Shifts shifts = against(frames_.image(lively[at]));
-      if (!best.empty() && good_among(shifts) <= good_among(best)) continue;
-      best = std::move(shifts);
-      reference_ = lively[at];
-    }
-    return best;
   }
 
   /// Whether the finest detail of the frames is fixed to the detector. Aligning would smear such a pattern, which
@@ -177,10 +179,17 @@ MatchOptions wary_of_chance(MatchOptions match, const Image& counts) {
 BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& calibration, const Image& kernel,
                      const MatchOptions& match) {
   if (frames.shape[0] == 1) return {frames.image(0)};
-  // The frames have had the dark and the gain.
-  return Builder(frames, {.weights = calibration.weights, .lines = calibration.lines, .are_counts = are_counts}, kernel,
-                 match)
-      .build();
+  return Builder(frames, rest_of(calibration, are_counts), kernel, match).build();
+}
+
+Aligner aligner_for(const Image& kernel, const MatchOptions& match) {
+  return [&kernel, match](const Stack& frames, const Calibration& calibration) {
+    try {
+      return Builder(frames, rest_of(calibration, calibration.are_counts), kernel, match).against_best_frame();
+    } catch (const InputError&) {
+      return Shifts();  // All that counts of a frame is blank.
+    }
+  };
 }
 
 }  // namespace raymill::reg

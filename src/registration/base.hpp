@@ -1,11 +1,16 @@
 // Averages of aligned frames, and the base that is built from them.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <span>
 
 #include "registration/calibration.hpp"
 
 namespace raymill::reg {
+
+inline bool is_good(const FrameShift& shift) { return shift.flag == ShiftFlag::good; }
+inline Index good_among(std::span<const FrameShift> shifts) { return std::ranges::count_if(shifts, is_good); }
 
 std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts);
 
@@ -37,5 +42,11 @@ struct BuiltBase {
 /// From calibrated frames, on all cores. `kernel` may be empty.
 BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& calibration, const Image& kernel,
                      const MatchOptions& match);
+
+/// The shifts of calibrated frames against the one that most others match. There are none if all are blank.
+using Aligner = std::function<std::vector<FrameShift>(const Stack& frames, const Calibration& calibration)>;
+
+/// `kernel` must outlive it.
+Aligner aligner_for(const Image& kernel, const MatchOptions& match);
 
 }  // namespace raymill::reg

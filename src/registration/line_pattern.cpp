@@ -35,6 +35,33 @@ bool are_jagged_alike(const std::vector<double>& first, const std::vector<double
   return alike - unlike > least_deviations * std::sqrt(alike + unlike);
 }
 
+/// Whether the level jumps from one column to the next, or one row to the next, nearly all the way along them. That
+/// is the border of a band of gain: a real edge is softer or shorter.
+bool has_border(const Image& image, bool between_columns) {
+  constexpr Index parts = 8;
+  const Index lines = between_columns ? image.columns : image.rows;
+  const Index length = between_columns ? image.rows : image.columns;
+  std::vector<std::vector<float>> profiles(parts, std::vector<float>(lines));
+  for (Index y = 0; y < image.rows; ++y) {
+    for (Index x = 0; x < image.columns; ++x) {
+      profiles[(between_columns ? y : x) * parts / length][between_columns ? x : y] += image(y, x);
+    }
+  }
+  std::vector<Index> votes(lines);
+  for (const std::vector<float>& profile : profiles) {
+    const auto bend = [&](Index i) { return profile[i - 1] - 2 * profile[i] + profile[i + 1]; };
+    std::vector<float> bends;
+    for (Index i = 1; i + 1 < lines; ++i) bends.push_back(std::abs(bend(i)));
+    const float usual = median_of(bends);
+    for (Index i = 3; i + 2 < lines; ++i) {
+      const float jump = std::abs(bend(i - 1) - bend(i)) / 2;
+      const float skirt = std::max(std::abs(bend(i - 2)), std::abs(bend(i + 1)));
+      votes[i] += Index(jump > 4 * usual && jump > 3 * skirt && jump > 1e-3F * std::abs(profile[i]));
+    }
+  }
+  return 4 * std::ranges::max(votes) >= 3 * parts;
+}
+
 /// The power that two spectra share, beyond what is usual at the same distance from the origin.
 class Excess {
  public:
@@ -57,7 +84,8 @@ class Excess {
 
   /// Zero unless too many of the bins are above the usual for chance. The median ignores a lattice's spots.
   [[nodiscard]] float level_of(int start, int stride, int count) const {
-    constexpr float least_deviations = 3.5F;
+    // The steps of a few bands cancel at some frequencies.
+    const float least_deviations = plan_.calibration.lines->has_bands ? 2 : 3.5F;
     std::vector<float> excess;
     for (int bin = start; std::ssize(excess) < count; bin += stride) {
       excess.push_back(shared(bin) - usual_[plan_.ring_of[bin]]);
@@ -83,6 +111,9 @@ std::optional<LinePattern> find_line_pattern(const Stack& frames) {
   const Profiles second(lines.halves[1]);
   lines.in_columns = are_jagged_alike(first.columns, second.columns);
   lines.in_rows = are_jagged_alike(first.rows, second.rows);
+  const Image mean = frames.mean(0, 1);
+  if (has_border(mean, true)) lines.in_columns = lines.has_bands = true;
+  if (has_border(mean, false)) lines.in_rows = lines.has_bands = true;
   if (!lines.in_columns && !lines.in_rows) return std::nullopt;
   return lines;
 }
@@ -102,8 +133,15 @@ void drop_line_pattern(const Plan& plan, const LinePattern& lines, const std::ar
   if (lines.in_rows && fixed.in_column(0) > 0) {
     for (int kx = 0; kx < setup.width; ++kx) in_columns[kx] = std::max(fixed.in_column(kx), own.in_column(kx));
   }
+  // The levels are those of the highest frequencies, and a step's power rises from there.
+  const auto rise = [&](int frequency, int length) {
+    const float sine = std::sin(std::numbers::pi_v<float> * float(std::max(frequency, 1)) / float(length));
+    return lines.has_bands ? 1 / (sine * sine) : 1;
+  };
   for (int bin = 0; bin < setup.bins(); ++bin) {
-    const float pattern = in_rows[bin / setup.width] + in_columns[bin % setup.width];
+    const int ky = bin / setup.width;
+    const int kx = bin % setup.width;
+    const float pattern = in_rows[ky] * rise(kx, setup.width) + in_columns[kx] * rise(ky, setup.height);
     const bool is_corner = plan.ring_of[bin] >= setup.first_corner;  // These measure the noise.
     if (!is_corner && power_of(base[bin]) < least_ratio * pattern) base[bin] = {};
   }

@@ -10,7 +10,7 @@ namespace raymill::reg {
 using Spectrum = std::vector<Complex>;
 
 /// There is one if most lines stand out alike in the even and the odd ones of the calibrated `frames`. Real straight
-/// edges touch only a few, and a scene that moves is not shared.
+/// edges touch only a few, and a scene that moves is not shared. There is one too if a hard step crosses the frame.
 std::optional<LinePattern> find_line_pattern(const Stack& frames);
 
 /// Zeroes the bins where the scene does not far outweigh the pattern. That turns no phase, so it moves no peak.

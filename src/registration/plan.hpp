@@ -32,6 +32,7 @@ struct LinePattern {
   std::array<Image, 2> halves;
   bool in_columns = false;
   bool in_rows = false;
+  bool has_bands = false;  ///< Broad ones, whose power lies mostly at low frequencies.
 };
 
 /// A pixel's value is (raw - dark) gain. Any image may be empty.

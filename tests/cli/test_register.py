@@ -181,6 +181,51 @@ def test_a_drift_past_half_the_frame_is_flagged_and_does_not_wrap_round(base):
     assert np.isnan(found[drifts > 128]).all()
 
 
+@pytest.mark.parametrize("scene", ["texture", "disc"])
+@pytest.mark.parametrize("fault", ["dead", "saturated", "hot", "side"])
+def test_areas_too_large_to_repair_do_not_hold_shifts_at_zero(scene, fault):
+    truth = simulate(f"--frames 10 --dose 200 --scene {scene}")
+    frames = np.load("frames.npy")
+    area = frames[:, :, 220:] if fault == "side" else frames[:, 110:130, 120:132]
+    area[...] = {"saturated": 65535, "hot": area + np.random.default_rng(1).integers(3000, 5000, area.shape[1:])}.get(
+        fault, 0
+    )
+    np.save("frames.npy", frames)
+    assert rms(register("frames.npy") - truth) < 0.15
+
+
+def test_a_hard_edged_scene_that_never_moves_is_not_masked():
+    disc = np.hypot(*np.mgrid[-64:64, -64:64]) < 20
+    np.save("frames.npy", np.random.default_rng(2).poisson(5 + 500 * disc, (10, 128, 128)))
+    assert rms(register("frames.npy")) < 0.02
+
+
+@pytest.mark.parametrize(
+    "gain",
+    [np.repeat([1, 1.1, 0.9, 1.05], 64), np.kron([[1, 1.2], [0.85, 1.1]], np.ones((128, 128)))],
+    ids=["bands", "quarters"],
+)
+def test_broad_bands_of_gain_do_not_hold_shifts_at_zero(gain):
+    rng = np.random.default_rng(3)
+    scene = families.field(rng, 7)
+    truth = rng.uniform(-4, 4, (10, 2)) * (np.arange(10) > 0)[:, None]
+    np.save("frames.npy", rng.poisson([200 * gain * scene(shift) for shift in truth]))
+    assert rms(register("frames.npy") - truth) < 0.4
+    assert rms(register("frames.npy --repair off") - truth) > 1
+
+
+@pytest.mark.parametrize("base", ["auto", "0"])
+@pytest.mark.parametrize("scene", ["texture", "disc"])
+def test_cosmic_rays_do_not_match_each_other(base, scene):
+    truth = simulate(f"--frames 12 --dose 200 --scene {scene}")
+    frames = np.load("frames.npy")
+    for frame, (y, x) in zip(frames, np.random.default_rng(4).integers(80, 170, (12, 2)), strict=True):
+        frame[y, x : x + 3] = 60000
+    np.save("frames.npy", frames)
+    assert rms(register("frames.npy --base", base) - truth) < 0.2
+    assert rms(register("frames.npy --repair off --base", base) - truth) > 5
+
+
 def test_the_base_is_a_file_a_frame_or_auto():
     simulate("--frames 10 --rows 64 --columns 64 --max-shift 3")
     np.save("3.npy", np.load("frames.npy")[3])

@@ -1,0 +1,12 @@
+// A cosmic ray in the base would match the ray in any frame, far better than the scene does.
+#pragma once
+
+#include "registration/base.hpp"
+
+namespace raymill::reg {
+
+/// Takes the bright points out of `base` that the other frames lack, once all are aligned without them. So real
+/// points stay, however sharp. `witnesses` are more frames, for a base that has few.
+void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibration, const Aligner& align);
+
+}  // namespace raymill::reg
