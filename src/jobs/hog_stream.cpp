@@ -8,6 +8,7 @@
 #include "engine/crew.hpp"
 #include "engine/ledger.hpp"
 #include "io/pictures/pictures.hpp"
+#include "jobs/list_memory.hpp"
 
 namespace raymill {
 namespace {
@@ -31,7 +32,11 @@ HogStream::HogStream(Worklist list, const Engine& engine, const HogOptions& opti
       hog_(engine, options, model, run),
       report_{
           .images = std::ssize(list_.images), .length = hog_.length(), .setup = hog_.setup(), .facts = hog_.facts()} {
-  runner_.set_aside(std::ssize(list_.rows) * Index{sizeof(RegionRow) + sizeof(Index) + sizeof(Score)}, "the regions");
+  // An image's list of rows may have doubled as it grew.
+  Index bytes =
+      std::ssize(list_.rows) * Index{sizeof(RegionRow) + 2 * sizeof(Index) + sizeof(ImageRegion) + sizeof(Score)};
+  for (const WorkImage& image : list_.images) bytes += bytes_per_image + bytes_of_name(image.file);
+  runner_.set_aside(bytes + bytes_of_names(list_.unused), "the lists of regions and images");
   for (const std::string& warning : hog_.warnings()) warn(warning);
   if (!list_.unused.empty()) {
     warn(fmt::format("{} has no row for {} of the images given, such as {}", list_.table.string(), list_.unused.size(),
@@ -95,6 +100,7 @@ void HogStream::each_image(std::string_view pass, Index extra_bytes, const Image
 
 std::vector<ImageRegion> HogStream::checked_regions(Index image, const ImageView& view) {
   std::vector<ImageRegion> regions;
+  regions.reserve(list_.images[image].rows.size());
   for (const Index at : list_.images[image].rows) {
     RegionRow& row = list_.rows[at];
     if (row.line == 0) row.region = {0, 0, view.width, view.height, image};

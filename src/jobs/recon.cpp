@@ -17,6 +17,7 @@
 #include "jobs/center.hpp"
 #include "jobs/cone_beam.hpp"
 #include "jobs/data.hpp"
+#include "jobs/list_memory.hpp"
 #include "jobs/narrowed_pass.hpp"
 #include "jobs/parallel_beam.hpp"
 #include "jobs/provenance.hpp"
@@ -92,6 +93,8 @@ class Recon {
         watch_(watch),
         runner_(share_of_machine(sitting.seat(), job.run), control, folder_beside(job.output)) {
     check_scan(scan_, job);
+    runner_.set_aside(scan_.projections->shape()[0] * bytes_per_view + bytes_of_names(scan_.files),
+                      "the lists of views and files");
     const bool must_search = lacks_center(scan_, job);
     // Opening a GPU takes longer than finding the centre and averaging the flats, so it overlaps them.
     const bool overlap = !job.dry_run && !job.run.wait_for_gpu && (must_search || has_slow_flats(scan_, job));

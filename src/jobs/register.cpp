@@ -12,6 +12,7 @@
 #include "io/input_watch.hpp"
 #include "io/words.hpp"
 #include "jobs/data.hpp"
+#include "jobs/list_memory.hpp"
 #include "jobs/register_base.hpp"
 #include "jobs/register_outputs.hpp"
 #include "jobs/register_passes.hpp"
@@ -54,6 +55,8 @@ class Registration {
                 given(data.mask, "mask", open_beside(job.mask)),
                 given(data.kernel, "kernel", open_kernel()),
                 job.base_frame};
+    runner_.set_aside(report_.shape[0] * bytes_per_frame + bytes_of_names(stack_.files),
+                      "the lists of shifts and files");
   }
 
   RegisterReport run(DevicePool& pool, const Stopwatch& watch) {

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -21,6 +22,17 @@ def raymill(*parts, status=0, **options):
     result = subprocess.run(command(*parts), capture_output=True, text=True, errors="replace", timeout=120, **options)
     assert result.returncode == status, result.stderr
     return result
+
+
+def peak_megabytes(*parts):
+    """A child starts with its parent's peak, so a small process is put between."""
+    script = """import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(status, usage.ru_maxrss)"""
+    run = subprocess.run([sys.executable, "-S", "-c", script, *command(*parts)], capture_output=True, text=True)
+    status, kibibytes = map(int, run.stdout.split()[-2:])
+    assert status == 0, run.stderr
+    return kibibytes * 1024 / 1e6
 
 
 def files_here():
