@@ -117,6 +117,7 @@ std::string_view cut_word(std::string_view& line, std::string_view separators) {
 void read_config(const std::string& file, const Options& options, Given& given, int depth = 0);
 
 void read_config_line(std::string_view line, const Options& options, Given& given, int depth) {
+  if (line.find('\0') != std::string_view::npos) reject_usage("this is not UTF-8 text; save it as UTF-8");
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
   line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
   if (line.empty() || line[0] == '#') return;

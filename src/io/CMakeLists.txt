@@ -36,6 +36,10 @@ set_source_files_properties(raw_array.cpp hdf5/codecs.cpp hdf5/shuffles.cpp writ
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_sources(raymill_io PRIVATE frames/empad.cpp frames/frames.cpp frames/hdf5_frames.cpp frames/merlin.cpp)
 
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+target_sources(raymill_io PRIVATE read/spelling.cpp)
+target_link_libraries(raymill_io PRIVATE ${UNISTRING_LIBRARY})
+
 find_path(LIBLINEAR_INCLUDE_DIR linear.h PATH_SUFFIXES liblinear REQUIRED)
 find_library(LIBLINEAR_LIBRARY linear REQUIRED)
 target_sources(raymill_io PRIVATE

@@ -23,7 +23,7 @@ struct Worklist {
   std::vector<std::filesystem::path> unused;  ///< Images that were given, but are in no row.
 
   void add_whole(std::span<const std::filesystem::path> places, double label = 0);
-  void add_table(const RegionInput& input, bool with_labels);
+  void add_table(const RegionInput& input, bool with_labels);  ///< Comes before any whole image.
 };
 
 /// Refuses input that names no image.

@@ -37,7 +37,13 @@ std::string text_of(const toml::node& value) {
   if (const auto* truth = value.as_boolean()) return fmt::to_string(truth->get());
   if (!value.is_array()) reject("no option takes a date, a time or a table; put text in quotes");
   std::vector<std::string> items;
-  for (const toml::node& item : *value.as_array()) items.push_back(text_of(item));
+  for (const toml::node& item : *value.as_array()) {
+    // `exclude = [[10, 20]]` would otherwise be two views.
+    if (item.is_array() && item.as_array()->size() != 3) {
+      reject("only a matrix has lists in a list; write a range in quotes, as in \"10:20\"");
+    }
+    items.push_back(text_of(item));
+  }
   return fmt::format("{}", fmt::join(items, ","));
 }
 
@@ -45,6 +51,9 @@ void set_option(const Option& option, const toml::node& value, const std::filesy
   option.parse(text_of(value));
   if (std::filesystem::path* path = option.path()) {
     if (!value.is_string()) reject("'{}' takes one name, in quotes", option.name);
+    if (path->native().find_first_of("\b\t\n\f\r") != std::string::npos) {
+      reject("a backslash in '{}' gave a control character; write / between folders", option.name);
+    }
     *path = folder / *path;
   }
 }

@@ -7,6 +7,7 @@
 #include "io/read/angle_text.hpp"
 #include "io/read/listing.hpp"
 #include "io/read/shifts.hpp"
+#include "io/read/spelling.hpp"
 #include "io/read/text.hpp"
 #include "io/words.hpp"
 #include "pyhst/translation.hpp"
@@ -30,7 +31,8 @@ Paths numbered_files(const Translation& translation, const std::string& prefix, 
   };
   const fs::path folder = translation.locate(name_of(numbers.front())).parent_path();
   Paths files(numbers.size());
-  std::ranges::transform(numbers, files.begin(), [&](Index number) { return folder / name_of(number).filename(); });
+  std::ranges::transform(numbers, files.begin(),
+                         [&](Index number) { return as_on_disk(folder / name_of(number).filename()); });
   return files;
 }
 
@@ -187,13 +189,15 @@ void translate_shifts(Translation& translation, Index views) {
 fs::path Translation::locate(const fs::path& name) const {
   const fs::path folder = fs::path(par.name()).parent_path();
   std::error_code unreachable;
-  if (name.is_relative() || fs::exists(name, unreachable)) return folder / name;
+  if (name.is_relative() || fs::exists(as_on_disk(name), unreachable)) return as_on_disk(folder / name);
   for (auto first = std::next(name.begin()); first != name.end(); ++first) {
     fs::path moved = folder;
     for (auto part = first; part != name.end(); ++part) moved /= *part;
+    moved = as_on_disk(moved);
     if (fs::exists(moved, unreachable)) return moved;
   }
-  reject("{} names {}, which is neither there nor beside it", par.name(), name.string());
+  reject("{} names {}, which is neither there nor beside it{}", par.name(), name.string(),
+         encoding_advice(name.native()));
 }
 
 void translate_frames(Translation& translation) {

@@ -36,6 +36,9 @@ ParFile::ParFile(const std::filesystem::path& path) : numbers_(path.string()) {
     const bool is_prose = statement.name.substr(1) == key.substr(1) && !contains(statement.rest, "=");
     if (statement.is_assignment || !is_prose || contains(key, "_")) statements_[key] = std::move(statement);
   }
+  for (const auto& [key, statement] : statements_) {
+    if (statement.rest.empty()) empty_lines_[key] = statement.line;
+  }
   std::erase_if(statements_,
                 [](const auto& entry) { return is_one_of(word_of(entry.second.rest), {"", "n.a.", "n_a_", "none"}); });
   for (const auto& [key, statement] : statements_) numbers_.add(key + "=" + word_of(statement.rest));
@@ -44,6 +47,13 @@ ParFile::ParFile(const std::filesystem::path& path) : numbers_(path.string()) {
 const Statement* ParFile::find(std::string_view key) const {
   const auto found = statements_.find(lower_case(std::string(key)));
   return found == statements_.end() ? nullptr : &found->second;
+}
+
+bool ParFile::is_filled(std::string_view key) const {
+  const auto empty = empty_lines_.find(lower_case(std::string(key)));
+  if (empty != empty_lines_.end())
+    reject("{}, line {}: {} has no value; give one, or N.A.", name(), empty->second, key);
+  return has(key);
 }
 
 const std::string& ParFile::value(std::string_view key) const {
@@ -66,7 +76,7 @@ bool ParFile::seems_on(std::string_view key) const {
 }
 
 bool ParFile::flag(std::string_view key, bool absent) const {
-  if (!has(key)) return absent;
+  if (!is_filled(key)) return absent;
   const std::string word = word_of(value(key));
   if (!is_one_of(word, {"yes", "true"}) && !number_in(word) && seems_on(key)) reject_value(key, "YES or NO");
   return seems_on(key);
@@ -88,6 +98,8 @@ double ParFile::number(std::string_view key) const {
   return numbers_.number(key);
 }
 
+double ParFile::number_or(std::string_view key, double absent) const { return is_filled(key) ? number(key) : absent; }
+
 double ParFile::positive_or(std::string_view key, double absent) const {
   const double found = number_or(key, absent);
   if (found <= 0) reject_value(key, "above 0");
@@ -95,7 +107,7 @@ double ParFile::positive_or(std::string_view key, double absent) const {
 }
 
 Index ParFile::integer_or(std::string_view key, Index absent, Index least, Index most) const {
-  if (!has(key)) return absent;
+  if (!is_filled(key)) return absent;
   const double found = number(key);
   if (found != std::floor(found) || found < double(least) || found > double(most)) {
     reject_value(key, fmt::format("a whole number from {} to {}", least, most));

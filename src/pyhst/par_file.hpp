@@ -33,7 +33,7 @@ class ParFile {
   [[nodiscard]] std::string text(std::string_view key) const;  ///< Refuses an absent key, as `number` does.
   [[nodiscard]] std::string text_or(std::string_view key, std::string absent) const;
   [[nodiscard]] double number(std::string_view key) const;
-  [[nodiscard]] double number_or(std::string_view key, double absent) const { return has(key) ? number(key) : absent; }
+  [[nodiscard]] double number_or(std::string_view key, double absent) const;
   [[nodiscard]] double positive_or(std::string_view key, double absent) const;
   [[nodiscard]] Index integer_or(std::string_view key, Index absent, Index least, Index most) const;
 
@@ -46,11 +46,14 @@ class ParFile {
   [[noreturn]] void reject_value(std::string_view key, std::string_view expected) const;
 
  private:
+  /// As `has`, but refuses a key with nothing after its sign, where a default would hide the slip.
+  [[nodiscard]] bool is_filled(std::string_view key) const;
   [[nodiscard]] const Statement* find(std::string_view key) const;
   [[nodiscard]] const std::string& value(std::string_view key) const;
   [[nodiscard]] std::vector<std::string_view> items(std::string_view key, std::string_view expected) const;
 
   std::map<std::string, Statement> statements_;
+  std::map<std::string, Index> empty_lines_;
   Settings numbers_;
 };
 

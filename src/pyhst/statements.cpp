@@ -59,7 +59,7 @@ Statement taken_apart(std::string_view text, Index line) {
   const std::string left(without_blanks(plain(std::string(text.substr(0, sign)))));
   Statement statement{line, left.substr(0, left.find_first_not_of(name_letters))};
   statement.is_assignment = sign != none && statement.name == left;
-  statement.rest = without_blanks(statement.is_assignment ? text.substr(sign + 1) : text);
+  statement.rest = without_padding(statement.is_assignment ? text.substr(sign + 1) : text);
   return statement;
 }
 

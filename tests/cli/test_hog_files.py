@@ -4,14 +4,13 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hog_tools import BOX, PLAIN, describe, numbers, results, save, texture, write_linear_model, write_table
-from program import command, files_here, raymill, refused
+from program import command, files_here, peak_megabytes, raymill, refused
 
 WEIGHTS = np.random.default_rng(0).normal(size=36).round(3)
 SMALL = f"{PLAIN} --window 16"
@@ -47,6 +46,7 @@ def test_results_keep_the_order_of_the_table_and_scores_are_products():
         "Line 4, x, y, width, height\n\nh\tw\ty\tx\tfile name\n16\t16\t3\t20\tb\n20\t30\t10\t0\ta\n16\t16\t2\t1\tb\n",
         "# image x y width height\nb.png  2.0e+01 3 16 16\n# a.png 5 5 16 16\na.png 0 10 30 20\nb.png 1 2 16 16\n",
         ',image,x,y,w,h,note\n0,in\\b.png,20,3,16,16,"two\nlines"\n1,./in/a.png,0,10,30,20,5" wide\n2,b.png,1,2,16,16',
+        " ,File,X,Y,BX,BY,Width,Height\n1,b,28,11,20,3,16,16\n2,a,15,20,0,10,30,20\n3,b,9,10,1,2,16,16\n",
         "image,x,y,width,height\rC:\\in\\b.png,20,3,16,16\rimage,x,y,width,height\ra.png,0,10,30,20\rb.png,1,2,16,16",
     ],
 )
@@ -64,6 +64,7 @@ def test_tables_are_read_as_people_save_them(text):
         ("image,x,y,width,height\na.png,0.5,0,16,16", ["line 2", "0.5", "whole"]),
         ("image,x,y,width,height\na.png,0,0,16,1e12", ["line 2", "1e12"]),
         ("image;x;y;width;height\na.png;1.000;0;16;16", ["line 2", "1.000", "thousands"]),
+        ("x,y,width,height,image\n0,0,16,16,a.png\n#REF!,0,16,16,a.png", ["line 3", "#REF!"]),
         ("image,x,y,width,height\na.png,,0,16,16", ["line 2", "x is missing"]),
         ("image,x,y,width,height\na.png,0,0,16", ["line 2", "height is missing"]),
         ("image,x,y,width,height\na.png,0,5,0,16,16", ["line 2", "6 cells"]),
@@ -118,12 +119,9 @@ def test_many_images_stream_within_little_memory():
     write_table("same.csv", BOX, [[7, 9, 16, 16]])
     options = f"--regions same.csv --same-regions {SMALL} --devices cpu"
     expected = describe("?.png", options)
-    # A child starts with its parent's peak, so a small process is put between.
-    script = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
-    peak = [sys.executable, "-c", script]
-    run = subprocess.run([*peak, *command("hog describe many --memory 20M -o many.npy", options)], capture_output=True)
+    peak = peak_megabytes("hog describe many --memory 20M -o many.npy", options)
     np.testing.assert_array_equal(np.load("many.npy"), np.tile(expected, (25, 1)))
-    assert int(run.stdout.split()[-1]) < 100_000  # In kB. The pixels are 400 MB.
+    assert peak < 100  # The pixels are 400 MB.
 
 
 def test_config_report_and_the_stored_set_up():

@@ -354,6 +354,7 @@ DO_SOMETHING_NEW = NO
         ("DOUBLEFFCORRECTION = 1\nFW_LEVELS = 2", ["both"]),
         ("FW_LEVELS = 2\nFW_WNAME = 'sym8'", ["FW_WNAME", "sym8"]),
         ("FW_LEVELS = 2\nFW_SIGMA = -1", ["FW_SIGMA"]),
+        ("IMAGE_PIXEL_SIZE_1 =", ["IMAGE_PIXEL_SIZE_1", "line 12", "no value"]),
         ("FBFILTER = 2", ["FBFILTER"]),
         ("ANGLE_BETWEEN_PROJECTIONS = 180.0/60", ["ANGLE_BETWEEN_PROJECTIONS", "line 12", "plain number"]),
         ("OPTIONS['padding'] = '0'", ["OPTIONS", "code"]),

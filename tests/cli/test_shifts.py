@@ -109,6 +109,8 @@ FILES = {
     "row of units": table("dy,dx\npx,px\n", "{dy},{dx}\n"),
     "pandas": table(",file,DY,DX,dx_error\n", "{n},view {n}.tif,{dy},{dx},\n"),
     "units": table('"dy (px)";"dx (px)"\n', "{dy};{dx}\n").replace(".", ","),
+    "quoted commas": table("file,dy,dx\n", '"view {n}, left.tif",{dy},{dx}\n'),
+    "other names": table("Pixels of 1.2 um, row by row\nxshift yshift\n", "{dx} {dy}\n"),
     "spaced units": table("dy [px]  dx [px]\n", "{dy}  {dx}\n"),
 }
 
@@ -134,10 +136,16 @@ def test_every_form_of_file_gives_one_volume(form):
         ("frame,dx\n1,0.5\n0,0.5\n", ["line 3", "sort"]),
         ("0.5\n0.5\nnan\n", ["line 3", "nan"]),
         ("frame,dy,dx\n0,nan,1\n", ["line 2", "nan"]),
+        (table("row,col\n", "{dy},{dx}\n"), ["first column"]),
+        (table("shiftY shiftX\n", "{dy} {dx}\n"), ["first column"]),
+        (table("dx (mm),dy (mm)\n", "{dx},{dy}\n"), ["in mm", "pixel size"]),
+        (table("dx,dz\n", "{dx},{dy}\n"), ["dz", "dy"]),
+        ("view,dx\n1,0.5\n0,0.5\n", ["line 3", "sort"]),
+        ("#N/A\n" + "0.5\n" * 96, ["line 1", "#n/a"]),
         ("", ["no shifts"]),
         ("64.5\n" * 96, ["view 0", "64.5"]),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_a_doubtful_file_is_refused(text, saying):
     np.save("scan.npy", views())

@@ -58,6 +58,11 @@ TEST_F(GivenAngles, EverySpellingGivesTheSameAngles) {
            "Angle;Note\n-22,5;start\n0;\n;\n22,5;beam lost\n45;\n",
            "-22,5\n0,0\n22,5\n45,0\n",
            "-22,5 0 22,5 45",
+           "\u201322.5\n0\n22.5\n45\n",
+           "# time,current,angle\n0.1,200,-22.5\n0.3,201,0\n0.4,199,22.5\n0.7,200,45\n",
+           "Time (s)  Angle (deg)  Ring [mA]\n0.1 -22.5 200\n0.3 0 201\n0.4 22.5 199\n0.7 45 200\n",
+           "file,angle\n\"a, 1.tif\",-22.5\nb.tif,0\nc.tif,22.5\nd.tif,45\n",
+           "view,angle\n0,\"-22,5\"\n1,0\n2,\"22,5\"\n3,45\n",
            "Nr;Winkel\n1;-22,5\n2;0\n3;22,5\n4;45\n",
        }) {
     SCOPED_TRACE(text);
@@ -70,6 +75,13 @@ TEST_F(GivenAngles, CommasThatCouldBeEitherAreSettledOrRefused) {
   EXPECT_THAT(parsed("degrees\n0,5\n1,5\n2,5\n3,5\n"), ElementsAre(0.5, 1.5, 2.5, 3.5));
   EXPECT_THAT(parsed("index,angle\n0,0\n1,10\n2,50\n3,60\n"), ElementsAre(0, 10, 50, 60));
   EXPECT_THAT(refused("0,0\n1,10\n2,50\n3,60\n"), says("decimal commas", "3.6", "60"));
+}
+
+TEST_F(GivenAngles, StepsOfOneDegreeAreNotTakenForAnIndex) {
+  EXPECT_THAT(parsed("# angle (deg),time\n0,0.0\n1,10.1\n2,20.3\n3,30.2\n"), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(parsed("phi_deg;time\n0;0.0\n1;10.1\n2;20.3\n3;30.2\n"), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(refused("Angle (deg) Time (s)\n0 0.0\n1 10.1\n2 20.3\n3 30.2\n"), says("several numbers"));
+  EXPECT_THAT(refused("Angles in degrees, sample B\n0,0.0\n1,45.0\n2,90.0\n3,135.0\n"), says("several numbers"));
 }
 
 TEST_F(GivenAngles, RadiansMustBeStated) {
@@ -90,6 +102,9 @@ TEST_F(GivenAngles, FaultsAreNamed) {
   EXPECT_THAT(refused("Angle list\n0 0\n1 45\n2 90\n3 135\n"), says("several numbers"));
   EXPECT_THAT(refused("index,angle\n0,\n10,\n20,\n30,\n"), says("line 2"));
   EXPECT_THAT(refused("0\n(45)\n90\n135\n"), says("line 2"));
+  EXPECT_THAT(refused("0\n#N/A\n90\n135\n180\n"), says("line 2", "#n/a"));
+  EXPECT_THAT(refused("angle\nn/a\n45\n90\n135\n"), says("3 angles", "line 2", "title"));
+  EXPECT_THAT(refused("view;angle\n0;0\n2;45\n1;90\n3;135\n"), says("line 4", "sort the rows by view"));
   EXPECT_THAT(refused("Index\n10\n20\n30\n40\n"), says("no column of angles"));
   EXPECT_THAT(refused("# nothing\n"), says("no angles"));
   EXPECT_THAT(refused(packed({0xFEFF, '0', '\n'}, DataType::uint16)), says("UTF-8"));

@@ -207,6 +207,8 @@ TEST_F(Config, RefusalsNameTheLine) {
                                                       {"[recon]", "top level"},
                                                       {"dry_run = true", "twice"},
                                                       {"input = ['a', 'b']", "one name"},
+                                                      {"exclude = [[1, 5]]", "range in quotes"},
+                                                      {R"(output = "rec\new.h5")", "backslash"},
                                                       {"rows = [1, 5]", "colon"}};
   for (const auto& bad : cases) {
     EXPECT_THAT(refusal([&] { load("dry-run = true\n" + bad[0]); }),

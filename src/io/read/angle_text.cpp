@@ -35,32 +35,64 @@ std::optional<double> angle_in(std::string_view word, char decimal_mark) {
 
 bool names_angles(std::string_view cell) {
   return std::ranges::any_of(split(cell, punctuation), [](const std::string& word) {
-    return is_one_of(word, {"angle", "angles", "theta", "rotation", "omega"}) || angle_unit(word);
+    return is_one_of(word, {"angle", "angles", "theta", "rotation", "rotpos", "omega", "phi", "winkel"}) ||
+           angle_unit(word);
   });
 }
 
-/// The one column of a table whose heading speaks of angles.
+/// The column of a table whose heading speaks of angles.
 struct NamedColumn {
   std::size_t first_line = 0;
   char delimiter = ',';
   std::size_t column = 0;
-  std::size_t columns = 0;
+  std::vector<std::vector<std::string>> titles;
+  bool may_be_prose = false;  ///< Such as `angle list` or `angles, sample 3`.
 };
 
-std::optional<NamedColumn> find_named_column(const std::vector<Line>& lines, char decimal_mark) {
+/// Where spaces part them, a unit in brackets belongs to the title before it.
+std::vector<std::string_view> titles_in(std::string_view line, char delimiter) {
+  std::vector<std::string_view> titles;
+  for (const std::string_view cell : cells_of(line, delimiter)) {
+    if (delimiter == ' ' && !titles.empty() && cell.find_first_of("([") == 0) {
+      titles.back() = {titles.back().begin(), cell.end()};
+    } else {
+      titles.push_back(cell);
+    }
+  }
+  return titles;
+}
+
+std::optional<NamedColumn> column_under(std::string_view heading, std::string_view row, char decimal_mark,
+                                        bool has_quotes) {
   const auto is_number = [&](std::string_view cell) {
     const std::vector<std::string> fields = fields_of(cell, decimal_mark);
     return fields.size() == 1 && angle_in(fields[0], decimal_mark);
   };
-  for (std::size_t line = lines.size(); line-- > 1;) {
-    for (const char delimiter : {';', '\t', '|', ',', ' '}) {
-      const std::vector<std::string_view> names = cells_of(lines[line - 1].text, delimiter);
-      if (delimiter == decimal_mark || names.size() < 2 || std::ranges::any_of(names, is_number)) continue;
-      const std::vector<std::string_view> cells = cells_of(lines[line].text, delimiter);
-      if (cells.size() != names.size() || std::ranges::none_of(cells, is_number)) continue;
-      if (std::ranges::count_if(names, names_angles) != 1) continue;
-      const std::size_t column = std::ranges::find_if(names, names_angles) - names.begin();
-      return NamedColumn{line, delimiter, column, names.size()};
+  if (!names_angles(heading)) return std::nullopt;
+  for (const char delimiter : {';', '\t', '|', ',', ' '}) {
+    const std::vector<std::string_view> names = titles_in(heading, delimiter);
+    if ((delimiter == decimal_mark && !has_quotes) || names.size() < 2 || std::ranges::any_of(names, is_number))
+      continue;
+    const std::vector<std::string_view> cells = cells_of(row, delimiter);
+    if (cells.size() != names.size() || std::ranges::none_of(cells, is_number)) continue;
+    if (std::ranges::count_if(names, names_angles) != 1) continue;
+    NamedColumn named{.delimiter = delimiter,
+                      .column = std::size_t(std::ranges::find_if(names, names_angles) - names.begin()),
+                      .may_be_prose = delimiter == ' ' || (contains(heading, ", ") && !contains(row, ", "))};
+    std::ranges::transform(names, std::back_inserter(named.titles), title_words);
+    return named;
+  }
+  return std::nullopt;
+}
+
+/// A heading that is a comment, as NumPy writes it, counts only above the first line.
+std::optional<NamedColumn> find_named_column(std::string_view text, const std::vector<Line>& lines, char decimal_mark) {
+  const bool has_quotes = contains(text, "\"");
+  for (std::size_t line = lines.size(); line-- > 0;) {
+    const std::string_view heading = line > 0 ? lines[line - 1].text : line_above(text, lines[0]);
+    if (std::optional<NamedColumn> named = column_under(heading, lines[line].text, decimal_mark, has_quotes)) {
+      named->first_line = line;
+      return named;
     }
   }
   return std::nullopt;
@@ -71,6 +103,7 @@ struct Reading {
   std::optional<NamedColumn> named;  ///< If so, the rows hold only that column.
   std::vector<Numbers> rows;
   bool has_commas = false;
+  Line title;      ///< The last line of words above unnamed rows, if any.
   Line fault;      ///< The first line among the rows that is not numbers, if any.
   Numbers angles;  ///< Empty if the rows do not say which numbers they are.
 };
@@ -88,13 +121,13 @@ std::optional<Numbers> numbers_in(std::string_view text, char decimal_mark) {
 
 std::optional<Numbers> named_number_in(std::string_view line, const NamedColumn& named, char decimal_mark) {
   const std::vector<std::string_view> cells = cells_of(line, named.delimiter);
-  if (cells.size() != named.columns) return std::nullopt;
+  if (cells.size() != named.titles.size()) return std::nullopt;
   std::optional<Numbers> row = numbers_in(cells[named.column], decimal_mark);
   return row && row->size() == 1 ? row : std::nullopt;
 }
 
-Reading read_rows(const std::vector<Line>& lines, char decimal_mark) {
-  Reading reading{find_named_column(lines, decimal_mark)};
+Reading read_rows(std::string_view text, const std::vector<Line>& lines, char decimal_mark) {
+  Reading reading{find_named_column(text, lines, decimal_mark)};
   for (const Line& line : std::span(lines).subspan(reading.named ? reading.named->first_line : 0)) {
     std::optional<Numbers> row =
         reading.named ? named_number_in(line.text, *reading.named, decimal_mark) : numbers_in(line.text, decimal_mark);
@@ -102,6 +135,7 @@ Reading read_rows(const std::vector<Line>& lines, char decimal_mark) {
       reading.fault = line;
       break;
     }
+    if (!row) reading.title = line;
     const bool heads_index = reading.rows.empty() && line.text == ",0";  // As pandas saves a list.
     if (!row || row->empty() || heads_index) continue;
     reading.has_commas |= line.text.find(',') != std::string_view::npos;
@@ -138,8 +172,8 @@ Numbers angles_among(const Reading& reading, Index views) {
   if (reading.rows.empty() || reading.fault.number > 0) return {};
   Numbers all;
   for (const Numbers& row : reading.rows) all.insert(all.end(), row.begin(), row.end());
-  // A title of two words, such as "angle list", over an index and the angles.
-  if (reading.named && reading.named->delimiter == ' ' && reading.named->column == 0 && counts_rows(all)) return {};
+  // Prose over an index and the angles.
+  if (reading.named && reading.named->may_be_prose && reading.named->column == 0 && counts_rows(all)) return {};
   if (all.size() == reading.rows.size()) return all;
   if (reading.rows.size() == 1 && (views > 1 || all.size() != 2)) return all;
   const bool is_wrapped_list =
@@ -152,8 +186,11 @@ Numbers angles_among(const Reading& reading, Index views) {
     reject("{}, line {}: \"{:.40}\" is not an angle; start a comment with #", name, reading.fault.number,
            reading.fault.text);
   }
-  if (reading.rows.empty()) reject("{} holds no angles: no line is only numbers", name);
-  reject("{} has several numbers on a line, and it is unclear which is the angle; keep one angle a line", name);
+  if (reading.rows.empty()) reject("{} holds no angles: no line is only numbers, and no column is named angle", name);
+  reject(
+      "{} has several numbers on a line, and it is unclear which is the angle; keep one angle a line, or name one "
+      "column angle",
+      name);
 }
 
 /// `1,5` is one and a half, or index 1 and angle 5. Where both fit, only equal steps or a heading can tell.
@@ -174,13 +211,21 @@ StoredAngles parse_angles(std::string text, std::string_view name, Index views) 
   text = lower_case(plain(std::move(text)));
   const std::vector<Line> lines = lines_of(text);
   if (lines.size() > 1 && lines[0].text == "index") reject("{} has an index, but no column of angles", name);
-  Reading points = read_rows(lines, '.');
-  Reading commas = read_rows(lines, ',');
+  Reading points = read_rows(text, lines, '.');
+  Reading commas = read_rows(text, lines, ',');
   points.angles = angles_among(points, views);
   // A reading that takes the other's first rows for headings has only lost them.
   if (commas.has_commas && commas.rows.size() >= points.rows.size()) commas.angles = angles_among(commas, views);
   if (points.angles.empty() && commas.angles.empty()) reject_unread(points, name);
-  return {has_decimal_commas(points, commas, name, views) ? commas.angles : points.angles, unit_in(text)};
+  Reading& reading = has_decimal_commas(points, commas, name, views) ? commas : points;
+  if (const std::optional<NamedColumn>& named = reading.named) {
+    require_frame_order(std::span(lines).subspan(named->first_line), named->titles, named->delimiter, name);
+  }
+  if (std::ssize(reading.angles) == views - 1 && reading.title.number > 0) {
+    reject("{} has {} angles, but the scan has {} projections; line {}, \"{:.40}\", was taken for a title", name,
+           views - 1, views, reading.title.number, reading.title.text);
+  }
+  return {std::move(reading.angles), unit_in(text)};
 }
 
 }  // namespace raymill

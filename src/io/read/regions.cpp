@@ -24,6 +24,7 @@ constexpr std::array<const char*, 6> column_names{
 
 constexpr Index longest_table = 1'000'000'000;
 constexpr Index most_title_rows = 100;
+constexpr std::size_t shortest_row = 8;
 
 /// Such as `width` for `Width (px)`.
 std::string key_of(const std::string& title) {
@@ -51,6 +52,11 @@ struct Heading {
         break;
       }
     }
+    // ImageJ's X and Y are the centroid, and its BX and BY the corner.
+    for (const auto& [column, name] : {std::pair(x, "bx"), {y, "by"}}) {
+      if (std::ranges::count(keys, "bx") != 1 || std::ranges::count(keys, "by") != 1) break;
+      places.at(column) = std::ranges::find(keys, name) - keys.begin();
+    }
   }
 
   [[nodiscard]] Index box_columns() const { return std::count_if(&places[x], &places[label], std::identity()); }
@@ -66,7 +72,11 @@ bool may_be_thousands(std::string_view word, char delimiter) {
 
 class TableReader {
  public:
-  TableReader(std::string_view text, std::string name) : name_(std::move(name)), rows_(text, ','), heading_({""}, ',') {
+  TableReader(std::string_view text, std::string name)
+      : name_(std::move(name)),
+        lines_(std::min<std::size_t>(std::ranges::count(text, '\n'), text.size() / shortest_row)),
+        rows_(text, ','),
+        heading_({""}, ',') {
     for (const char delimiter : {',', ';', '\t', '|', ' '}) {
       for (CsvReader rows(text, delimiter); rows.next() && rows.line() <= most_title_rows;) {
         Heading heading(rows.cells(), delimiter);
@@ -80,6 +90,7 @@ class TableReader {
   RegionTable read(bool with_labels) {
     require_columns(with_labels);
     RegionTable table;
+    table.rows.reserve(lines_);
     std::unordered_map<std::string, Index> places;
     while (rows_.next()) {
       if (!holds_region()) continue;
@@ -127,10 +138,10 @@ class TableReader {
   [[nodiscard]] bool holds_region() const {
     const Cells& cells = rows_.cells();
     const bool has_number = starts_with_number(cells, *heading_.places[x]);
-    if (!has_number &&
-        (is_blank(cells) || cells[0].starts_with('#') || Heading(cells, rows_.delimiter()).places == heading_.places))
+    const bool is_comment = cells[0].starts_with('#') && !is_spreadsheet_error(cells[0]);
+    if (!has_number && (is_blank(cells) || is_comment || Heading(cells, rows_.delimiter()).places == heading_.places))
       return false;
-    if (cells[0].starts_with('#') && heading_.places[image] != 0) return false;  // A row that was commented out.
+    if (is_comment && heading_.places[image] != 0) return false;  // A row that was commented out.
     for (std::size_t at = heading_.cells.size(); at < cells.size(); ++at) {
       if (cells[at].empty() || cells[at].starts_with('#')) break;
       reject("{}, line {}: there are {} cells for {} columns; put quotes round a name that holds '{}'", name_,
@@ -160,6 +171,7 @@ class TableReader {
   }
 
   std::string name_;
+  std::size_t lines_;  ///< Room for these spares a copy of the rows as they grow.
   CsvReader rows_;
   Heading heading_;
   bool numbers_follow_ = false;

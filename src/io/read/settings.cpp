@@ -28,18 +28,18 @@ Settings Settings::read(const std::filesystem::path& path) {
   Settings settings(path.string());
   const std::string text = contents_of(path, "the settings", 1'000'000);
   require_text(text, settings.name());
-  for (const std::string& line : split(plain(text), "\n")) settings.add(line);
+  for (const std::string& line : split(text, "\r\n")) settings.add(line);
   return settings;
 }
 
 void Settings::add(std::string_view line) {
-  line = without_blanks(line);
+  line = without_padding(line);
   if (line.starts_with('[')) heading_ = line.substr(0, line.find(']') + 1);
   const std::size_t sign = line.find('=');
   if (sign == std::string_view::npos) return;
-  std::string_view value = without_blanks(line.substr(sign + 1));
+  std::string_view value = without_padding(line.substr(sign + 1));
   if (value.size() > 1 && value.starts_with('"') && value.ends_with('"')) value = value.substr(1, value.size() - 2);
-  values_.emplace(key_of(heading_ + std::string(line.substr(0, sign))), value);
+  values_.emplace(key_of(plain(heading_ + std::string(line.substr(0, sign)))), value);
   for (const std::string& word : contains(value, ",") ? split(value, " \t") : std::vector<std::string>()) {
     has_decimal_commas_ |= contains(word, ",") && number_in(word, ',') && !may_be_thousands(word);
   }
@@ -62,7 +62,7 @@ std::string Settings::text(std::string_view key) const {
 }
 
 std::string Settings::word(std::string_view key) const {
-  const std::string value = lower_case(text(key));
+  const std::string value = lower_case(plain(text(key)));
   return std::string(without_blanks(std::string_view(value).substr(0, value.find_first_of("#;"))));
 }
 

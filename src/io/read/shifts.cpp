@@ -62,17 +62,14 @@ std::optional<Heading> heading_in(std::string_view line, std::string_view next) 
 
 Shifts named_shifts(std::span<const Line> lines, const Heading& heading, std::string_view name) {
   Shifts shifts;
-  std::optional<double> frame;
+  if (heading.count("dz") > heading.count("dy")) reject("{} has a column dz; the vertical shift is named dy", name);
+  require_frame_order(lines, heading.names, heading.delimiter, name);
   for (const Line& line : lines) {
     if (shifts.empty() && title_words(line.text).empty()) continue;  // A row of units.
     const std::optional<double> dx = heading.value(line.text, "dx");
     const std::optional<double> dy = heading.value(line.text, "dy");
     if (!dx || !dy) reject_line(line, name);
     shifts.push_back({*dx, *dy});
-    const std::optional<double> before = std::exchange(frame, heading.value(line.text, "frame"));
-    if (before && frame && *frame < *before) {
-      reject("{}, line {}: frame {} follows frame {}; sort the rows by frame", name, line.number, *frame, *before);
-    }
   }
   return shifts;
 }
@@ -109,7 +106,10 @@ Reading read_plain(const std::vector<Line>& lines, char decimal_mark) {
       if (const auto number = number_in(field, decimal_mark)) row.push_back(*number);
     }
     const bool is_numbers = !row.empty() && row.size() == fields.size();
-    if (reading.shifts.empty() && !is_numbers) continue;
+    const bool has_failed = std::ranges::any_of(fields, [](const std::string& field) {
+      return is_one_of(field, {"nan", "inf"}) || is_spreadsheet_error(field);
+    });
+    if (reading.shifts.empty() && !is_numbers && !has_failed) continue;
     if (reading.shifts.empty()) reading = {.first = line, .columns = row.size()};
     if (!is_numbers || row.size() != reading.columns) {
       reading.fault = line;
@@ -122,23 +122,49 @@ Reading read_plain(const std::vector<Line>& lines, char decimal_mark) {
 
 Reading choose_reading(Reading points, Reading commas, std::string_view name) {
   // A reading that takes the other's first rows for titles has only lost them.
-  const bool commas_fit = commas.fits() && (points.shifts.empty() || commas.first.number <= points.first.number);
+  const bool commas_fit = commas.fits() && (points.first.number == 0 || commas.first.number <= points.first.number);
   if (commas_fit && points.fits() && points.columns != commas.columns) {
     reject("{}: in \"{:.40}\" the comma may be a decimal comma or part dx from dy; name the columns on a first line",
            name, points.first.text);
   }
   if (commas_fit) return commas;
   if (points.fits()) return points;
-  if (points.shifts.empty()) reject("{} holds no shifts: no line is only numbers", name);
+  if (points.first.number == 0) reject("{} holds no shifts: no line is only numbers", name);
   if (points.fault.number > 0)
     reject_line(std::max(points.fault, commas.fault, [](const Line& a, const Line& b) { return a.number < b.number; }),
                 name);
   reject("{} has {} numbers on a line; name the columns on a first line, as in: frame, dy, dx", name, points.columns);
 }
 
+/// Such as `y` for `yshift`, without the words that every title has.
+Words axis_words(std::string_view titles) {
+  Words words = title_words(titles);
+  for (std::string& word : words) {
+    for (const std::string_view affix : {"shifts", "shift", "offsets", "offset", "delta", "drift"}) {
+      if (word.starts_with(affix)) word.erase(0, affix.size());
+      if (word.ends_with(affix)) word.erase(word.size() - affix.size());
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
+/// Prose that has a number, such as `pixels of 1.2 um`, does not give the columns' unit.
+void require_pixels(std::string_view heading, std::string_view name) {
+  if (heading.find_first_of("0123456789") != std::string_view::npos) return;
+  for (const std::string& word : title_words(heading)) {
+    if (!is_one_of(word, {"mm", "um", "\u00B5m", "\u03BCm", "nm", "micron", "microns"})) continue;
+    reject("{} gives its shifts in {}; divide them by the pixel size", name, word);
+  }
+}
+
 /// Whether the titles or the numbers say that the first column is something else.
-bool doubts_dx(const Reading& reading, std::string_view titles) {
-  const Words words = title_words(titles);
+bool doubts_dx(const Reading& reading, std::string_view text) {
+  const Words heading = axis_words(line_above(text, reading.first));
+  // Not in longer prose, such as `row by row`.
+  if (!heading.empty() && heading.size() <= 2 && is_one_of(heading[0], {"row", "rows", "v", "dv", "vert", "z", "dz"}))
+    return true;
+  const Words words = axis_words({text.begin(), reading.first.text.begin()});
   const auto axis = std::ranges::find_if(
       words, [](const std::string& word) { return is_one_of(word, {"dx", "x", "horizontal", "dy", "y", "vertical"}); });
   const auto skips = [](const ViewOffset& a, const ViewOffset& b) { return b.columns != a.columns + 1; };
@@ -152,8 +178,10 @@ Shifts parse_shifts(std::string text, std::string_view name) {
   text = lower_case(plain(std::move(text)));
   const std::vector<Line> lines = lines_of(text);
   if (std::optional<Shifts> named = read_named(text, lines, name)) return std::move(*named);
-  Reading reading = choose_reading(read_plain(lines, '.'), read_plain(lines, ','), name);
-  if (doubts_dx(reading, {std::string_view(text).begin(), reading.first.text.begin()})) {
+  Reading points = read_plain(lines, '.');
+  if (points.first.number > 0) require_pixels(line_above(text, points.first), name);
+  Reading reading = choose_reading(std::move(points), read_plain(lines, ','), name);
+  if (doubts_dx(reading, text)) {
     reject("{}: the first column does not seem to be dx; name the columns on a first line, as in: frame, dy, dx", name);
   }
   return std::move(reading.shifts);

@@ -22,6 +22,13 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
   return result.append(text);
 }
 
+constexpr std::string_view comment_marks = "#%!";
+
+std::string_view without_comment(std::string_view line) {
+  const std::size_t start = std::min(line.find_first_of(comment_marks), line.find("//"));
+  return start < line.size() && !is_spreadsheet_error(line.substr(start)) ? line.substr(0, start) : line;
+}
+
 }  // namespace
 
 std::string contents_of(const std::filesystem::path& path, std::string_view what, Index longest) {
@@ -41,17 +48,39 @@ void require_text(std::string_view text, std::string_view name) {
 }
 
 std::string plain(std::string text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> spellings{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> spellings{{
       {"\r\n", "\n"},
       {"\r", "\n"},
       {"\uFEFF", ""},
       {"\u00A0", " "},
+      {"\u202F", " "},
       {"\u2212", "-"},
+      {"\u2013", "-"},
       {"\u00B0", " deg "},
       {"\x1A", ""},
   }};
-  for (const auto& [from, to] : spellings) text = replaced(text, from, to);
+  for (const auto& [from, to] : spellings) {
+    if (contains(text, from)) text = replaced(text, from, to);
+  }
   return text;
+}
+
+std::string_view without_padding(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    text = without_blanks(text);
+    for (const std::string_view mark : {"\uFEFF", "\u00A0", "\x1A"}) {
+      if (text.starts_with(mark)) text.remove_prefix(mark.size());
+      if (text.ends_with(mark)) text.remove_suffix(mark.size());
+    }
+  }
+  return text;
+}
+
+bool is_spreadsheet_error(std::string_view text) {
+  constexpr std::array errors{"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"};
+  const std::string start = lower_case(std::string(text.substr(0, 7)));
+  return std::ranges::any_of(errors, [&](const char* error) { return start.starts_with(error); });
 }
 
 std::vector<Line> lines_of(std::string_view text) {
@@ -59,10 +88,16 @@ std::vector<Line> lines_of(std::string_view text) {
   for (Index number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const std::string_view content = line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")));
+    const std::string_view content = without_comment(line);
     if (content.find_first_not_of(" \t,;\"") != std::string_view::npos) lines.push_back({number, content});
   }
   return lines;
+}
+
+std::string_view line_above(std::string_view text, const Line& row) {
+  const std::string_view above = without_blanks({text.begin(), row.text.begin()});
+  const std::string_view line = above.substr(above.rfind('\n') + 1);
+  return line.substr(std::min(line.find_first_not_of(std::string(comment_marks) + "/ "), line.size()));
 }
 
 std::vector<std::string> fields_of(std::string_view line, char decimal_mark) {
@@ -72,7 +107,8 @@ std::vector<std::string> fields_of(std::string_view line, char decimal_mark) {
 std::vector<std::string_view> cells_of(std::string_view line, char delimiter) {
   std::vector<std::string_view> cells;
   for (std::size_t begin = 0; begin <= line.size(); begin += cells.back().size() + 1) {
-    cells.push_back(line.substr(begin, line.find(delimiter, begin) - begin));
+    const std::size_t closing = line.substr(begin).starts_with('"') ? line.find_first_of("\"\n", begin + 1) : begin;
+    cells.push_back(line.substr(begin, line.find(delimiter, closing < line.size() ? closing : begin) - begin));
   }
   if (delimiter == ' ') std::erase(cells, std::string_view());
   return cells;
@@ -105,6 +141,24 @@ std::vector<std::string> title_words(std::string_view text) {
 std::optional<double> number_in_cell(std::string_view cell) {
   const std::vector<std::string> fields = fields_of(cell, ',');
   return fields.size() == 1 ? number_in(fields[0], contains(cell, ",") ? ',' : '.') : std::nullopt;
+}
+
+void require_frame_order(std::span<const Line> rows, std::span<const std::vector<std::string>> titles, char delimiter,
+                         std::string_view name) {
+  const auto counter = std::ranges::find_if(titles, [](const std::vector<std::string>& words) {
+    return words.size() == 1 && is_one_of(words[0], {"frame", "index", "view", "projection", "proj", "image"});
+  });
+  if (counter == titles.end()) return;
+  std::optional<double> before;
+  for (const Line& row : rows) {
+    const std::vector<std::string_view> cells = cells_of(row.text, delimiter);
+    const auto number = cells.size() == titles.size() ? number_in_cell(cells[counter - titles.begin()]) : std::nullopt;
+    if (number && before && *number < *before) {
+      reject("{0}, line {1}: {2} {3} follows {2} {4}; sort the rows by {2}", name, row.number, counter->front(),
+             *number, *before);
+    }
+    before = number;
+  }
 }
 
 }  // namespace raymill

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,12 @@ void require_text(std::string_view text, std::string_view name);
 /// With one kind of line end and without typographic marks.
 std::string plain(std::string text);
 
+/// Without the blanks and invisible marks at its ends. Unlike `plain`, it keeps the characters of file names.
+std::string_view without_padding(std::string_view text);
+
+/// Whether it starts as `#N/A` does, which is a failed cell and no comment.
+bool is_spreadsheet_error(std::string_view text);
+
 struct Line {
   Index number = 0;
   std::string_view text;  ///< Without its comment.
@@ -27,10 +34,13 @@ struct Line {
 /// Of plain text, without the blank ones.
 std::vector<Line> lines_of(std::string_view text);
 
+/// The last line above `row` that is not blank, without the marks that make it a comment. `row` lies in `text`.
+std::string_view line_above(std::string_view text, const Line& row);
+
 /// The words of a row of numbers.
 std::vector<std::string> fields_of(std::string_view line, char decimal_mark);
 
-/// The cells of a table's line, the empty ones too unless spaces part them.
+/// The cells of a table's line, the empty ones too unless spaces part them. A quoted one keeps its quotes.
 std::vector<std::string_view> cells_of(std::string_view line, char delimiter);
 
 struct LeadingNumber {
@@ -48,5 +58,9 @@ std::optional<double> number_in_cell(std::string_view cell);
 
 /// Of a column's title in lower case, without punctuation and units.
 std::vector<std::string> title_words(std::string_view text);
+
+/// Refuses rows that were sorted by something else than their column `frame`, `index` or the like, if they have one.
+void require_frame_order(std::span<const Line> rows, std::span<const std::vector<std::string>> titles, char delimiter,
+                         std::string_view name);
 
 }  // namespace raymill

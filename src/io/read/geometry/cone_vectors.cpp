@@ -1,4 +1,6 @@
 // ASTRA's cone_vec: for each view the source, the detector's centre, and the steps of one column and one row.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/fail.hpp"
@@ -43,6 +45,14 @@ bool is_heading(const Line& line, const std::string& name) {
          per_view * 2 / 3;
 }
 
+[[noreturn]] void reject_row(const Line& line, const std::string& name) {
+  const char mark = contains(line.text, ";") ? ',' : '.';
+  const std::vector<std::string> fields = fields_of(line.text, mark);
+  const auto word = std::ranges::find_if(fields, [&](const std::string& field) { return !number_in(field, mark); });
+  reject("{}, line {}: \"{:.40}\" is not the 12 numbers of a cone_vec row: it has {}", name, line.number, line.text,
+         word == fields.end() ? fmt::to_string(fields.size()) : fmt::format("\"{:.40}\"", *word));
+}
+
 std::vector<double> numbers_in_text(std::string text, const std::string& name) {
   require_text(text, name);
   text = plain(std::move(text));
@@ -53,9 +63,7 @@ std::vector<double> numbers_in_text(std::string text, const std::string& name) {
     if (numbers.empty() && (is_heading(line, name) || numbers_the_columns(row))) continue;
     const double index = row.empty() ? -1 : row[0] - static_cast<double>(std::ssize(numbers) / per_view);
     if (std::ssize(row) == per_view + 1 && (index == 0 || index == 1)) row.erase(row.begin());
-    if (std::ssize(row) != per_view) {
-      reject("{}, line {}: \"{:.40}\" is not the 12 numbers of a cone_vec row", name, line.number, line.text);
-    }
+    if (std::ssize(row) != per_view) reject_row(line, name);
     numbers.insert(numbers.end(), row.begin(), row.end());
   }
   if (numbers.empty()) reject("{} is neither RTK's XML nor rows of 12 numbers, as ASTRA's cone_vec has", name);

@@ -6,6 +6,7 @@
 #include "io/read/images/images.hpp"
 #include "io/read/images/zlib_frames.hpp"
 #include "io/read/settings.hpp"
+#include "io/read/spelling.hpp"
 #include "io/read/text.hpp"
 #include "io/words.hpp"
 
@@ -28,7 +29,7 @@ std::optional<Header> header_within(const File& file, Index bytes) {
   while (header.end < std::ssize(text) && !header.entries.has(data_key)) {
     const std::size_t end = std::min(text.find('\n', header.end), text.size() - 1) + 1;
     if (static_cast<Index>(end) == bytes) return std::nullopt;
-    header.entries.add(plain(text.substr(header.end, end - header.end)));
+    header.entries.add(std::string_view(text).substr(header.end, end - header.end));
     header.end = static_cast<Index>(end);
   }
   return header;
@@ -188,7 +189,8 @@ ImageFile read_metaimage(const File& file, const ScanOptions& /*options*/) {
   layout.shape[0] /= std::ssize(names);
   layout.offset = 0;
   for (const std::string& name : names) {
-    image.runs.push_back(run_in(File::open(file.path().parent_path() / name), entries, layout, names.size() == 1));
+    image.runs.push_back(
+        run_in(File::open(as_on_disk(file.path().parent_path() / name)), entries, layout, names.size() == 1));
   }
   return image;
 }

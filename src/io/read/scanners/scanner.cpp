@@ -7,6 +7,7 @@
 #include "io/frame_series.hpp"
 #include "io/read/angles.hpp"
 #include "io/read/formats.hpp"
+#include "io/read/spelling.hpp"
 #include "io/read/views.hpp"
 #include "io/words.hpp"
 
@@ -30,9 +31,9 @@ Series frames_in(const fs::path& folder, const std::string& prefix) {
   Series series;
   std::error_code unreachable;
   if (!fs::is_directory(folder, unreachable)) return series;
-  const std::string start = lower_case(prefix);
+  const std::string start = lower_case(composed(prefix));
   for (const fs::path& file : list(folder).files) {
-    const std::string stem = lower_case(file.stem());
+    const std::string stem = lower_case(composed(file.stem()));
     if (extension_of(file) != ".tif" || !stem.starts_with(start)) continue;
     const std::string number = stem.substr(start.size() + (stem[start.size()] == '_' && !start.ends_with('_') ? 1 : 0));
     if (number.empty() || number.size() > 18 || number.find_first_not_of("0123456789") != std::string::npos) continue;
@@ -45,8 +46,8 @@ Series frames_in(const fs::path& folder, const std::string& prefix) {
 /// Stands in for projections that are not there, so that the geometry can still be shown.
 void set_absent(ScannerScan& stated, const fs::path& path) {
   const std::string message =
-      fmt::format("the projections of {} are missing: {} has no TIFF files called {} and a number", path.string(),
-                  stated.folders.front().string(), stated.prefix);
+      fmt::format("the projections of {} are missing: {} has no TIFF files called {} and a number{}", path.string(),
+                  stated.folders.front().string(), stated.prefix, encoding_advice(stated.prefix));
   checked_bytes(stated.shape, DataType::uint16, path.string());
   stated.scan.missing.push_back(message);
   stated.scan.projections = {
@@ -121,7 +122,7 @@ FoundScan read_scanner(const fs::path& path, const ScanOptions& options) {
   scan.files.push_back(path);
   Series series;
   for (const fs::path& folder : stated.folders) {
-    if (series.files.empty()) series = frames_in(folder, stated.prefix);
+    if (series.files.empty()) series = frames_in(as_on_disk(folder), stated.prefix);
   }
   if (series.files.empty()) {
     set_absent(stated, path);
