@@ -41,7 +41,7 @@ class GzipFrames final : public CountingSink {
     }
   }
 
-  const hdf5::Writer* writer_;
+  hdf5::Writer* writer_;
   hid_t array_;
 };
 

@@ -19,31 +19,31 @@ constexpr int gzip_level = 1;  // Noisy counts gain little from the slower level
 
 template <class Result>
 Result Writer::checked(Result result) const {
-  if (result < 0) fail("cannot write {}: {}", path_.string(), last_error());
+  if (result < 0) fail("cannot write {}: {}", disk_.path().string(), last_error());
   return result;
 }
 
-Writer::Writer(const std::filesystem::path& path, Index bytes) : path_(path) {
-  File::create(path).resize(bytes);  // Meets a limit on file size here, where it is harmless.
+Writer::Writer(const std::filesystem::path& path, Index bytes) : disk_(File::create(path)) {
+  // Meets a limit on file size or a full disk here, where it is harmless. HDF5 writes its first block to the disk.
+  disk_.resize(bytes);
+  disk_.write(0, std::string(page_bytes, '\0'));
   const Turn turn;
   const Id access(checked(H5Pcreate(H5P_FILE_ACCESS)));
   checked(H5Pset_fapl_sec2(*access));
   checked(H5Pset_file_locking(*access, false, true));  // The folder is locked, where the disk can lock at all.
   checked(H5Pset_alignment(*access, 256 * page_bytes, page_bytes));
   file_ = Id(checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
-}
 
-// HDF5 1.10 crashes at exit once it has failed to close a file, as it does on a full disk. So an abandoned file's last
-// writes go to memory instead.
-Writer::~Writer() {
-  if (!file_) return;
-  const Turn turn;
-  void* descriptor = nullptr;
-  if (H5Fget_vfd_handle(*file_, H5P_DEFAULT, &descriptor) < 0) return;
-  const int nowhere = memfd_create("abandoned", MFD_CLOEXEC);
-  if (nowhere < 0) return;
-  dup3(nowhere, *static_cast<int*>(descriptor), O_CLOEXEC);
-  ::close(nowhere);
+  void* handle = nullptr;
+  checked(H5Fget_vfd_handle(*file_, H5P_DEFAULT, &handle));
+  memory_descriptor_ = *static_cast<int*>(handle);
+  const std::string start = File::open(path).head(bytes);
+  const int memory = memfd_create("hdf5", MFD_CLOEXEC);
+  const bool is_moved = memory >= 0 && write(memory, start.data(), start.size()) == std::ssize(start) &&
+                        dup3(memory, memory_descriptor_, O_CLOEXEC) >= 0;
+  if (memory >= 0) ::close(memory);
+  if (!is_moved) fail("cannot lay out {} in memory: {}", path.string(), raymill::last_error());
+  memory_.emplace(File::open(fmt::format("/proc/self/fd/{}", memory_descriptor_)));
 }
 
 Id Writer::add_data_set(const char* path, std::span<const hsize_t> lengths, DataType type, hid_t properties) {
@@ -60,7 +60,9 @@ RawLayout Writer::add_array(const char* path, const Shape& shape, DataType type)
   checked(H5Pset_alloc_time(*properties, H5D_ALLOC_TIME_EARLY));
   checked(H5Pset_fill_time(*properties, H5D_FILL_TIME_NEVER));
   const Id set = add_data_set(path, sizes_of(shape), type, *properties);
-  return {shape, type, checked(static_cast<Index>(H5Dget_offset(*set)))};
+  const Index offset = checked(static_cast<Index>(H5Dget_offset(*set)));
+  values_[offset] = offset + count_of(shape) * bytes_of(type);
+  return {shape, type, offset};
 }
 
 hid_t Writer::add_gzip_array(const char* path, const Shape& shape, DataType type) {
@@ -71,14 +73,24 @@ hid_t Writer::add_gzip_array(const char* path, const Shape& shape, DataType type
   return *gzip_arrays_.emplace_back(add_data_set(path, sizes_of(shape), type, *properties));
 }
 
-void Writer::write_frame(hid_t array, Index frame, std::span<const std::byte> values) const {
+void Writer::write_frame(hid_t array, Index frame, std::span<const std::byte> values) {
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> deflater(
       libdeflate_alloc_compressor(gzip_level), libdeflate_free_compressor);
   if (!deflater) throw std::bad_alloc();
-  std::vector<std::byte> packed(libdeflate_zlib_compress_bound(deflater.get(), values.size()));
+  std::vector<char> packed(libdeflate_zlib_compress_bound(deflater.get(), values.size()));
   packed.resize(libdeflate_zlib_compress(deflater.get(), values.data(), values.size(), packed.data(), packed.size()));
-  const Turn turn;
-  checked(H5Dwrite_chunk(array, H5P_DEFAULT, 0, sizes_of({frame, 0, 0}).data(), packed.size(), packed.data()));
+  haddr_t address = 0;
+  {
+    const Turn turn;
+    const Sizes corner = sizes_of({frame, 0, 0});
+    checked(H5Dwrite_chunk(array, H5P_DEFAULT, 0, corner.data(), packed.size(), packed.data()));
+    unsigned filters = 0;
+    hsize_t bytes = 0;
+    checked(H5Dget_chunk_info_by_coord(array, corner.data(), &filters, &address, &bytes));
+    fallocate(memory_descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, off_t(address), off_t(bytes));
+    values_[Index(address)] = Index(address + bytes);
+  }
+  disk_.write(Index(address), {packed.data(), packed.size()});
 }
 
 void Writer::add_numbers(const char* path, std::span<const double> numbers) {
@@ -86,7 +98,6 @@ void Writer::add_numbers(const char* path, std::span<const double> numbers) {
   const Id properties(checked(H5Pcreate(H5P_DATASET_CREATE)));
   const Id set = add_data_set(path, std::array{hsize_t{numbers.size()}}, DataType::float64, *properties);
   checked(H5Dwrite(*set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.data()));
-  checked(H5Dflush(*set));
 }
 
 void Writer::set_attribute(const char* path, const char* name, hid_t type, hid_t space, const void* value) {
@@ -117,10 +128,23 @@ void Writer::set_attribute(const char* path, const char* name, Index number) {
 
 void Writer::close() {
   if (!file_) return;
-  const Turn turn;
-  checked(H5Fflush(*file_, H5F_SCOPE_LOCAL));  // Fails here, if at all, so that closing does not.
-  gzip_arrays_.clear();
-  checked(H5Fclose(file_.release()));
+  {
+    const Turn turn;
+    gzip_arrays_.clear();
+    checked(H5Fclose(file_.release()));
+  }
+  const Index size = memory_->size();
+  disk_.resize(size);
+  values_.emplace(size, size);
+  Index done = 0;
+  for (const auto& [begin, end] : values_) {
+    std::string between(begin - done, '\0');
+    memory_->read(done, std::as_writable_bytes(std::span(between)));
+    disk_.write(done, between);
+    done = end;
+  }
+  memory_.reset();
+  disk_.close();
 }
 
 }  // namespace raymill::hdf5
