@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <new>
-#include <vector>
 
 #include "core/fail.hpp"
 
@@ -77,20 +76,24 @@ void Writer::write_frame(hid_t array, Index frame, std::span<const std::byte> va
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> deflater(
       libdeflate_alloc_compressor(gzip_level), libdeflate_free_compressor);
   if (!deflater) throw std::bad_alloc();
-  std::vector<char> packed(libdeflate_zlib_compress_bound(deflater.get(), values.size()));
+  std::string packed(libdeflate_zlib_compress_bound(deflater.get(), values.size()), '\0');
   packed.resize(libdeflate_zlib_compress(deflater.get(), values.data(), values.size(), packed.data(), packed.size()));
-  haddr_t address = 0;
+  std::string last(packed.size(), '\0');
+  Range place;
   {
     const Turn turn;
-    const Sizes corner = sizes_of({frame, 0, 0});
-    checked(H5Dwrite_chunk(array, H5P_DEFAULT, 0, corner.data(), packed.size(), packed.data()));
-    unsigned filters = 0;
-    hsize_t bytes = 0;
-    checked(H5Dget_chunk_info_by_coord(array, corner.data(), &filters, &address, &bytes));
-    fallocate(memory_descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, off_t(address), off_t(bytes));
-    values_[Index(address)] = Index(address + bytes);
+    const Index size_before = memory_->size();
+    checked(H5Dwrite_chunk(array, H5P_DEFAULT, 0, sizes_of({frame, 0, 0}).data(), packed.size(), packed.data()));
+    // Asking HDF5 for the place walks its whole index. Nearly every chunk goes at the end, and the rest can wait.
+    const Index size = memory_->size();
+    place = {size - std::ssize(packed), size};
+    if (place.begin < size_before) return;
+    memory_->read(place.begin, std::as_writable_bytes(std::span(last)));
+    if (last != packed) return;
+    fallocate(memory_descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, place.begin, place.size());
+    values_[place.begin] = place.end;
   }
-  disk_.write(Index(address), {packed.data(), packed.size()});
+  disk_.write(place.begin, packed);
 }
 
 void Writer::add_numbers(const char* path, std::span<const double> numbers) {
