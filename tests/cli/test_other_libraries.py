@@ -139,12 +139,13 @@ def large_chunks(chunks, dtype, filters):
     [
         ((1, 333, 411), "<u2", hdf5plugin.Bitshuffle()),
         ((3, 201, 301), ">u4", hdf5plugin.Bitshuffle(nelems=40, cname="zstd")),
+        ((1, 333, 411), "<u2", hdf5plugin.Bitshuffle(nelems=8)),
         ((1, 333, 411), "<f4", hdf5plugin.Bitshuffle(nelems=100_000)),
     ],
 )
 def test_any_rows_of_large_bitshuffled_chunks_are_read_alone(chunks, dtype, filters):
     np.save("plain.npy", large_chunks(chunks, dtype, filters))
-    for rows in ("0:1", "90:110", "195:235", "332:333"):
+    for rows in ("0:1", "96:128", "195:235", "332:333"):
         for name in ("packed.h5", "plain.npy"):
             raymill("recon", name, ANY_VALUES, f"--rows {rows} --overwrite -o from-{name}.npy")
         np.testing.assert_array_equal(np.load("from-packed.h5.npy"), np.load("from-plain.npy.npy"))

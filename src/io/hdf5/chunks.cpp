@@ -188,12 +188,16 @@ class ChunkSource final : public Source {
   void decode_part(const Box& chunk, const Box& part, Buffer& values, const Array& into) const {
     for (Index frame = 0; frame < part[0].size(); ++frame) {
       const Index first = ((part[0].begin + frame) * set_.chunk[1] + part[1].begin) * row_bytes();
-      const auto excerpt = place_of(chunk).blocks->excerpt({first, first + part[1].size() * row_bytes()});
-      if (!excerpt || !filters_[0].undo(excerpt->stored, values.resize(excerpt->decoded.size()))) reject_damaged(chunk);
-      const ConstArray rows{
-          &values.bytes()[first - excerpt->decoded.begin], type(), {1, part[1].size(), set_.chunk[2]}};
-      const Box frame_of_part{Range{frame, frame + 1}, {0, part[1].size()}, {0, part[2].size()}};
-      copy_array(crop(rows, {Range{0, 1}, frame_of_part[1], part[2]}), crop(into, frame_of_part));
+      const Range wanted{first, first + part[1].size() * row_bytes()};
+      const auto excerpt = place_of(chunk).blocks->excerpt(wanted);
+      if (!excerpt) reject_damaged(chunk);
+      const Array target = crop(into, {Range{frame, frame + 1}, {0, part[1].size()}, {0, part[2].size()}});
+      const bool fits = excerpt->decoded == wanted && part[2].size() == set_.chunk[2] && is_dense(target);
+      const Room room = fits ? Room(address_of(target, 0, 0), wanted.size()) : values.resize(excerpt->decoded.size());
+      if (!filters_[0].undo(excerpt->stored, room)) reject_damaged(chunk);
+      if (fits) continue;
+      const ConstArray rows{&room[first - excerpt->decoded.begin], type(), {1, part[1].size(), set_.chunk[2]}};
+      copy_array(crop(rows, {Range{0, 1}, {0, part[1].size()}, part[2]}), target);
     }
   }
 
