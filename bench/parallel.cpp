@@ -65,6 +65,9 @@ void add_one_slice(const std::string& device, Index size, bool from_counts) {
       add(place, method, 2048, 2048, many / 4, Precision::high);
       add(place, method, 2048, 2048, 1);
       add(place, method, 2048, 2048, 3);
+      add(place, method, 2048, 2048, many / 4);
+      add(place, method, 2048, 90, many);
+      add(place, method, 2048, 6000, many / 2);
       add(place, method, 2048, 66, many);  // Where `auto` changes method.
       add(place, method, 512, 512, 1);
       add(place, method, 777, 901, many + 7);

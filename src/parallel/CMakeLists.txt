@@ -1,5 +1,5 @@
 raymill_layer(parallel SOURCES align.cpp cpu/align.cpp plan.cpp fourier_plan.cpp gpu_plan.cpp cpu/methods.cpp cpu/direct.cpp cpu/tile.cpp cpu/fourier.cpp cpu/spread.cpp cpu/grid.cpp
-  CUDA cuda/align.cu cuda/direct.cu cuda/direct_plain.cu cuda/direct_tensor.cu cuda/fourier.cu cuda/gather.cu cuda/methods.cpp
+  CUDA cuda/align.cu cuda/direct.cu cuda/direct_hopper.cu cuda/direct_plain.cu cuda/direct_tensor.cu cuda/fourier.cu cuda/gather.cu cuda/methods.cpp
   OPENCL opencl/align.cpp opencl/direct.cpp opencl/fourier.cpp opencl/gather.cpp opencl/methods.cpp
   USES raymill_filter)
 raymill_opencl_program(parallel direct parallel/opencl/direct_view.hpp parallel/opencl/direct.cl)

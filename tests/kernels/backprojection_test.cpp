@@ -129,6 +129,23 @@ TEST_P(Backprojection, MatchesTheOracleWhereManyViewsCrossAWideGrid) {
   expect_matches_oracle(device(), setup, 9, noise_for(setup, 9, 5), {8});
 }
 
+TEST_P(Backprojection, MatchesTheOracleWhereADeepSlabTakesSeveralLaunches) {
+  ParallelSetup setup = setup_of(27, 701);
+  setup.oversample = 3;
+  for (const Index slices : {50, 67}) {
+    expect_matches_oracle(device(), setup, slices, noise_for(setup, slices, 15, {1, 1e3F, 1e-3F}), {slices - 1});
+  }
+}
+
+// Sums that only grow show any bias in their rounding, which noise about zero hides.
+TEST_P(Backprojection, MatchesTheOracleOnLongSumsOfOneSign) {
+  ParallelSetup setup = setup_of(16, 2048);
+  setup.padding = Padding::zero;
+  Volume slab = noise_for(setup, 48, 16);
+  for (float& value : slab.values) value += 100;
+  expect_matches_oracle(device(), setup, 48, slab, {47});
+}
+
 TEST_P(Backprojection, MatchesTheOracleAtEveryDepth) {
   const ParallelSetup setup = setup_of(21, 5);
   for (const Index depth : std::vector<Index>{1, 2, 3, 4, 7, 8, 9, 17, 33, deepest(setup)}) {

@@ -1,4 +1,4 @@
-// Back-projection of single slices in float32, from windows of the filtered rows in shared memory.
+// Back-projection of a few slices in float32, from windows of the filtered rows in shared memory.
 #include "device/cuda/launch.cuh"
 #include "parallel/cuda/direct.cuh"
 
@@ -6,89 +6,157 @@ namespace raymill::cuda {
 namespace {
 
 constexpr int block_side = 32;
+constexpr float block_middle = 0.5F * (block_side - 1);
 constexpr int threads = 128;
 constexpr int warps = threads / 32;
 constexpr int pixels_per_thread = block_side * block_side / threads;
 constexpr int half_window = 23;  // Columns: half the block's diagonal, and one to interpolate.
-constexpr int window_floats = 3072;
+constexpr int staged_bins = 1536;
 constexpr int most_staged = 32;
 
-template <bool RoundToHalf>
-__device__ float interpolate(const float* window, float position, float sum) {
-  // Adding 2^23 leaves the whole part in the low bits, at four times the rate of a conversion.
-  const float shifted = __fadd_rd(position, 0x1p23F);
-  const float* left = window + (__float_as_int(shifted) - 0x4b000000);
-  const float fraction = position - (shifted - 0x1p23F);
-  const float2 weights = RoundToHalf ? __half22float2(hat_pair(fraction, 1)) : float2{1 - fraction, fraction};
-  return fmaf(left[0], weights.x, fmaf(left[1], weights.y, sum));
+// Adding this leaves the whole part in the low bits, at four times the rate of a conversion.
+constexpr float shift = 0x1p23F;
+
+/// The slices that a block does together, and so with the same weights.
+template <int Slices>
+struct alignas(Slices * sizeof(float)) Values {
+  float of[Slices];
+};
+
+struct alignas(16) Frame {
+  float2 direction;
+  float middle;     ///< Where the block's middle lands in the window.
+  unsigned offset;  ///< The window's, in bytes, less what `shift` adds.
+};
+
+template <int Slices>
+struct Stage {
+  Values<Slices> windows[staged_bins];
+  Frame frames[most_staged];
+};
+
+struct Job {
+  DirectGeometry geometry;
+  View3<const float> filtered;
+  int first_view;
+  int end_view;
+
+  [[nodiscard]] __device__ int window() const { return (2 * half_window + 2) * geometry.oversample; }
+};
+
+/// The last slice stands in for any beyond it.
+template <int Slices>
+__device__ int slice_of(const Job& job, int i) {
+  return min(int(blockIdx.z) * Slices + i, int(job.filtered.frames) - 1);
 }
 
-template <bool RoundToHalf>
-__global__ __launch_bounds__(threads) void backproject(DirectGeometry geometry, View3<const float> filtered,
-                                                       int first_view, int end_view) {
-  __shared__ float windows[window_floats];
-  __shared__ float4 frames[most_staged];  // The steps along x and y, and where the block's middle lands.
+template <int Slices, bool RoundToHalf>
+__device__ void stage_views(const Job& job, int first, int count, const Values<Slices>& scales, Stage<Slices>& stage) {
+  const int lane = int(threadIdx.x) % 32;
+  const int oversample = job.geometry.oversample;
+  const DirectView& mine = job.geometry.views[first + min(lane, count - 1)];
+  const double position = job.geometry.position(mine, float(blockIdx.x * block_side) + block_middle,
+                                                float(blockIdx.y * block_side) + block_middle);
+  const int origin = int(position) - half_window;
+  if (threadIdx.x < 32) {
+    stage.frames[lane] = {{float(mine.direction.x) * float(oversample), float(mine.direction.y) * float(oversample)},
+                          float(position - origin) * float(oversample),
+                          (lane * job.window() - __float_as_uint(shift)) * unsigned{sizeof(Values<Slices>)}};
+  }
+#pragma unroll 1
+  for (int first_bin = 0; first_bin < job.window(); first_bin += 32) {
+    const int bin = min(first_bin + lane, job.window() - 1);
+#pragma unroll 4
+    for (int view = int(threadIdx.x) / 32; view < count; view += warps) {
+      const float* from = job.filtered.row(0, first + view) + __shfl_sync(all_lanes, origin, view) * oversample + bin;
+      Values<Slices> values;
+#pragma unroll
+      for (int i = 0; i < Slices; ++i) {
+        const float value = __ldg(from + slice_of<Slices>(job, i) * job.filtered.frame_stride);
+        values.of[i] = RoundToHalf ? __half2float(__float2half_rn(value * scales.of[i])) : value;
+      }
+      stage.windows[view * job.window() + bin] = values;
+    }
+  }
+}
+
+template <int Slices, bool RoundToHalf>
+__device__ void interpolate(const Stage<Slices>& stage, unsigned offset, float position, Values<Slices>& sums) {
+  const float shifted = __fadd_rd(position, shift);
+  const auto* bins = reinterpret_cast<const Values<Slices>*>(
+      reinterpret_cast<const char*>(stage.windows) + (__float_as_uint(shifted) * unsigned{sizeof sums} + offset));
+  const Values<Slices> left = bins[0];
+  const Values<Slices> right = bins[1];
+  const float fraction = position - (shifted - shift);
+  const float2 weights = RoundToHalf ? __half22float2(hat_pair(fraction, 1)) : float2{1 - fraction, fraction};
+#pragma unroll
+  for (int i = 0; i < Slices; ++i) sums.of[i] = fmaf(left.of[i], weights.x, fmaf(right.of[i], weights.y, sums.of[i]));
+}
+
+template <int Slices, bool RoundToHalf>
+__global__ __launch_bounds__(threads) void backproject(const __grid_constant__ Job job) {
+  __shared__ Stage<Slices> stage;
   const int lane = int(threadIdx.x) % 32;
   const int warp = int(threadIdx.x) / 32;
-  const int slice = int(blockIdx.z);
-  const int x0 = int(blockIdx.x) * block_side;
-  const int y0 = int(blockIdx.y) * block_side;
-  const float middle = 0.5F * (block_side - 1);
-  const int oversample = geometry.oversample;
-  const int window = (2 * half_window + 2) * oversample;
-  const int staged = min(window_floats / window, most_staged);
-  const float scale = RoundToHalf ? half_scale(geometry.peaks[slice]) : 1;
+  const int staged = min(staged_bins / job.window(), most_staged);
+  Values<Slices> scales;
+#pragma unroll
+  for (int i = 0; i < Slices; ++i) {
+    scales.of[i] = RoundToHalf ? half_scale(job.geometry.peaks[slice_of<Slices>(job, i)]) : 1;
+  }
 
-  float sums[pixels_per_thread] = {};
-  for (int first = first_view; first < end_view; first += staged) {
-    const int count = min(staged, end_view - first);
+  Values<Slices> sums[pixels_per_thread] = {};
+  for (int first = job.first_view; first < job.end_view; first += staged) {
+    const int count = min(staged, job.end_view - first);
     __syncthreads();
-    int my_origin = 0;
-    if (lane < count) {
-      const ViewDirection direction = geometry.views[first + lane].direction;
-      const double position = geometry.position(geometry.views[first + lane], float(x0) + middle, float(y0) + middle);
-      my_origin = int(position) - half_window;
-      if (warp == 0) {
-        frames[lane] = {float(direction.x) * float(oversample), float(direction.y) * float(oversample),
-                        float(position - my_origin) * float(oversample), 0};
-      }
-    }
-    for (int view = warp; view < count; view += warps) {
-      const float* from = filtered.row(slice, first + view) + __shfl_sync(all_lanes, my_origin, view) * oversample;
-      for (int bin = lane; bin < window; bin += 32) {
-        windows[view * window + bin] = RoundToHalf ? __half2float(__float2half_rn(from[bin] * scale)) : from[bin];
-      }
-    }
+    stage_views<Slices, RoundToHalf>(job, first, count, scales, stage);
     __syncthreads();
 
     // A warp's pixels lie in one row and so on at most 32 consecutive columns: no bank conflicts.
 #pragma unroll 2
     for (int view = 0; view < count; ++view) {
-      const float4 frame = frames[view];
-      const float position = fmaf(float(lane) - middle, frame.x, fmaf(float(warp) - middle, frame.y, frame.z));
+      const auto [direction, middle, offset] = stage.frames[view];
+      const float top =
+          fmaf(float(lane) - block_middle, direction.x, fmaf(float(warp) - block_middle, direction.y, middle));
 #pragma unroll
-      for (int i = 0; i < pixels_per_thread; ++i) {
-        sums[i] = interpolate<RoundToHalf>(windows + view * window, fmaf(float(i * warps), frame.y, position), sums[i]);
+      for (int row = 0; row < pixels_per_thread; ++row) {
+        interpolate<Slices, RoundToHalf>(stage, offset, fmaf(float(row * warps), direction.y, top), sums[row]);
       }
     }
   }
 
+  const View3<float>& slices = job.geometry.slices;
+  const int x = int(blockIdx.x) * block_side + lane;
+  with_adder(job.first_view == 0, [&](auto add) {
 #pragma unroll
-  for (int i = 0; i < pixels_per_thread; ++i) {
-    const int y = y0 + warp + i * warps;
-    if (x0 + lane >= geometry.slices.columns || y >= geometry.slices.rows) continue;
-    float& pixel = geometry.slices(slice, y, x0 + lane);
-    pixel = sums[i] / scale + (first_view == 0 ? 0 : pixel);
-  }
+    for (int i = 0; i < Slices; ++i) {
+      const int slice = int(blockIdx.z) * Slices + i;
+      const float unscale = __fdividef(1, scales.of[i]);
+#pragma unroll
+      for (int row = 0; row < pixels_per_thread; ++row) {
+        const int y = int(blockIdx.y) * block_side + warp + row * warps;
+        if (slice < slices.frames && y < slices.rows && x < slices.columns)
+          add(&slices(slice, y, x), unscale * sums[row].of[i]);
+      }
+    }
+  });
+}
+
+template <int Slices>
+void launch_with(const Job& job, bool round_to_half, Queue& queue) {
+  const Index across = ceil_div(job.geometry.slices.columns, block_side);
+  launch(queue, {dim3(across, across, ceil_div(job.geometry.slices.frames, Slices)), threads},
+         round_to_half ? backproject<Slices, true> : backproject<Slices, false>, job);
 }
 
 }  // namespace
 
 void backproject_plain(const DirectGeometry& geometry, View3<const float> filtered, const Range& views,
                        bool round_to_half, Queue& queue) {
-  const Index across = ceil_div(geometry.slices.columns, block_side);
-  launch(queue, {dim3(across, across, geometry.slices.frames), threads},
-         round_to_half ? backproject<true> : backproject<false>, geometry, filtered, int(views.begin), int(views.end));
+  const Job job{geometry, filtered, int(views.begin), int(views.end)};
+  if (geometry.slices.frames == 1) return launch_with<1>(job, round_to_half, queue);
+  if (geometry.slices.frames == 2) return launch_with<2>(job, round_to_half, queue);
+  launch_with<4>(job, round_to_half, queue);
 }
 
 }  // namespace raymill::cuda
