@@ -14,6 +14,7 @@ option(RAYMILL_CUDA "Build the CUDA back end where nvcc 12 or later is found" ON
 option(RAYMILL_OPENCL "Build the OpenCL back end where its headers and VkFFT's are found" ON)
 option(RAYMILL_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RAYMILL_PYTHON "Build the Python package, which needs nanobind" OFF)
+option(RAYMILL_SANITIZE "Build the tests and fuzzers under AddressSanitizer and UBSan, which needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -37,6 +38,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 include(cmake/Cuda.cmake)
 include(cmake/OpenCl.cmake)
+if(RAYMILL_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
 
 # One static library a folder, so that the linker holds each to the layers in docs/architecture.md.
 function(raymill_layer name)

@@ -3,8 +3,11 @@ BUILD ?= build
 BUNDLE ?= build/bundle
 CMAKE_OPTIONS ?=
 BENCH_OPTIONS ?=
+FUZZ_SECONDS ?= 300
+HARNESSES ?=
 
 VENV := $(BUILD)/venv
+SANITIZED := $(BUILD)/sanitize
 PROGRAM := $(abspath $(BUILD))/bin/raymill
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
 PYTEST := RAYMILL_PROGRAM="$(PROGRAM)" RAYMILL_BUILD="$(abspath $(BUILD))" $(VENV)/bin/python -m pytest
@@ -13,7 +16,8 @@ PYTEST := RAYMILL_PROGRAM="$(PROGRAM)" RAYMILL_BUILD="$(abspath $(BUILD))" $(VEN
 configure = test -f $(BUILD)/build.ninja -a -z '$(CMAKE_OPTIONS)' && grep -qx $(1):BOOL=ON $(BUILD)/CMakeCache.txt \
   || cmake -B $(BUILD) -G Ninja -D$(1)=ON $(2) $(CMAKE_OPTIONS)
 
-.PHONY: program demo python wheel deb everything test lint bench bundle configure configure-python configure-tests
+.PHONY: program demo python wheel deb everything test lint bench bundle sanitize fuzz fuzzer
+.PHONY: configure configure-python configure-tests
 .NOTPARALLEL:
 
 program: configure
@@ -53,6 +57,21 @@ bench: configure-tests $(VENV)/test-packages
 	cmake --build $(BUILD) --target raymill raymill_bench raymill_python
 	PYTHONPATH="bench:$(BUILD)/python$${PYTHONPATH:+:$$PYTHONPATH}" $(VENV)/bin/python -m suite "$(PROGRAM)" \
 	  -o $(BUILD)/bench-results $(BENCH_OPTIONS)
+
+sanitize: fuzzer
+	cmake --build $(SANITIZED) --target test_programs
+	ctest --test-dir $(SANITIZED) --output-on-failure --no-tests=error --parallel $$(nproc)
+	tests/fuzz/run.sh $(SANITIZED) 0
+
+fuzz: fuzzer
+	tests/fuzz/run.sh $(SANITIZED) $(FUZZ_SECONDS) $(HARNESSES)
+
+fuzzer: $(VENV)/test-packages
+	@tools/install-packages.sh build test sanitize
+	@test -f $(SANITIZED)/build.ninja || CC=clang-22 CXX=clang++-22 cmake -B $(SANITIZED) -G Ninja \
+	  -DRAYMILL_SANITIZE=ON -DRAYMILL_CUDA=OFF -DRAYMILL_OPENCL=OFF -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
+	cmake --build $(SANITIZED) --target raymill_fuzz
+	PYTHONPATH=tests/cli $(VENV)/bin/python tests/fuzz/seeds.py $(SANITIZED)/fuzz/seeds
 
 bundle: everything
 	tools/bundle.sh $(BUILD) $(BUNDLE)

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+add_custom_target(test_programs)
 
 # Tests compile quicker unoptimised. The oracles, which do the heavy sums, are a library of their own.
 function(raymill_tests name)
@@ -7,10 +8,11 @@ function(raymill_tests name)
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
+  add_dependencies(test_programs ${name}_tests)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
-foreach(folder io options kernels steps cone project center engine jobs registration hog server)
+foreach(folder io options kernels steps cone project center engine jobs registration hog server fuzz)
   add_subdirectory(${folder})
 endforeach()
 if(RAYMILL_WITH_OPENCL)

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -55,7 +56,8 @@ const Option& by_letter(const Options& options, char letter) {
 /// A list that is given again grows.
 void note(Given& given, const Option& option, std::string_view value) {
   std::string& text = given[option.name];
-  text = option.kind == Option::Kind::list && !text.empty() ? fmt::format("{},{}", text, value) : std::string(value);
+  if (option.kind != Option::Kind::list) text.clear();
+  text.append(text.empty() ? "" : ",").append(value);
 }
 
 class Words {
@@ -131,12 +133,17 @@ void read_config_line(std::string_view line, const Options& options, Given& give
 
 void read_config(const std::string& file, const Options& options, Given& given, int depth) {
   constexpr int deepest = 8;
+  constexpr int longest = 1'000'000;
   if (depth > deepest) reject_usage("{} includes itself", file);
   std::ifstream stream(file);
   stream.peek();  // A folder opens, and fails only when read.
   if (stream.fail()) reject_usage("{}: {}", file, std::generic_category().message(errno));
+  std::string text(longest + 1, '\0');
+  text.resize(stream.read(text.data(), longest + 1).gcount());
+  if (text.size() > longest) reject_usage("{} is over 1 MB: too long for a config file", file);
+  std::istringstream lines(text);
   std::string line;
-  for (int number = 1; std::getline(stream, line); ++number) {
+  for (int number = 1; std::getline(lines, line); ++number) {
     try {
       read_config_line(line, options, given, depth);
     } catch (const InputError& error) {

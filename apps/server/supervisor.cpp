@@ -7,6 +7,7 @@
 
 #include "address.hpp"
 #include "foreman.hpp"
+#include "request.hpp"
 #include "surroundings.hpp"
 #include "watcher.hpp"
 
@@ -16,7 +17,6 @@ namespace {
 // With a command's three files each, these stay within the usual limit of 1024 open files.
 constexpr std::size_t most_connections = 200;
 constexpr Seconds time_to_talk{5};
-constexpr int deepest_request = 8;
 
 /// It carries one request.
 struct Connection {
@@ -38,18 +38,6 @@ struct Connection {
 
   void refuse(const char* code, std::string_view message) { answer({{"error", message}, {"code", code}}); }
 };
-
-Json parse_request(const std::string& line) {
-  return Json::parse(line, [](int depth, Json::parse_event_t /*event*/, Json& /*part*/) {
-    if (depth > deepest_request) throw InputError("it is nested too deeply");
-    return true;
-  });
-}
-
-Index id_in(const Json& request) {
-  if (!request.at("id").is_number_integer()) throw InputError("id must be a whole number");
-  return request["id"];
-}
 
 class Supervisor {
  public:
@@ -146,41 +134,30 @@ class Supervisor {
     connection.refuse("bad_request", fmt::format("bad request: {}", error.what()));
   }
 
-  void obey(const Json& request, Connection& connection) {
-    const std::string operation = request.at("op");
+  void obey(const Request& request, Connection& connection) {
+    using Operation = Request::Operation;
     std::vector<Descriptor> files = connection.channel.take_files();
-    if (operation == "run") {
+    if (request.operation == Operation::run) {
       if (files.size() != 3) throw InputError("run needs three open files; use submit");
       connection.followed = queue_.add({.source = "command",
-                                        .arguments = from_exact(request.at("arguments")),
-                                        .folder = request.at("folder"),
-                                        .umask = request.at("umask"),
+                                        .arguments = request.arguments,
+                                        .folder = request.folder,
+                                        .umask = request.umask,
                                         .files = std::move(files)});
       connection.owns_job = true;
-    } else if (operation == "submit") {
-      const bool follows = request.value("follow", false);
-      connection.followed = submit(request);
-      if (!follows) connection.answer(news_of(*connection.followed));
-    } else if (operation == "follow") {
-      connection.followed = queue_.find(id_in(request));
-    } else if (operation == "cancel") {
-      const JobPointer job = queue_.find(id_in(request));
+    } else if (request.operation == Operation::submit) {
+      connection.followed =
+          queue_.add({.source = "api", .arguments = request.arguments, .folder = request.folder, .umask = umask_});
+      if (!request.follows) connection.answer(news_of(*connection.followed));
+    } else if (request.operation == Operation::follow) {
+      connection.followed = queue_.find(request.id);
+    } else if (request.operation == Operation::cancel) {
+      const JobPointer job = queue_.find(request.id);
       job->cancel();
       connection.answer(news_of(*job));
-    } else if (operation == "list") {
-      connection.answer(list());
     } else {
-      throw InputError("op must be submit, list, cancel or follow");
+      connection.answer(list());
     }
-  }
-
-  JobPointer submit(const Json& request) {
-    const std::string folder = request.at("folder");
-    if (!folder.starts_with('/') || folder.find('\0') != std::string::npos) {
-      throw InputError("folder must be an absolute path");
-    }
-    return queue_.add(
-        {.source = "api", .arguments = from_exact(request.at("arguments")), .folder = folder, .umask = umask_});
   }
 
   [[nodiscard]] Json news_of(const Job& job) const {

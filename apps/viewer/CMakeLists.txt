@@ -5,15 +5,17 @@ add_custom_command(OUTPUT page.cpp
   COMMAND ${CMAKE_COMMAND} "-DFILES=${page}" -DOUTPUT=page.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
   DEPENDS ${page} embed.cmake
   VERBATIM)
+add_library(raymill_viewer_page STATIC ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+target_include_directories(raymill_viewer_page PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 
 add_library(raymill_viewer MODULE
-  connections.cpp fence.cpp full_run.cpp http.cpp pictures.cpp session.cpp settings.cpp viewer.cpp page.cpp)
+  connections.cpp fence.cpp full_run.cpp http.cpp pictures.cpp session.cpp settings.cpp viewer.cpp)
 set_target_properties(raymill_viewer PROPERTIES
   PREFIX "" OUTPUT_NAME raymill-viewer DEFINE_SYMBOL "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_link_options(raymill_viewer PRIVATE LINKER:--no-undefined)
 target_include_directories(raymill_viewer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(raymill_viewer
-  PRIVATE raymill::raymill PkgConfig::httplib fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE raymill::raymill raymill_viewer_page PkgConfig::httplib fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 # Only the loops over pixels are hot; for the rest, a quick build counts for more.
 target_compile_options(raymill_viewer PRIVATE -O1)

@@ -58,15 +58,6 @@ Reply part_of_page(const httplib::Request& request) {
   return {std::string(text), types.at(std::filesystem::path(name).extension()) + "; charset=utf-8"};
 }
 
-Reply answer(const httplib::Request& request, const std::string& token, const HttpServer::Api& api) {
-  check_sender(request);
-  if (!request.path.starts_with("/api/")) return part_of_page(request);
-  if (!are_same_secret(request.get_header_value("Authorization"), "Bearer " + token)) {
-    throw Refusal(unauthorized, "the token is missing or wrong; open the whole link that raymill view printed");
-  }
-  return api({request.method, request.path, {request.params.begin(), request.params.end()}});
-}
-
 void respond(httplib::Response& response, const std::function<Reply()>& make_reply) {
   const auto refuse = [&](Status status, const char* why) {
     response.status = status;
@@ -89,6 +80,15 @@ void respond(httplib::Response& response, const std::function<Reply()>& make_rep
 }
 
 }  // namespace
+
+Reply answer(const httplib::Request& request, const std::string& token, const HttpServer::Api& api) {
+  check_sender(request);
+  if (!request.path.starts_with("/api/")) return part_of_page(request);
+  if (!are_same_secret(request.get_header_value("Authorization"), "Bearer " + token)) {
+    throw Refusal(unauthorized, "the token is missing or wrong; open the whole link that raymill view printed");
+  }
+  return api({request.method, request.path, {request.params.begin(), request.params.end()}});
+}
 
 const std::string& Request::text(std::string_view key) const {
   const auto found = query.find(key);

@@ -7,6 +7,10 @@
 
 #include "viewer/messages.hpp"
 
+namespace httplib {
+struct Request;
+}
+
 namespace raymill::viewer {
 
 class LimitedServer;
@@ -32,5 +36,8 @@ class HttpServer {
   std::unique_ptr<LimitedServer> server_;
   int port_;
 };
+
+/// What the server does with each request: checks its sender, and gives it to `api` or takes a part of the page.
+Reply answer(const httplib::Request& request, const std::string& token, const HttpServer::Api& api);
 
 }  // namespace raymill::viewer

@@ -4,11 +4,10 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 
 namespace raymill {
 namespace {
-
-constexpr Index longest_side = 65535;
 
 struct Span {
   double low = std::numeric_limits<double>::max();
@@ -64,9 +63,9 @@ Grid between_rows(Grid grid, const GridOptions& options, const Detector& binned,
 }
 
 void check_grid(const Grid& grid, const Orbit& orbit) {
-  if (std::ranges::max(grid.size) > longest_side) {
+  if (std::ranges::max(grid.size) > limits::grid_side) {
     reject("a grid of {},{},{} voxels is past the limit of {} a side", grid.size[0], grid.size[1], grid.size[2],
-           longest_side);
+           limits::grid_side);
   }
   const auto& [i, j, k] = grid.steps;
   if (!(std::abs(dot(i, cross(j, k))) > 1e-3 * length(i) * length(j) * length(k))) {

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/memory_io.hpp"
+#include "io/promises.hpp"
 
 namespace raymill {
 namespace {
@@ -162,7 +163,7 @@ std::shared_ptr<const Source> frame_series(std::vector<FrameRun> runs) {
              first.file.string(), frame_text(first.layout));
     }
     frames += layout.shape[0];
-    if (frames > most_frames) reject("{} takes the frames past the limit of {}", run.file.string(), most_frames);
+    require_stack_within_limits({frames, layout.shape[1], layout.shape[2]}, run.file.native());
   }
   return std::make_shared<FrameSeries>(std::move(runs));
 }

@@ -11,9 +11,6 @@
 
 namespace raymill {
 
-/// No header may promise more, since lists are kept with an item for each.
-inline constexpr Index most_frames = Index{1} << 22;
-
 /// Consecutive frames in one file.
 struct FrameRun {
   std::filesystem::path file;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/memory_io.hpp"
 #include "io/raw_array.hpp"
 #include "io/read/angles.hpp"
@@ -127,6 +128,9 @@ std::vector<std::filesystem::path> files_of(const FoundScan& found, const ScanOp
 }
 
 Scan settle(FoundScan found, const ScanOptions& options, const WrapProjections& wrap) {
+  if (const Index views = found.projections.source->shape()[0]; views > limits::views) {
+    reject("{} has {} views; the limit is {}", found.projections.origin, views, limits::views);
+  }
   override_fields(found, options);
   override_positive(found.pixel_size, options.pixel_size, "--pixel-size");
   override_positive(found.energy, options.energy, "--energy");

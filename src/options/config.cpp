@@ -5,23 +5,45 @@
 #include <cerrno>
 #include <fstream>
 #include <set>
-#include <sstream>
 #include <system_error>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
 #include "raymill/options.hpp"
 
 namespace raymill {
 namespace {
 
+/// toml++ limits the nesting of values, but overflows the stack on a key such as `a.a.a`.
+bool has_deep_key(std::string_view text) {
+  int dots = 0;
+  char closing = '\0';  // Of a string or comment.
+  for (const char letter : text) {
+    if (letter == '\n' || letter == closing) {
+      closing = '\0';
+    } else if (closing == '\0' && (letter == '"' || letter == '\'' || letter == '#')) {
+      closing = letter == '#' ? '\n' : letter;
+    }
+    if (closing != '\0') continue;
+    if (letter == '\n' || letter == ',' || letter == '=') dots = 0;
+    if (letter == '.' && ++dots > limits::nesting) return true;
+  }
+  return false;
+}
+
 toml::table read_toml(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   stream.peek();  // A folder opens, and fails only when read.
   if (stream.fail()) reject("{}: {}", file.string(), std::generic_category().message(errno));
-  std::ostringstream text;  // The stream parser seeks, which a pipe cannot.
-  text << stream.rdbuf();
+  std::string text(limits::header_bytes + 1, '\0');  // The stream parser seeks, which a pipe cannot.
+  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
+  if (std::ssize(text) > limits::header_bytes) {
+    reject("{} is over {}: too long for a config file", file.string(), bytes_text(limits::header_bytes));
+  }
+  if (has_deep_key(text)) reject("{} has a key that is nested over {} deep", file.string(), limits::nesting);
   try {
-    return toml::parse(text.view());
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     reject(
         "{}, line {}: not valid TOML: {}. Write key = value, with quotes around all but plain numbers, true and false",

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "io/frame_series.hpp"
 #include "io/read/angle_text.hpp"
 #include "io/read/listing.hpp"
@@ -30,9 +31,12 @@ Paths numbered_files(const Translation& translation, const std::string& prefix, 
     return fs::path(fmt::format("{}{:0{}}{}", prefix, number, digits, postfix));
   };
   const fs::path folder = translation.locate(name_of(numbers.front())).parent_path();
-  Paths files(numbers.size());
-  std::ranges::transform(numbers, files.begin(),
-                         [&](Index number) { return as_on_disk(folder / name_of(number).filename()); });
+  constexpr std::size_t between_checks = 1 << 16;  // A slip in the last number must not fill the memory with names.
+  Paths files;
+  for (const Index number : numbers) {
+    files.push_back(as_on_disk(folder / name_of(number).filename()));
+    if (files.size() % between_checks == 0) File::open(files.back());
+  }
   return files;
 }
 
@@ -46,7 +50,7 @@ Views views_of(const ParFile& par) {
   const Index first = par.integer_or("NUM_FIRST_IMAGE", 0, 0, largest_number);
   const Index interval = par.integer_or("FILE_INTERVAL", 1, 1, largest_number);
   if (!par.has("NUM_LAST_IMAGE")) par.reject_value("NUM_LAST_IMAGE", "");
-  const Index last = par.integer_or("NUM_LAST_IMAGE", 0, first, first + most_frames - 1);
+  const Index last = par.integer_or("NUM_LAST_IMAGE", 0, first, first + limits::views - 1);
   return {first, interval, (last - first) / interval + 1};
 }
 
@@ -72,6 +76,7 @@ std::vector<Index> flat_moments(const ParFile& par, Index last) {
   std::vector<Index> moments{0};
   if (!par.is_list(key)) {
     const Index interval = par.integer_or(key, 1500, 1, largest_number);
+    if (last / interval > limits::files) par.reject_value(key, fmt::format("one for at most {} flats", limits::files));
     while (moments.back() < last) moments.push_back(moments.back() + interval);
     return moments;
   }

@@ -9,8 +9,6 @@
 namespace raymill::pyhst {
 namespace {
 
-constexpr Index longest_file = 1'000'000;
-
 std::string word_of(std::string_view value) {
   return lower_case(std::string(unquoted(without_blanks(plain(std::string(value))))));
 }
@@ -24,7 +22,7 @@ bool steers(const Statement& statement) {
 }  // namespace
 
 ParFile::ParFile(const std::filesystem::path& path) : numbers_(path.string()) {
-  const std::string text = contents_of(path, "PyHST's parameters", longest_file);
+  const std::string text = contents_of(path, "PyHST's parameters", limits::header_bytes);
   require_text(text, name());
   for (Statement& statement : statements_of(text, name())) {
     if (steers(statement)) {

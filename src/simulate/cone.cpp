@@ -121,7 +121,11 @@ SimulationReport simulate(const ConeSimulation& job, const Control& control) {
   const auto start = std::chrono::steady_clock::now();
   validate(job);
   const fs::path xml_path = xml_beside(job.output);
-  const auto [geometry, xml, center] = job.geometry.empty() ? circle_of(job) : read_trajectory(job);
+  const auto given = job.geometry.empty() ? std::nullopt : std::optional(read_trajectory(job));
+  // A scan that no disk holds is refused before its views are computed.
+  const std::unique_ptr<Sink> sink =
+      create_stack(job, stack_of(job, given ? std::ssize(given->geometry.views) : job.views));
+  const auto [geometry, xml, center] = given ? *given : circle_of(job);
   const ConeScene scene(geometry, job);
   const RowFiller fill = filler_of(scene, job);
 
@@ -132,7 +136,6 @@ SimulationReport simulate(const ConeSimulation& job, const Control& control) {
     write_file(xml_file->file(), xml);
     xml_file->prepare();
   }
-  const std::unique_ptr<Sink> sink = create_stack(job, stack_of(job, scene.views()));
   announce_simulation(*sink, control);
   record_views(fill, *sink, control);
   if (xml_file) xml_file->publish();

@@ -122,5 +122,5 @@ def test_other_formats_are_refused_rather_than_passed_over():
 def test_sizes_are_refused_before_memory_is_taken():
     Path("vast.png").write_bytes(png_bytes(40000, 40000, []))
     refused("hog describe vast.png", PLAIN, "-o out.npy", saying=["vast.png", "40000x40000", str(2**30)])
-    Path("large.png").write_bytes(png_bytes(20000, 20000, []))
+    Path("large.png").write_bytes(png_bytes(20000, 20000, []) + bytes(400_000))  # As long as a blank one.
     refused("hog describe large.png", PLAIN, "--memory 100M -o out.npy", saying=["large.png", "--memory"])

@@ -2,8 +2,10 @@
 #include <pugixml.hpp>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "io/frame_series.hpp"
 #include "io/frames/frames.hpp"
+#include "io/read/text.hpp"
 
 namespace raymill {
 namespace {
@@ -29,7 +31,7 @@ std::vector<ScanSize> stated_sizes(const pugi::xml_node& root, const fs::path& d
   const Series named = series_among({data}).front();
   if (const auto& numbers = named.files[0].numbers;
       named.words == std::vector<std::string>{"scan", "x", "y"} && numbers.size() == 2) {
-    sizes.push_back({std::min(numbers[0], most_frames), std::min(numbers[1], most_frames)});
+    sizes.push_back({std::min(numbers[0], limits::frames), std::min(numbers[1], limits::frames)});
   }
   for (const char* mode : {"acquire", "search"}) {
     sizes.push_back(
@@ -45,16 +47,19 @@ std::optional<fs::path> empad_settings_of(const fs::path& path) {
   if (extension_of(path) == ".xml") return path;
   if (extension_of(path) != ".raw") return std::nullopt;
   for (const fs::path& file : list(path.has_parent_path() ? path.parent_path() : ".").files) {
+    std::error_code unreachable;
+    if (extension_of(file) != ".xml" || fs::file_size(file, unreachable) > limits::header_bytes) continue;
     pugi::xml_document document;
-    if (extension_of(file) != ".xml" || !document.load_file(file.c_str())) continue;
+    if (!document.load_file(file.c_str())) continue;
     if (data_of(file, document).filename() == path.filename()) return file;
   }
   return std::nullopt;
 }
 
 FrameStack open_empad(const fs::path& settings, const FrameInput& input) {
+  const std::string xml = contents_of(settings, "an EMPAD's settings", limits::header_bytes);
   pugi::xml_document document;
-  if (const pugi::xml_parse_result parsed = document.load_file(settings.c_str()); !parsed) {
+  if (const pugi::xml_parse_result parsed = document.load_buffer(xml.data(), xml.size()); !parsed) {
     reject("{} is not well-formed XML at byte {}: {}", settings.string(), parsed.offset, parsed.description());
   }
   const fs::path data = data_of(settings, document);

@@ -8,6 +8,7 @@
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/stored_values.hpp"
 #include "io/hdf5/virtual_set.hpp"
+#include "io/promises.hpp"
 
 namespace raymill {
 namespace {
@@ -63,6 +64,7 @@ FrameStack open_scan_set(const std::filesystem::path& path, const std::string& d
   checked_bytes({Index(lengths[0]), Index(lengths[1]), 1}, set.values.type, name);
   set.values.shape = {Index(lengths[0] * lengths[1]), Index(lengths[2]), Index(lengths[3])};
   checked_bytes(set.values.shape, set.values.type, name);
+  require_stack_within_limits(set.values.shape, name);
   require_stored_values(set);
   if (H5Pget_layout(*set.properties) == H5D_VIRTUAL) require_sources(set);
 
@@ -81,19 +83,27 @@ FrameStack open_scan_set(const std::filesystem::path& path, const std::string& d
   return stack;
 }
 
-void find_arrays(const Reader& file, const std::string& group, int depth,
-                 std::array<std::vector<std::string>, 2>& found) {
-  constexpr int deepest = 8;  // Links may form a loop.
-  for (const std::string& path : file.members(group)) {
-    const int rank = file.rank(path);
-    if (rank >= 2 && rank <= 4) found[rank == 2 ? 1 : 0].push_back(path);
-    if (rank == 0 && depth < deepest) find_arrays(file, path, depth + 1, found);
+/// Stacks, and single images. Links may form loops, hence the limits.
+std::array<std::vector<std::string>, 2> arrays_in(const Reader& file, const std::filesystem::path& path) {
+  std::array<std::vector<std::string>, 2> found;
+  std::vector<std::pair<std::string, int>> groups{{"/", 0}};
+  Index objects = 0;
+  for (std::size_t at = 0; at < groups.size(); ++at) {
+    const auto [group, depth] = groups[at];
+    for (const std::string& member : file.members(group)) {
+      if (++objects > limits::hdf5_objects) {
+        reject("{} has over {} objects to search; name the array with --h5-data", path.string(), limits::hdf5_objects);
+      }
+      const int rank = file.rank(member);
+      if (rank >= 2 && rank <= 4) found[rank == 2 ? 1 : 0].push_back(member);
+      if (rank == 0 && depth < limits::hdf5_depth) groups.emplace_back(member, depth + 1);
+    }
   }
+  return found;
 }
 
 std::string only_array(const Reader& file, const std::filesystem::path& path) {
-  std::array<std::vector<std::string>, 2> found;  // Stacks, and single images.
-  find_arrays(file, "/", 0, found);
+  const auto found = arrays_in(file, path);
   const std::vector<std::string>& best = found[found[0].empty() ? 1 : 0];
   if (best.empty()) reject("{} holds no data set of 2 to 4 dimensions", path.string());
   if (best.size() > 1) {

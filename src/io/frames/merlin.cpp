@@ -79,7 +79,7 @@ Packing packing_of(const File& file, const Header& header) {
   const std::string text = file.head(header.bytes);
   const std::vector<std::string> fields = split(text.substr(0, text.find('\0')), ", ");
   const auto tag = std::ranges::find(fields, "MQ1A");
-  const int depth = fields.end() - tag > 3 ? int(number_in(tag[3]).value_or(0)) : 0;
+  const double depth = fields.end() - tag > 3 ? number_in(tag[3]).value_or(0) : 0;
   if (depth != 1 && depth != 6 && depth != 12 && depth != 24) {
     reject("{} is RAW, and its header gives no counter depth of 1, 6, 12 or 24", file.path().string());
   }

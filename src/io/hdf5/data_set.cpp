@@ -9,6 +9,7 @@
 #include "io/hdf5/filters.hpp"
 #include "io/hdf5/stored_values.hpp"
 #include "io/hdf5/virtual_set.hpp"
+#include "io/promises.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -82,6 +83,7 @@ void describe_shape(DataSet& set) {
   std::ranges::copy(chunk, set.chunk.begin());
   set.only_frames_grow = lengths[1] == limits[1] && lengths[2] == limits[2];
   checked_bytes(set.values.shape, set.values.type, set.name);
+  if (set.rank > 1) require_stack_within_limits(set.values.shape, set.name);
   checked_bytes(set.chunk, set.values.type, set.name);
 }
 

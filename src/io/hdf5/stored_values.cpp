@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "core/fail.hpp"
+#include "io/promises.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -15,9 +16,11 @@ void require_every_chunk(const DataSet& set) {
   const int rank = was_read(H5Sget_simple_extent_dims(*space, lengths.data(), nullptr), set.name);
   was_read(H5Pget_chunk(*set.properties, rank, chunk.data()), set.name);
   hsize_t needed = 1;
+  hsize_t chunk_bytes = bytes_of(set.values.type);
   for (int axis = 0; axis < rank; ++axis) {
     if (chunk[axis] == 0) reject("{} is damaged: its chunks are empty", set.name);
     needed *= (lengths[axis] + chunk[axis] - 1) / chunk[axis];
+    chunk_bytes *= chunk[axis];
   }
   hsize_t written = 0;
   was_read(H5Dget_num_chunks(*set.id, *space, &written), set.name);
@@ -25,6 +28,7 @@ void require_every_chunk(const DataSet& set) {
     reject("{} is incomplete: {} of its {} chunks were written; was the acquisition interrupted?", set.name, written,
            needed);
   }
+  require_credible(Index(std::min(double(needed) * double(chunk_bytes), 0x1p62)), set.file_bytes, set.name);
 }
 
 /// Their names count from the working folder, unless HDF5_EXTFILE_PREFIX gives another.

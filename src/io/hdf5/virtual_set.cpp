@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/frame_series.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/stored_values.hpp"
+#include "io/promises.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -16,7 +18,6 @@ namespace fs = std::filesystem;
 
 /// Each holds two descriptors. Any others are opened for each read.
 constexpr std::size_t most_open = 64;
-constexpr int deepest = 8;
 
 struct Place {
   fs::path file;
@@ -78,7 +79,9 @@ std::vector<Place> places_of(const DataSet& set, std::size_t index) {
 
 /// Refuses a loop, and values that no mapping covers.
 std::size_t count_mappings(const DataSet& set) {
-  if (set.depth >= deepest) reject("{} lies behind {} virtual data sets; do they form a loop?", set.name, deepest);
+  if (set.depth >= limits::hdf5_depth) {
+    reject("{} lies behind {} virtual data sets; do they form a loop?", set.name, limits::hdf5_depth);
+  }
   std::size_t count = 0;
   was_read(H5Pget_virtual_count(*set.properties, &count), set.name);
   const Index values = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*set.id)));
@@ -141,23 +144,51 @@ FrameRun run_from(const Place& place, const Opened& opened, const Box& stored) {
           }};
 }
 
+/// The files behind a virtual data set. Mappings may share sources, so a few levels of them could promise any amount.
+class Backing {
+ public:
+  /// `files` gains an entry each time that one is reached.
+  Backing(const DataSet& set, std::vector<fs::path>& files)
+      : set_(set), files_(files), distinct_{set.file.path()}, bytes_(set.file_bytes) {}
+
+  void add(std::span<const fs::path> reached) {
+    constexpr Index least_bytes = 16;  // Far less than a mapping takes.
+    for (const fs::path& file : reached) {
+      files_.push_back(file);
+      if (distinct_.insert(file).second) bytes_ += File::open(file).size();
+    }
+    if (std::ssize(files_) > bytes_ / least_bytes) reject("{} leads to the same data sets again and again", set_.name);
+  }
+
+  void require_enough() const {
+    const Index values = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*set_.id)));
+    require_credible(std::min(values, Index{1} << 59) * bytes_of(set_.values.type), bytes_, set_.name);
+  }
+
+ private:
+  const DataSet& set_;
+  std::vector<fs::path>& files_;
+  std::set<fs::path> distinct_;
+  Index bytes_;
+};
+
 class Sources {
  public:
-  explicit Sources(std::vector<fs::path>& files) : files_(files) {}
+  explicit Sources(Backing& backing) : backing_(backing) {}
 
   [[nodiscard]] std::size_t count() const { return opened_.size(); }
 
   const Opened& at(const Place& place) {
     if (const auto known = opened_.find(place); known != opened_.end()) return known->second;
     const StoredArray array = place.open();
-    files_.insert(files_.end(), array.files.begin(), array.files.end());
+    backing_.add(array.files);
     const Source& source = *array.source;
     return opened_[place] = {count() < most_open ? array.source : nullptr, source.shape(), source.unit(),
                              source.type()};
   }
 
  private:
-  std::vector<fs::path>& files_;
+  Backing& backing_;
   std::map<Place, Opened> opened_;
 };
 
@@ -179,7 +210,8 @@ std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<fs::p
   constexpr std::size_t most_for_library = 500;  // It keeps every source open.
   const std::size_t count = count_mappings(set);
   const Shape shape = set.values.shape;
-  Sources sources(files);
+  Backing backing(set, files);
+  Sources sources(backing);
   std::map<Index, FrameRun> runs;
   for (std::size_t index = 0; index < count; ++index) {
     const Selected target = selected_in(Id(was_read(H5Pget_virtual_vspace(*set.properties, index), set.name)), shape);
@@ -200,6 +232,7 @@ std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<fs::p
       runs.emplace(target.bounds[0].begin, run_from(place, opened, stored.bounds));
     }
   }
+  backing.require_enough();
   std::shared_ptr<const Source> direct = runs.size() == count ? joined(std::move(runs), set) : nullptr;
   if (!direct && sources.count() > most_for_library) {
     reject("{} has {} sources that are not runs of whole frames; the limit is {}", set.name, sources.count(),
@@ -209,7 +242,9 @@ std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<fs::p
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): `count_mappings` limits the depth.
-void require_sources(DataSet& set) {
+std::vector<fs::path> require_sources(DataSet& set) {
+  std::vector<fs::path> files;
+  Backing backing(set, files);
   std::map<Place, DataSet> sources;
   for (std::size_t index = 0, count = count_mappings(set); index < count; ++index) {
     for (const Place& place : places_of(set, index)) {
@@ -221,7 +256,9 @@ void require_sources(DataSet& set) {
             describe_values(Id(was_read(H5Dopen2(*file, place.data_set.c_str(), H5P_DEFAULT), name)), name);
         source.depth = place.depth;
         require_stored_values(source);
-        if (H5Pget_layout(*source.properties) == H5D_VIRTUAL) require_sources(source);
+        if (H5Pget_layout(*source.properties) == H5D_VIRTUAL) backing.add(require_sources(source));
+        backing.add({&source.file.path(), 1});
+        for (const auto& [other, bytes] : source.other_files) backing.add({&other, 1});
         set.other_files.merge(source.other_files);
         set.other_files[source.file.path()] = source.file_bytes;
         sources.emplace(place, std::move(source));
@@ -230,6 +267,8 @@ void require_sources(DataSet& set) {
         reject("{} takes values that {} does not have", set.name, name);
     }
   }
+  backing.require_enough();
+  return files;
 }
 
 }  // namespace raymill::hdf5

@@ -11,6 +11,7 @@ namespace raymill::hdf5 {
 std::shared_ptr<const Source> open_virtual(const DataSet& set, std::vector<std::filesystem::path>& files);
 
 /// The same refusals for a data set of any rank that HDF5 will read. Fills in its other files. Needs a `Turn`.
-void require_sources(DataSet& set);
+/// Returns a file for each time that one was reached.
+std::vector<std::filesystem::path> require_sources(DataSet& set);
 
 }  // namespace raymill::hdf5

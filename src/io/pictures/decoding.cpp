@@ -4,12 +4,10 @@
 
 #include <algorithm>
 
+#include "io/promises.hpp"
+
 namespace raymill {
 namespace {
-
-// OpenCV's own limits.
-constexpr Index longest_side = Index{1} << 20;
-constexpr Index most_pixels = Index{1} << 30;
 
 Picture blank(Index width, Index height, Index channels) {
   return {width, height, channels, std::make_unique_for_overwrite<std::uint8_t[]>(width * height * channels)};
@@ -37,12 +35,15 @@ void Decoding::require_eight_bits(Index bits) const {
 }
 
 std::uint8_t* Decoding::allocate(Index width, Index height, Index channels, Index working_bytes) {
-  if (std::min(width, height) < 1 || std::max(width, height) > longest_side || width * height > most_pixels) {
+  if (std::min(width, height) < 1 || std::max(width, height) > limits::side ||
+      width * height > limits::picture_pixels) {
     reject("{} is {}x{}; a picture has from 1 to {} pixels a side, and at most {} in all", name(), width, height,
-           longest_side, most_pixels);
+           limits::side, limits::picture_pixels);
   }
   // Turning it upright takes a copy, and a PNG may say so only at its end.
-  if (admit_) admit_({width, height, channels}, width * height * (channels + std::max(channels, working_bytes)));
+  const Index bytes = width * height * (channels + std::max(channels, working_bytes));
+  require_credible(bytes, file_.size(), name());
+  if (admit_) admit_({width, height, channels}, bytes);
   picture_ = blank(width, height, channels);
   return picture_.pixels.get();
 }

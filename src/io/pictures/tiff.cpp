@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "io/pictures/decoding.hpp"
+#include "io/promises.hpp"
 #include "io/read/images/tiff_file.hpp"
 
 namespace raymill {
@@ -25,6 +26,8 @@ void decode_tiff(Decoding& decoding) {
   // At worst the page is one strip, which is held both packed and unpacked.
   const Index working_bytes = sizeof(std::uint32_t) + 2 * tiff.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   std::uint8_t* out = decoding.allocate(width, height, is_grey ? 1 : 3, working_bytes);
+
+  if (TIFFIsTiled(*tiff) != 0) require_credible(TIFFTileSize(*tiff), decoding.file().size(), decoding.name());
 
   // libtiff 4.5 rounds its own buffer up to a kilobyte, and then refuses a plain tile for not filling it.
   if (TIFFIsTiled(*tiff) != 0 && tiff.tag<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "io/dxchange_paths.hpp"
 
 namespace raymill {
@@ -15,13 +16,12 @@ using Names = std::vector<std::string>;
 /// Paths down to `levels` below the root that pass the test, nearest first. Links may form loops, hence the limits.
 template <class Test>
 Names search(const hdf5::Reader& file, int levels, Test test) {
-  constexpr std::size_t most_per_level = 10'000;
   Names found;
   Names groups{"/"};
   for (int level = 0; level < levels; ++level) {
     Names below;
     for (const std::string& group : groups) {
-      for (std::string& member : below.size() < most_per_level ? file.members(group) : Names()) {
+      for (std::string& member : std::ssize(below) < limits::hdf5_objects ? file.members(group) : Names()) {
         (test(member) ? found : below).push_back(std::move(member));
       }
     }

@@ -1,6 +1,7 @@
 #include "io/read/image_keys.hpp"
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "io/frame_series.hpp"
 
 namespace raymill {
@@ -30,7 +31,7 @@ ImageKeys read_image_keys(const StoredArray& keys, const StoredArray& frames) {
   const Index count = count_of(keys.source->shape());
   if (count != sorted.frames)
     reject("{} has {} keys, but {} has {} frames", keys.origin, count, frames.origin, sorted.frames);
-  if (count > most_frames) reject("{} has {} keys; the limit is {}", keys.origin, count, most_frames);
+  if (count > limits::frames) reject("{} has {} keys; the limit is {}", keys.origin, count, limits::frames);
   const std::vector<double> numbers = numbers_of(*keys.source);
   for (Index frame = 0; frame < count; ++frame) {
     const auto is = [&](Key key) { return numbers[frame] == static_cast<double>(key); };

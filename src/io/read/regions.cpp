@@ -22,7 +22,6 @@ constexpr std::array<const char*, 6> column_names{
     "x left",   "y top",       "width w",
     "height h", "label class", "image imagepath imagename imagefile filename filepath file path"};
 
-constexpr Index longest_table = 1'000'000'000;
 constexpr Index most_title_rows = 100;
 constexpr std::size_t shortest_row = 8;
 
@@ -181,7 +180,7 @@ class TableReader {
 
 RegionTable read_regions(const std::filesystem::path& path, bool with_labels) {
   constexpr std::string_view byte_order_mark = "\uFEFF";
-  const std::string text = contents_of(path, "the regions", longest_table);
+  const std::string text = contents_of(path, "the regions", limits::table_bytes);
   require_text(text, path.native());
   // Not `plain`, which would change file names.
   const std::size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;

@@ -10,6 +10,8 @@
 namespace raymill {
 namespace {
 
+constexpr std::size_t longest_heading = 100;  // Every key holds a copy.
+
 std::string key_of(std::string text) {
   std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
   return lower_case(std::move(text));
@@ -26,7 +28,7 @@ bool may_be_thousands(std::string_view word) {
 
 Settings Settings::read(const std::filesystem::path& path) {
   Settings settings(path.string());
-  const std::string text = contents_of(path, "the settings", 1'000'000);
+  const std::string text = contents_of(path, "the settings", limits::header_bytes);
   require_text(text, settings.name());
   for (const std::string& line : split(text, "\r\n")) settings.add(line);
   return settings;
@@ -34,7 +36,7 @@ Settings Settings::read(const std::filesystem::path& path) {
 
 void Settings::add(std::string_view line) {
   line = without_padding(line);
-  if (line.starts_with('[')) heading_ = line.substr(0, line.find(']') + 1);
+  if (line.starts_with('[')) heading_ = line.substr(0, std::min(line.find(']') + 1, longest_heading));
   const std::size_t sign = line.find('=');
   if (sign == std::string_view::npos) return;
   std::string_view value = without_padding(line.substr(sign + 1));

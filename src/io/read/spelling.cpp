@@ -4,6 +4,7 @@
 #include <unistr.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <memory>
 
@@ -35,6 +36,7 @@ std::string composed(const std::string& name) { return in_form(UNINORM_NFC, name
 
 fs::path as_on_disk(const fs::path& path) {
   std::error_code unreachable;
+  if (path.native().size() > PATH_MAX) return path;  // It names nothing, and its depth could overflow the stack.
   if (is_ascii(path.native()) || !path.has_relative_path() || fs::exists(path, unreachable)) return path;
   const fs::path folder = as_on_disk(path.parent_path());
   const std::string name = path.filename();

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "raymill/array.hpp"
+#include "core/limits.hpp"
 
 namespace raymill {
 
 /// Takes a pipe too, as `--angles <(seq 0 179)` gives. `what` the file should hold is for messages.
-std::string contents_of(const std::filesystem::path& path, std::string_view what, Index longest = 64'000'000);
+std::string contents_of(const std::filesystem::path& path, std::string_view what, Index longest = limits::text_bytes);
 
 void require_text(std::string_view text, std::string_view name);
 

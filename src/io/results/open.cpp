@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include <cmath>
 
 #include "io/dxchange_paths.hpp"
@@ -12,6 +10,7 @@
 #include "io/read/images/tiff_file.hpp"
 #include "io/read/orient.hpp"
 #include "io/read/settings.hpp"
+#include "io/results/json.hpp"
 #include "io/results/results.hpp"
 #include "io/words.hpp"
 
@@ -35,8 +34,8 @@ VolumeMetadata metadata_from(std::string unit, const std::function<std::vector<d
   return metadata;
 }
 
-VolumeMetadata metadata_in(std::string_view text) {
-  Json json = Json::parse(text, nullptr, false);
+VolumeMetadata metadata_in(const fs::path& file, std::string_view text) {
+  Json json = json_in(text, file);
   if (json.contains("raymill")) json = Json(json["raymill"]);
   if (!json.contains("units") || !json["units"].is_string()) return {};
   return metadata_from(json["units"], [&](const char* key) {
@@ -70,7 +69,7 @@ std::string without_edf_escapes(std::string_view value) {
 std::string header_of(const fs::path& path, const FileCheck& check) {
   if (std::error_code absent; !fs::exists(path, absent)) return {};
   check(path);
-  return File::open(path).head(longest_header);
+  return File::open(path).head(limits::header_bytes);
 }
 
 Settings settings_in(const std::string& header, const fs::path& path) {
@@ -94,7 +93,7 @@ VolumeMetadata tiff_metadata(const fs::path& path) {
   const Tiff tiff(file, "rm");
   const char* description = tiff.tag<char*>(TIFFTAG_IMAGEDESCRIPTION);
   if (description == nullptr) return {};
-  return metadata_in(*description == '{' ? description : value_after(description, "raymill="));
+  return metadata_in(path, *description == '{' ? description : value_after(description, "raymill="));
 }
 
 bool is_metaimage(const fs::path& path) { return is_one_of(extension_of(path), {".mha", ".mhd"}); }
@@ -158,10 +157,12 @@ Paths result_files(const fs::path& path) {
 VolumeMetadata read_metadata(const fs::path& file, const std::string& data_set, const FileCheck& check) {
   check(file);
   const std::string extension = extension_of(file);
-  if (extension == ".npy") return metadata_in(header_of(file.native() + ".json", check));
-  if (extension == ".zarr") return metadata_in(header_of(file / ".zattrs", check));
-  if (extension == ".vol") return metadata_in(value_after(header_of(file.native() + ".info", check), "raymill ="));
-  if (extension == ".edf") return metadata_in(without_edf_escapes(value_after(header_of(file, check), "raymill =")));
+  if (extension == ".npy") return metadata_in(file, header_of(file.native() + ".json", check));
+  if (extension == ".zarr") return metadata_in(file, header_of(file / ".zattrs", check));
+  if (extension == ".vol")
+    return metadata_in(file, value_after(header_of(file.native() + ".info", check), "raymill ="));
+  if (extension == ".edf")
+    return metadata_in(file, without_edf_escapes(value_after(header_of(file, check), "raymill =")));
   if (is_one_of(extension, {".tif", ".tiff"})) return tiff_metadata(file);
   if (is_metaimage(file)) return metaimage_metadata(settings_in(header_of(file, check), file));
   if (!hdf5::is_hdf5(file)) return {};

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/view.hpp"
 #include "io/csv.hpp"
 #include "io/read/text.hpp"
@@ -31,7 +32,7 @@ struct Entry {
 };
 
 std::vector<Entry> entries_of(const std::filesystem::path& path) {
-  const std::string text = plain(contents_of(path, "shifts", Index{1} << 30));
+  const std::string text = plain(contents_of(path, "shifts", limits::table_bytes));
   CsvReader table(text, ',');
   table.next();
   const std::vector<std::string> heading = table.cells();

@@ -1,8 +1,9 @@
-#include <nlohmann/json.hpp>
-
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/view.hpp"
+#include "io/frame_series.hpp"
+#include "io/promises.hpp"
+#include "io/results/json.hpp"
 #include "io/results/results.hpp"
 #include "io/write/zarr_array.hpp"
 
@@ -34,12 +35,21 @@ class ZarrSource final : public Source {
   FileCheck check_;
 };
 
+/// A store is written in any order, but one that lacks its last chunk is surely not whole.
+void require_last_chunk(const fs::path& folder, const Shape& shape, const RawLayout& chunk, const FileCheck& check) {
+  checked_bytes(chunk.shape, chunk.type, folder.string());
+  const Box last{Range{shape[0] - 1, shape[0]}, Range{shape[1] - 1, shape[1]}, Range{shape[2] - 1, shape[2]}};
+  const fs::path file = zarr_chunk_file(folder, last, chunk.shape);
+  check(file);
+  require_room({file, chunk}, File::open(file).size());
+}
+
 }  // namespace
 
 StoredResult open_zarr(const fs::path& store, const FileCheck& check) {
   const fs::path path = store / "0/.zarray";
   check(path);
-  auto header = nlohmann::json::parse(File::open(path).head(1 << 20), nullptr, false);
+  auto header = json_in(File::open(path).head(limits::header_bytes), path);
   const auto is_shape = [&](const char* key) {
     return header[key].is_array() && header[key].size() == 3 &&
            std::ranges::all_of(header[key], [](const auto& length) { return length.is_number_unsigned(); });
@@ -51,7 +61,8 @@ StoredResult open_zarr(const fs::path& store, const FileCheck& check) {
       const auto shape = header["shape"].get<Shape>();
       const RawLayout chunk{header["chunks"].get<Shape>(), type};
       checked_bytes(shape, type, path.string());
-      checked_bytes(chunk.shape, type, path.string());
+      require_stack_within_limits(shape, path.string());
+      require_last_chunk(path.parent_path(), shape, chunk, check);
       return {.source = std::make_shared<ZarrSource>(path.parent_path(), shape, chunk, check),
               .layout = "OME-Zarr, chunks of " + shape_text(chunk.shape)};
     }

@@ -12,7 +12,7 @@ std::size_t place_of(std::string_view word, std::span<const std::string_view> na
 
 Index checked_classes(Index count, std::string_view what) {
   if (count == 1) reject("the classifier was trained on a single class, so it has no score");
-  return within(count, 2, most_classes, what);
+  return within(count, 2, limits::model_classes, what);
 }
 
 std::vector<double> checked_labels(const std::vector<Index>& labels) {

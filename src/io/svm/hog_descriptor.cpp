@@ -21,7 +21,7 @@ HogOptions setup_in(const Node& node) {
           .block = block,
           .stride = size_in(node.at("blockStride")),
           .cell = size_in(node.at("cellSize")),
-          .bins = node.at("nbins").whole(1, longest_descriptor),
+          .bins = node.at("nbins").whole(1, limits::model_length),
           .gamma = node.at("gammaCorrection").number<Index>() != 0,
           .signed_gradient = sign != nullptr && sign->number<Index>() != 0,
           .sigma = sigma > 0 ? sigma : static_cast<double>(block.width + block.height) / 8,
@@ -35,7 +35,8 @@ SvmModel hog_descriptor(const Node& node) {
   if (const Node* const levels = node.find("nlevels")) model.levels = levels->whole(1, any_count);
   const double length = cells_along(model.setup, &PixelSize::width) * cells_along(model.setup, &PixelSize::height) *
                         static_cast<double>(*model.setup.bins);
-  if (length > longest_descriptor) reject("its descriptor has {} values; the limit is {}", length, longest_descriptor);
+  if (length > limits::model_length)
+    reject("its descriptor has {} values; the limit is {}", length, limits::model_length);
   model.length = static_cast<Index>(length);
 
   if (const Node* const detector = node.find("SVMDetector")) detector->append_to(model.vectors, detector->name);

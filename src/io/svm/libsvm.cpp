@@ -112,7 +112,7 @@ Index take_index(std::string_view& pair, std::string_view what) {
   const char* const colon = std::from_chars(pair.data(), pair.data() + pair.size(), index).ptr;
   if (index < 0 || colon == last || *colon != ':') reject("{} has '{}' rather than index:value", what, excerpt(pair));
   pair = {colon + 1, last};
-  return within(index, 0, longest_descriptor, "an index");
+  return within(index, 0, limits::model_length, "an index");
 }
 
 /// Indices ascend, so each row's ends give the range before any memory is taken.
@@ -220,7 +220,7 @@ SvmModel liblinear_model(std::string_view text) {
   const std::string_view solver = solvers[place_of(header.word("solver_type"), solvers, "solver_type")];
   const bool one_class = solver == "ONECLASS_SVM";
   header.read_labels(one_class, contains(solver, "SVR"), model);
-  model.length = header.whole("nr_feature", 1, longest_descriptor);
+  model.length = header.whole("nr_feature", 1, limits::model_length);
   const double bias = header.real("bias");
 
   // With two classes Crammer and Singer's solver saves two columns, and only the first decides.

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/limits.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/svm/formats.hpp"
@@ -13,12 +14,6 @@ namespace raymill {
 namespace {
 
 using namespace svm;
-
-constexpr Index longest_text = 8'000'000'000;
-
-// Models shrink to about 40% under gzip, so these bounds stop only what is no model.
-constexpr Index greatest_expansion = 100;
-constexpr Index always_expanded = 256'000'000;
 
 enum class Syntax : std::uint8_t { xml, yaml, libsvm, liblinear };
 
@@ -47,7 +42,7 @@ class TextFile {
     if (pipe) return;
     size_ = size;
     if (size_ > longest_) reject_length();
-    longest_ = std::clamp(size_ * greatest_expansion, always_expanded, longest_text);
+    longest_ = std::clamp(size_ * limits::model_expansion, limits::model_always_expanded, limits::model_bytes);
   }
 
   /// Says whether more may follow.
@@ -71,7 +66,7 @@ class TextFile {
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   Index size_ = 0;
-  Index longest_ = longest_text;
+  Index longest_ = limits::model_bytes;
 };
 
 bool is_svm(const Node& node) { return node.find("svmType") != nullptr || node.find("svm_type") != nullptr; }

@@ -10,12 +10,11 @@
 #include <type_traits>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "raymill/array.hpp"
 
 namespace raymill::svm {
 
-inline constexpr Index longest_descriptor = Index{1} << 28;
-inline constexpr Index most_classes = 1000;
 inline constexpr Index any_count = std::numeric_limits<int>::max();
 
 constexpr bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }

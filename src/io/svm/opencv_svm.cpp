@@ -27,7 +27,7 @@ void read_kernel(const Node& node, SvmModel& model) {
 /// Returns the length of a support vector, which in 2.4 may be of only some of a descriptor's values.
 Index read_features(const Node& node, SvmModel& model) {
   const Node* const all = node.find("var_all");
-  model.length = (all != nullptr ? *all : node.at("var_count")).whole(1, longest_descriptor);
+  model.length = (all != nullptr ? *all : node.at("var_count")).whole(1, limits::model_length);
   const Node* const count = node.find("var_count");
   const Index used = count != nullptr ? count->whole(1, model.length) : model.length;
   if (used < model.length || node.find("var_idx") != nullptr) model.features = node.at("var_idx").numbers<Index>(used);

@@ -72,7 +72,7 @@ void append_text(std::string_view text, std::vector<T>& numbers, std::string_vie
 }
 
 Node converted(const pugi::xml_node& element, int depth) {
-  if (depth > deepest_nesting) reject("its elements are nested over {} deep", deepest_nesting);
+  if (depth > limits::nesting) reject("its elements are nested over {} deep", limits::nesting);
   Node node{.name = element.name(),
             .text = element.value(),
             .base64 = std::string_view(element.attribute("type_id").value()) == "binary"};

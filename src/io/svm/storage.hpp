@@ -41,8 +41,6 @@ struct Node {
   [[nodiscard]] Index most_numbers() const;
 };
 
-inline constexpr int deepest_nesting = 32;
-
 /// Overwrites parts of `text`.
 Node parse_xml(std::string& text);
 

@@ -103,7 +103,7 @@ class Parser {
   }
 
   void require_depth(int depth) const {
-    if (depth > deepest_nesting) expected(fmt::format("at most {} levels of nesting", deepest_nesting));
+    if (depth > limits::nesting) expected(fmt::format("at most {} levels of nesting", limits::nesting));
   }
 
   /// Takes a list that is only numbers as one leaf.

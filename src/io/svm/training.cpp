@@ -83,16 +83,16 @@ SvmModel train_linear_svm(std::span<const float> descriptors, Index length, std:
                           const SvmTraining& options) {
   // Far outside this range LIBLINEAR's sums overflow or vanish, and its solver then never ends.
   if (!(options.cost >= 1e-12 && options.cost <= 1e12)) reject("the cost {} is not from 1e-12 to 1e12", options.cost);
-  within(length, 1, longest_descriptor, "the length of a descriptor");
+  within(length, 1, limits::model_length, "the length of a descriptor");
   within(std::ssize(labels), 2, any_count, "the number of examples");
   require_count(descriptors.size(), std::ssize(labels) * length, "the descriptors");
   const TrainingSet set(descriptors, length, labels);
   const std::map<Index, Examples>& classes = set.classes();
   if (classes.size() == 1) reject("every example has the label {}; training needs two labels or more", labels.front());
-  const Index pairs = pairs_of(within(std::ssize(classes), 2, most_classes, "the number of labels"));
-  if (pairs * length > longest_descriptor) {
+  const Index pairs = pairs_of(within(std::ssize(classes), 2, limits::model_classes, "the number of labels"));
+  if (pairs * length > limits::model_length) {
     reject("{} labels make {} pairs of {} weights each; the limit is {} weights", classes.size(), pairs, length,
-           longest_descriptor);
+           limits::model_length);
   }
 
   static std::once_flag silenced;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "io/write/disk.hpp"
 #include "io/write/staging.hpp"
 
@@ -43,14 +44,22 @@ std::string seal_of(const std::string& terms) {
   return terms.substr(terms.size() - std::min(terms.size(), checksum_length));
 }
 
+bool is_possible(const Record& record) {
+  const auto& [begin, end] = record.slices;
+  if (begin < 0 || end <= begin || end > limits::frames) return false;
+  const Index most = (end - begin) * (std::numeric_limits<Index>::max() / limits::frames);  // So that sums fit.
+  return std::ranges::all_of(record.counts, [&](Index count) { return count >= 0 && count <= most; });
+}
+
 void read_records(const fs::path& file, const std::string& seal, std::vector<Record>& records) {
   std::istringstream lines(contents_of(file));
   for (std::string line; std::getline(lines, line);) {
     if (!unseal(line, seal)) continue;
-    Record& record = records.emplace_back(Record{.writer = file.filename()});
+    Record record{.writer = file.filename()};
     std::istringstream numbers(line);
     numbers >> record.slices.begin >> record.slices.end >> record.seconds;
     for (Index& count : record.counts) numbers >> count;
+    if (numbers && is_possible(record)) records.push_back(std::move(record));
   }
 }
 

@@ -95,7 +95,7 @@ std::optional<ConeGeometry> from_file(FoundScan& found, const ScanOptions& optio
   refuse_circle_options(options);
   const std::string name = options.geometry.string();
   const Shape shape = stack.source->shape();
-  std::string contents = contents_of(options.geometry, "the geometry", 256'000'000);
+  std::string contents = contents_of(options.geometry, "the geometry", limits::geometry_bytes);
   const bool is_rtk = is_xml(contents);
   ConeGeometry geometry = is_rtk ? parse_rtk_geometry(contents, name, stack.grid)
                                  : parse_cone_vectors(std::move(contents), options.geometry, shape);

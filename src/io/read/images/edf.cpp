@@ -1,6 +1,7 @@
 // ESRF's data format: a text header in braces before each block of pixels.
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
 #include "io/read/images/images.hpp"
 #include "io/read/settings.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 /// Through the line end after the closing brace. Empty if only padding is left.
 std::string header_at(const File& file, Index offset, Index file_bytes) {
-  for (Index length = 1024;; length = std::min(8 * length, longest_header)) {
+  for (Index length = 1024;; length = std::min(8 * length, limits::header_bytes)) {
     std::string text(std::min(length, file_bytes - offset), '\0');
     file.read(offset, std::as_writable_bytes(std::span(text)));
     const std::size_t start = text.find_first_not_of(std::string_view(" \r\n\0", 4));
@@ -23,7 +24,7 @@ std::string header_at(const File& file, Index offset, Index file_bytes) {
     const std::size_t end = std::min(text.find("}\n"), text.find("}\r\n"));
     if (end != std::string::npos) return text.substr(0, text.find('\n', end) + 1);
     if (is_last) reject("{} is cut off within the header at byte {}", file.path().string(), offset);
-    if (length == longest_header) reject("{} has a header of over {}", file.path().string(), bytes_text(length));
+    if (length == limits::header_bytes) reject("{} has a header of over {}", file.path().string(), bytes_text(length));
   }
 }
 
@@ -62,7 +63,7 @@ ImageFile read_edf(const File& file, const ScanOptions& /*options*/) {
   ImageFile image;
   const Index file_bytes = file.size();
   if (file_bytes == 0) reject("{} is empty", file.path().string());
-  for (Index offset = 0; offset < file_bytes && std::ssize(image.runs) <= most_frames;) {
+  for (Index offset = 0; offset < file_bytes && std::ssize(image.runs) <= limits::frames;) {
     const std::string text = header_at(file, offset, file_bytes);
     if (text.empty()) break;
     Settings header(file.path().string());

@@ -31,9 +31,6 @@ ImageFile read_metaimage(const File& file, const ScanOptions& options);
 ImageFile read_raw_frames(const File& file, const ScanOptions& options);
 ImageFile read_npy_frames(const File& file, const ScanOptions& options);
 
-/// No header is longer.
-inline constexpr Index longest_header = 1'000'000;
-
 /// The files' frames, one after another.
 StoredArray open_images(std::span<const std::filesystem::path> paths, ReadHeaders read_headers,
                         const ScanOptions& options);

@@ -3,6 +3,7 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "io/promises.hpp"
 #include "io/read/images/images.hpp"
 #include "io/read/images/zlib_frames.hpp"
 #include "io/read/settings.hpp"
@@ -37,10 +38,10 @@ std::optional<Header> header_within(const File& file, Index bytes) {
 
 Header header_of(const File& file) {
   std::optional<Header> header = header_within(file, 4096);
-  if (!header) header = header_within(file, longest_header);
+  if (!header) header = header_within(file, limits::header_bytes);
   if (!header || !header->entries.has(data_key)) {
     reject("{} is not a MetaImage: it has no {} in its first {}", file.path().string(), data_key,
-           bytes_text(longest_header));
+           bytes_text(limits::header_bytes));
   }
   header->rank = header->entries.count("NDims");
   if (header->rank != 2 && header->rank != 3) header->entries.reject_value("NDims", "2 or 3");
@@ -91,14 +92,20 @@ Grid grid_of(const Header& header) {
   return grid;
 }
 
+/// Files with an equal share of the frames each. A pattern's names are made one by one, since the first may be absent.
+struct DataFiles {
+  Index count = 1;
+  std::function<std::string(Index)> name;
+};
+
 /// `name%03d.raw FIRST LAST STEP`, where the numbers may be left out from the end.
-std::vector<std::string> numbered_names(const Settings& entries, Index frames) {
+DataFiles numbered_names(const Settings& entries, Index frames) {
   std::string pattern = entries.text(data_key);
-  std::vector<Index> limits;
-  for (std::size_t space = 0; limits.size() < 3 && (space = pattern.find_last_of(" \t")) != std::string::npos;) {
+  std::vector<Index> numbers;
+  for (std::size_t space = 0; numbers.size() < 3 && (space = pattern.find_last_of(" \t")) != std::string::npos;) {
     const std::optional<double> number = number_in(pattern.substr(space + 1));
     if (!number || std::abs(*number) > 1e9) break;
-    limits.insert(limits.begin(), static_cast<Index>(*number));
+    numbers.insert(numbers.begin(), static_cast<Index>(*number));
     pattern = std::string(without_blanks(pattern.substr(0, space)));
   }
   const std::size_t sign = pattern.find('%');
@@ -108,23 +115,22 @@ std::vector<std::string> numbered_names(const Settings& entries, Index frames) {
   }
   const std::string style = pattern.substr(sign + 1, letter - sign - 1);
   const auto width = static_cast<int>(number_in(style.substr(style.find('.') + 1)).value_or(0));
-  const Index first = limits.empty() ? 1 : limits[0];
-  const Index step = limits.size() == 3 ? limits[2] : limits.size() == 2 ? (limits[1] - first + 1) / frames : 1;
-  if (step < 1 || (limits.size() > 1 && first + (frames - 1) * step > limits[1])) {
+  const Index first = numbers.empty() ? 1 : numbers[0];
+  const Index step = numbers.size() == 3 ? numbers[2] : numbers.size() == 2 ? (numbers[1] - first + 1) / frames : 1;
+  if (step < 1 || (numbers.size() > 1 && first + (frames - 1) * step > numbers[1])) {
     entries.reject_value(data_key, fmt::format("the names of {} files", frames));
   }
-  std::vector<std::string> names(frames);
-  for (Index frame = 0; frame < frames; ++frame) {
+  const bool has_zeros = style.starts_with('0') || contains(style, ".");
+  const auto name = [=](Index frame) {
     const Index number = first + frame * step;
-    const bool has_zeros = style.starts_with('0') || contains(style, ".");
-    names[frame] = pattern.substr(0, sign) +
-                   (has_zeros ? fmt::format("{:0{}}", number, width) : fmt::format("{:{}}", number, width)) +
-                   pattern.substr(letter + 1);
-  }
-  return names;
+    return pattern.substr(0, sign) +
+           (has_zeros ? fmt::format("{:0{}}", number, width) : fmt::format("{:{}}", number, width)) +
+           pattern.substr(letter + 1);
+  };
+  return {frames, name};
 }
 
-std::vector<std::string> listed_names(const File& file, const Header& header, Index frames) {
+DataFiles listed_names(const File& file, const Header& header, Index frames) {
   std::vector<std::string> names;
   for (const std::string& line : split(contents_of(file.path(), "a list of files").substr(header.end), "\r\n")) {
     if (!without_blanks(line).empty()) names.emplace_back(without_blanks(line));
@@ -132,18 +138,17 @@ std::vector<std::string> listed_names(const File& file, const Header& header, In
   if (std::ssize(names) != (contains(header.entries.word(data_key), "3") ? 1 : frames)) {
     reject("{} lists {} files for {} images", file.path().string(), names.size(), frames);
   }
-  return names;
+  return {std::ssize(names), [names](Index at) { return names[at]; }};
 }
 
-/// Files with an equal share of the frames each.
-std::vector<std::string> data_files(const File& file, const Header& header, Index frames) {
+DataFiles data_files(const File& file, const Header& header, Index frames) {
   const std::string name = header.entries.text(data_key);
   if (split(lower_case(name), " \t").front() == "list" && !contains(name, ".")) {
     return listed_names(file, header, frames);
   }
   std::error_code unreachable;
   const bool is_pattern = contains(name, "%") && !fs::exists(file.path().parent_path() / name, unreachable);
-  return is_pattern ? numbered_names(header.entries, frames) : std::vector{name};
+  return is_pattern ? numbered_names(header.entries, frames) : DataFiles{1, [name](Index) { return name; }};
 }
 
 FrameRun run_in(const File& data, const Settings& entries, const RawLayout& layout, bool is_only_file) {
@@ -174,9 +179,9 @@ ImageFile read_metaimage(const File& file, const ScanOptions& /*options*/) {
                   .grid = grid_of(header),
                   .has_spacing = entries.has(spacing_key(entries))};
   const auto [columns, rows, frames] = image.grid->size;
-  if (frames > most_frames) entries.reject_value("DimSize", fmt::format("at most {} images", most_frames));
   const DataType type = type_of(entries);
   checked_bytes({rows, columns, image.channels}, type, entries.name());
+  require_stack_within_limits({frames, rows, columns}, entries.name());
   RawLayout layout{{frames, rows, columns * image.channels},
                    type,
                    header.end,
@@ -185,12 +190,12 @@ ImageFile read_metaimage(const File& file, const ScanOptions& /*options*/) {
     image.runs.push_back(run_in(file, entries, layout, true));
     return image;
   }
-  const std::vector<std::string> names = data_files(file, header, frames);
-  layout.shape[0] /= std::ssize(names);
+  const DataFiles files = data_files(file, header, frames);
+  layout.shape[0] /= files.count;
   layout.offset = 0;
-  for (const std::string& name : names) {
+  for (Index at = 0; at < files.count; ++at) {
     image.runs.push_back(
-        run_in(File::open(as_on_disk(file.path().parent_path() / name)), entries, layout, names.size() == 1));
+        run_in(File::open(as_on_disk(file.path().parent_path() / files.name(at))), entries, layout, files.count == 1));
   }
   return image;
 }

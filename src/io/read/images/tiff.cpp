@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/view.hpp"
+#include "io/promises.hpp"
 #include "io/read/images/images.hpp"
 #include "io/read/images/tiff_file.hpp"
 #include "io/read/settings.hpp"
@@ -98,12 +99,33 @@ std::string compression_of(const Tiff& tiff) {
   return number == COMPRESSION_NONE ? "uncompressed" : name;
 }
 
-void add_plane(const Tiff& tiff, const Blocks& blocks, Index file_bytes, ImageFile& image) {
-  constexpr Index largest_block = Index{1} << 32;
+/// Pages may share their strips, so a short file could promise any amount.
+struct Account {
+  Index file_bytes = 0;
+  Index blocks = 0;
+  Index bytes = 0;  ///< Of the blocks that need decoding.
+
+  void add_coded(const Blocks& plane, Index block_bytes, std::string_view name) {
+    if (block_bytes > limits::block_bytes) {
+      reject("{} has strips or tiles of {}; the limit is {}", name, bytes_text(block_bytes),
+             bytes_text(limits::block_bytes));
+    }
+    bytes += plane.count() * block_bytes;
+    require_credible(bytes, file_bytes, name);
+  }
+};
+
+void add_plane(const Tiff& tiff, const Blocks& blocks, Account& account, ImageFile& image) {
+  const Index file_bytes = account.file_bytes;
   FrameRun& run = image.runs.emplace_back(FrameRun{tiff.path(), {blocks.shape, type_of(tiff)}});
   checked_bytes(blocks.shape, run.layout.type, run.file.native());
   const Index block_bytes = checked_bytes(blocks.block, run.layout.type, run.file.native());
   const bool is_tiled = TIFFIsTiled(*tiff) != 0;
+  account.blocks += blocks.count();
+  if (account.blocks > file_bytes) {
+    reject("{} is damaged or cut off: {} bytes cannot hold {} strips or tiles", run.file.string(), file_bytes,
+           account.blocks);
+  }
   run.layout.big_endian = TIFFIsBigEndian(*tiff) != 0;
   image.layout = compression_of(tiff);
   if (lie_end_to_end(tiff, blocks, block_bytes, file_bytes) && image.layout == "uncompressed" && !is_tiled &&
@@ -111,27 +133,24 @@ void add_plane(const Tiff& tiff, const Blocks& blocks, Index file_bytes, ImageFi
     run.layout.offset = static_cast<Index>(TIFFGetStrileOffset(*tiff, blocks.number_at(0, 0)));
     return require_room(run, file_bytes);
   }
-  if (block_bytes > largest_block) {
-    reject("{} has strips or tiles of {}; the limit is {}", run.file.string(), bytes_text(block_bytes),
-           bytes_text(largest_block));
-  }
+  account.add_coded(blocks, block_bytes, run.file.native());
   run.unit = shape_of(intersect(whole(blocks.block), whole(blocks.shape)));
   image.layout += is_tiled ? " tiles" : " strips";
   run.decode = [path = run.file, page = static_cast<Index>(TIFFCurrentDirOffset(*tiff)), blocks](
                    const Box& box, const Array& into) { decode(path, page, blocks, box, into); };
 }
 
-void add_page(const Tiff& tiff, bool planes_are_frames, Index channel, Index file_bytes, ImageFile& image) {
+void add_page(const Tiff& tiff, bool planes_are_frames, Index channel, Account& account, ImageFile& image) {
   const Index samples = tiff.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   const bool has_planes = samples > 1 && tiff.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   if (has_planes && planes_are_frames) {
-    for (Index plane = 0; plane < samples; ++plane) add_plane(tiff, blocks_of(tiff, plane, 1), file_bytes, image);
+    for (Index plane = 0; plane < samples; ++plane) add_plane(tiff, blocks_of(tiff, plane, 1), account, image);
     return;
   }
   image.channels = samples;
   image.is_interleaved = !has_planes;
   const Index plane = std::clamp<Index>(channel, 0, samples - 1);
-  add_plane(tiff, has_planes ? blocks_of(tiff, plane, 1) : blocks_of(tiff, 0, samples), file_bytes, image);
+  add_plane(tiff, has_planes ? blocks_of(tiff, plane, 1) : blocks_of(tiff, 0, samples), account, image);
 }
 
 /// Past 4 GB, ImageJ describes only the first page, and the others' pixels follow its own.
@@ -169,12 +188,13 @@ ImageFile read_tiff(const File& file, const ScanOptions& options) {
   // tifffile saves a stack of three or four frames as the colour planes of one page.
   const bool planes_are_frames = description.starts_with("{\"shape\"") && !options.channel;
   ImageFile image;
+  Account account{file_bytes};
   if (options.image.as_rtk) image.grid = grid_by_resolution(tiff);
   while (true) {
     const bool is_preview = (tiff.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
     const bool is_last = TIFFLastDirectory(*tiff) != 0;
     if (!is_preview || (is_last && image.runs.empty())) {
-      add_page(tiff, planes_are_frames, options.channel.value_or(0), file_bytes, image);
+      add_page(tiff, planes_are_frames, options.channel.value_or(0), account, image);
     }
     if (is_last) break;
     if (TIFFReadDirectory(*tiff) != 0) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
 #include "io/frame_series.hpp"
 #include "io/read/angles.hpp"
@@ -113,8 +114,8 @@ std::optional<fs::path> scanner_file_among(const Paths& files) {
 FoundScan read_scanner(const fs::path& path, const ScanOptions& options) {
   ScannerScan stated = reader_of(path)(Settings::read(path));
   FoundScan& scan = stated.scan;
-  if (stated.shape[0] > most_frames)
-    reject("{} states {} projections; the limit is {}", path.string(), stated.shape[0], most_frames);
+  if (stated.shape[0] > limits::files)
+    reject("{} states {} projections; the limit is {}", path.string(), stated.shape[0], limits::files);
   if (!(scan.pixel_size->value > 0 && stated.row_pitch > 0 && std::isfinite(scan.pixel_size->value))) {
     reject("the pitch by {} is {:g} mm", scan.pixel_size->origin, std::min(scan.pixel_size->value, stated.row_pitch));
   }
