@@ -122,7 +122,10 @@ Words from_exact(const Json& words) {
   for (const Json& word : words.get_ref<const Json::array_t&>()) {
     std::string& text = list.emplace_back(word.is_array() ? "" : word.get<std::string>());
     if (word.is_array()) {
-      for (const Json& byte : word) text += byte.get<char>();
+      for (const Json& byte : word) {
+        if (!byte.is_number_unsigned() || byte > 255) throw InputError("an argument's bytes must be from 0 to 255");
+        text += byte.get<char>();
+      }
     }
     if (text.find('\0') != std::string::npos) throw InputError("an argument holds a NUL");
   }

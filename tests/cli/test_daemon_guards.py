@@ -91,6 +91,9 @@ def test_bad_requests_are_refused(daemon):
         submit | {"arguments": "demo"},
         submit | {"arguments": [5]},
         submit | {"arguments": ["a\0b"]},
+        submit | {"arguments": [[1e300]]},
+        submit | {"arguments": [[321]]},
+        submit | {"more": [{}] * 60_000},
         submit | {"folder": "relative"},
         submit | {"op": "run", "umask": 0},
     ]:

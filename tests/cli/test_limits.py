@@ -190,6 +190,11 @@ def metaimage_with_a_name_of_many_folders():
     metaimage("é/" * 300_000 + "p")
 
 
+@case(RECON, "ElementDataFile", "name of a file")
+def metaimage_with_a_blank_name():
+    metaimage('" "')
+
+
 @case(RECON, "1 MB")
 def metaimage_header_without_end():
     write("NDims = 3\n" + "Comment = more\n" * 100_000)

@@ -140,7 +140,7 @@ void sealed_journal(std::string_view input) {
   write_file("journal/terms", terms + checksum(terms));
   std::string lines;
   for (const std::string& line : split(File::open("journal/a").head(std::ssize(input)), "\n")) {
-    lines += line + checksum(checksum(terms) + line) + '\n';
+    lines.append(line).append(checksum(checksum(terms) + line)).append("\n");
   }
   write_file("journal/a", lines);
   check_journal();

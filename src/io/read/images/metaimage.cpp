@@ -98,6 +98,10 @@ struct DataFiles {
   std::function<std::string(Index)> name;
 };
 
+DataFiles named(const std::vector<std::string>& names) {
+  return {std::ssize(names), [names](Index at) { return names[at]; }};
+}
+
 /// `name%03d.raw FIRST LAST STEP`, where the numbers may be left out from the end.
 DataFiles numbered_names(const Settings& entries, Index frames) {
   std::string pattern = entries.text(data_key);
@@ -138,17 +142,18 @@ DataFiles listed_names(const File& file, const Header& header, Index frames) {
   if (std::ssize(names) != (contains(header.entries.word(data_key), "3") ? 1 : frames)) {
     reject("{} lists {} files for {} images", file.path().string(), names.size(), frames);
   }
-  return {std::ssize(names), [names](Index at) { return names[at]; }};
+  return named(names);
 }
 
 DataFiles data_files(const File& file, const Header& header, Index frames) {
   const std::string name = header.entries.text(data_key);
+  if (without_blanks(name).empty()) header.entries.reject_value(data_key, "LOCAL or the name of a file");
   if (split(lower_case(name), " \t").front() == "list" && !contains(name, ".")) {
     return listed_names(file, header, frames);
   }
   std::error_code unreachable;
   const bool is_pattern = contains(name, "%") && !fs::exists(file.path().parent_path() / name, unreachable);
-  return is_pattern ? numbered_names(header.entries, frames) : DataFiles{1, [name](Index) { return name; }};
+  return is_pattern ? numbered_names(header.entries, frames) : named({name});
 }
 
 FrameRun run_in(const File& data, const Settings& entries, const RawLayout& layout, bool is_only_file) {
