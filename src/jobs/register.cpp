@@ -267,6 +267,7 @@ class Registrar::State {
                           given(arrays.mask, "mask"), given(arrays.kernel, "kernel")},
                          match, nullptr);
     devices_ = devices_of(engine_).open(device_request(run_, control, count_of(arrays.base.shape))).devices;
+    if (devices_.size() == 1 && devices_.front()->gpu() != on_host) upload_base(*devices_.front());
   }
 
   void measure(const ConstArray& frames, std::span<FrameShift> shifts, const Control& control) {
@@ -277,7 +278,8 @@ class Registrar::State {
              shape_text(expected));
     }
     Device& first = *devices_.front();
-    if (count_of(frames.shape) <= ShortCut::most_pixels && (frames.gpu == on_host || frames.gpu == first.gpu())) {
+    const bool are_few = frames.shape[0] == 1 || count_of(frames.shape) <= ShortCut::most_pixels;
+    if (are_few && (frames.gpu == on_host || frames.gpu == first.gpu())) {
       std::list<ShortCut> own = take_short_cut(frames.type);
       own.front().measure(frames, shifts);
       const std::scoped_lock lock(mutex_);
@@ -291,6 +293,17 @@ class Registrar::State {
   }
 
  private:
+  /// Once, since for large frames it takes as long as matching a hundred of them.
+  void upload_base(Device& device) {
+    const Shape shape{base_.plan.setup.levels, base_.plan.setup.height / 2, 2 * Index{base_.plan.setup.width}};
+    Buffer copy = device.allocate(count_of(shape) * Index{sizeof(float)});
+    const QueueLease queue = device.lease_queue();
+    queue->copy({.data = base_.plan.base.data(), .shape = shape},
+                {.data = copy.get(), .shape = shape, .gpu = device.gpu()});
+    queue->wait();
+    base_.plan.base_on_gpu = std::move(copy);
+  }
+
   /// Each call in progress has its own queue and memory, which later calls reuse.
   std::list<ShortCut> take_short_cut(DataType type) {
     std::list<ShortCut> own;
@@ -305,8 +318,8 @@ class Registrar::State {
 
   Engine engine_;
   RunOptions run_;
-  PreparedBase base_;
   Devices devices_;
+  PreparedBase base_;
   std::mutex mutex_;
   std::list<ShortCut> idle_;
 };

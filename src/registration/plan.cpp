@@ -61,6 +61,13 @@ void assign_rings(Plan& plan) {
   });
   plan.ring_of[0] = setup.rings;
   for (int bin = setup.width / 2; bin < setup.bins(); bin += setup.width) plan.ring_of[bin] = setup.rings;
+
+  plan.ring_starts.resize(setup.rings + 2);
+  for (const int ring : plan.ring_of) ++plan.ring_starts[ring + 1];
+  std::partial_sum(plan.ring_starts.begin(), plan.ring_starts.end(), plan.ring_starts.begin());
+  std::vector<int> next = plan.ring_starts;
+  plan.bins_by_ring.resize(setup.bins());
+  for (int bin = 0; bin < setup.bins(); ++bin) plan.bins_by_ring[next[plan.ring_of[bin]]++] = bin;
 }
 
 std::vector<float> power_of_kernel(const Setup& setup, const Image& kernel) {

@@ -54,9 +54,15 @@ struct Plan {
   std::vector<std::uint16_t> ring_of;
   std::vector<float> kernel_power;  ///< Empty without a linear kernel.
 
+  std::vector<int> bins_by_ring;
+  std::vector<int> ring_starts;  ///< Where each ring begins in those, and where the last ends.
+
   // For each level of the margin.
   std::vector<Complex> base;  ///< Conjugated spectra.
   std::vector<BaseRing> base_rings;
+
+  /// A copy of `base`, if all matchers run on the GPU that holds it. Otherwise each uploads its own.
+  std::shared_ptr<const void> base_on_gpu;
 };
 
 /// Refuses frames too small to match or too large for 32-bit indices.

@@ -54,6 +54,17 @@ TEST_P(Descriptor, RandomSetUpsMatchTheOracle) {
   }
 }
 
+TEST_P(Descriptor, TheUsualBlocksMatchTheOracleWithOtherNumbersOfBins) {
+  const Pixels image = textured(280, 40, 3, 1);
+  for (const Index bins : {1, 8, 18}) {
+    for (const HogColour colour : {HogColour::grey, HogColour::max_channel}) {
+      expect_the_oracle(
+          {.preset = HogPreset::opencv, .window = {{280, 40}}, .bins = bins, .gamma = true, .colour = colour}, image,
+          {0, 0, 280, 40});
+    }
+  }
+}
+
 TEST_P(Descriptor, ResizedRegionsMatchTheOracle) {
   const Pixels image = textured(700, 400, 3, 1);
   for (const auto [width, height] :

@@ -70,6 +70,21 @@ TEST_P(Matching, AgreesWithTheOracle) {
   }
 }
 
+// The oracle would take a minute. All but the last size have kernels of their own on a GPU.
+TEST_P(Matching, AgreesWithTheCpuOnSmallAndLargeFrames) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "the CPU is the reference";
+  for (const auto [rows, columns] : {std::array<Index, 2>{64, 62}, {127, 128}, {512, 505}, {1024, 1024}, {777, 777}}) {
+    const Frame base = blobs(rows, columns, {}, 100, 1);
+    const Frames frames{base, blobs(rows, columns, moved, 100, 2)};
+    Shifts expected(2);
+    Registrar(engine(), {Stored<std::uint16_t>({base}).array()}, {}, {.devices = "cpu"})
+        .measure(Stored<std::uint16_t>(frames).array(), expected);
+    const FrameShift found = measure(base, frames)[1];
+    EXPECT_LT(error(found, {expected[1].dy, expected[1].dx}), 1e-3) << rows << " rows";
+    EXPECT_NEAR(found.confidence / expected[1].confidence, 1, 0.01) << rows << " rows";
+  }
+}
+
 TEST_P(Matching, RemovesAFixedPatternAsTheOracleDoes) {
   for (const auto [rows, columns] : both_paths) {
     Frames pair{blobs(rows, columns, {}, 10000, 1), blobs(rows, columns, {0.4, -0.3}, 10000, 2)};

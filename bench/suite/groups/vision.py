@@ -1,4 +1,4 @@
-"""Warm calls of registration and HOG on images in memory. A unit of work is a pixel."""
+"""Warm calls of registration and HOG on images in memory. A unit of work is a pixel, or a value of a descriptor."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ def registration(bench: Bench) -> Iterator[Case]:
     yield (tuned := case("gpu", 256, None))
     yield python(tuned, "gpu", count("gpu", 256))
     yield case("gpu", 256, tuned, "hot")
-    yield from (case("gpu", side, tuned) for side in (64, 128, 512, 777, 2048, 4096))
+    yield from (case("gpu", side, tuned) for side in (64, 128, 512, 777, 1024, 2048, 4096))
     yield (fast := case("gpu", 256, None, "fast"))
     yield from (case("gpu", side, fast, "fast") for side in (64, 512, 2048))
     yield (host := replace(case("host", 256, None), headline="Registration from host memory, 4,096 frames of 256²"))
@@ -61,6 +61,11 @@ class HogWork:
     channels: int = 1
     vectors: int = 1
     threads: int = 1
+
+    def values(self) -> int:
+        width, height = self.window or self.image
+        blocks = ((width - self.block) // self.cell + 1) * ((height - self.block) // self.cell + 1)
+        return blocks * (self.block // self.cell) ** 2 * self.bins
 
     def words(self) -> str:
         extras = {
@@ -87,7 +92,7 @@ def hog(bench: Bench) -> Iterator[Case]:
         return Case(
             f"{PLACES[place]}, {call}, {regions:,} of {work.words()}",
             partial(bench.cpp, "hog", place, work.call, *request),
-            pixels,
+            pixels + regions * work.values(),
             neighbour,
             bench.memory_floor(place, pixels * work.channels, 0),
             [

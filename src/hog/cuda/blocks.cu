@@ -2,6 +2,7 @@
 // shared memory that no other thread writes. Four threads then sum a block's cells across. No float is added
 // atomically.
 #include <algorithm>
+#include <array>
 
 #include "device/cuda/launch.cuh"
 #include "hog/cuda/kernels.hpp"
@@ -26,8 +27,11 @@ constexpr Index most_spilled_bytes = Index{32} << 20;
 constexpr int tiles_wanted = 1024;
 constexpr int most_tile_rows = 32;
 
-/// The kernel is compiled a second time with this as a constant.
-RM_HD constexpr hog::BlockShape usual_shape() { return {{16, 8, 8}, {16, 8, 8}, 9}; }
+RM_HD constexpr hog::BlockShape usual_shape(int bins = 9) { return {{16, 8, 8}, {16, 8, 8}, bins}; }
+
+/// The kernel is compiled for each. The first two have the usual shape as constants, and the last has its scratch in
+/// global memory.
+enum class Kind : std::uint8_t { usual, other_bins, general, spilled };
 
 struct Arguments {
   hog::BlockShape shape;
@@ -39,12 +43,17 @@ struct Arguments {
   float usual_weights_y[32];
 };
 
-template <bool Usual, int Planes>
+template <Kind Which, int Planes>
 class Tile {
+  static constexpr bool is_usual = Which == Kind::usual;
+  static constexpr bool has_usual_cells = is_usual || Which == Kind::other_bins;
+
  public:
   __device__ Tile(const Arguments& arguments, int number, float* scratch, const float* level_of)
       : in_(arguments),
-        shape_(Usual ? usual_shape() : arguments.shape),
+        shape_(is_usual          ? usual_shape()
+               : has_usual_cells ? usual_shape(arguments.shape.bins)
+                                 : arguments.shape),
         placed_(arguments.launch.patches.table == nullptr
                     ? arguments.launch.patches.lone
                     : arguments.launch.patches.table[number / (arguments.tiling.across * arguments.tiling.down)]),
@@ -239,22 +248,41 @@ class Tile {
     for (int row = 0; row < rows_per_run; ++row) votes[row] = vote_at<Exact>(row, column);
     const int newest = band % shape_.y.bands();
     const int per_cell = int(ceil_div(1 << 20, shape_.y.cell));  // Divides exactly, since a block has under 1024 rows.
+    // A row has weight in this cell and the one before.
+    const auto last_cell_of = [&](int in_block) { return ((in_block + shape_.y.cell / 2) * per_cell) >> 20; };
+    const auto slot_of = [&](int ago) { return newest - ago + (ago > newest ? shape_.y.bands() : 0); };
+    if constexpr (has_usual_cells) {
+      // Row by row, so that the sums of different cells are under way together.
 #pragma unroll
-    for (int row = 0; row < rows_per_run; ++row) {
-      if (row >= count) break;
-      for (int ago = 0; ago < shape_.y.bands(); ++ago) {
-        const int in_block = ago * shape_.y.stride + first + row;
-        if (in_block >= shape_.y.block) break;
-        const int slot = newest - ago + (ago > newest ? shape_.y.bands() : 0);
-        // A row has weight in this cell and the one before.
-        const int last_cell = ((in_block + shape_.y.cell / 2) * per_cell) >> 20;
+      for (int row = 0; row < rows_per_run; ++row) {
 #pragma unroll
-        for (int before = 0; before < 2; ++before) {
-          const int cell = last_cell - before;
-          if (cell < 0 || cell >= shape_.y.cells()) continue;
-          const int at = cell * shape_.y.block + in_block;
-          add(votes[row], Usual ? in_.usual_weights_y[at] : __ldg(in_.tables.weights_y + at),
-              cell_row(slot, cell) + column);
+        for (int ago = 0; ago < 2; ++ago) {
+          const int in_block = ago * shape_.y.stride + row;
+#pragma unroll
+          for (int before = 0; before < 2; ++before) {
+            const int cell = last_cell_of(in_block) - before;
+            if (cell < 0 || cell >= shape_.y.cells()) continue;
+            add(votes[row], in_.usual_weights_y[cell * shape_.y.block + in_block],
+                cell_row(slot_of(ago), cell) + column);
+          }
+        }
+      }
+    } else {
+      // Cell by cell, so that each one's place is worked out once.
+      for (int ago = 0, top = first; top < shape_.y.block; ++ago, top += shape_.y.stride) {
+        const int rows = min(count, shape_.y.block - top);
+        const int last = min(last_cell_of(top + rows - 1), shape_.y.cells() - 1);
+        for (int cell = max(last_cell_of(top) - 1, 0); cell <= last; ++cell) {
+          float* sums = cell_row(slot_of(ago), cell) + column;
+          float weights[rows_per_run];
+#pragma unroll
+          for (int row = 0; row < rows_per_run; ++row) {
+            weights[row] = row < rows ? __ldg(in_.tables.weights_y + cell * shape_.y.block + top + row) : 0;
+          }
+#pragma unroll
+          for (int row = 0; row < rows_per_run; ++row) {
+            if (weights[row] != 0) add(votes[row], weights[row], sums);
+          }
         }
       }
     }
@@ -276,40 +304,78 @@ class Tile {
     return value + __shfl_xor_sync(team, value, 2);
   }
 
-  [[nodiscard]] __device__ float sum_across(int block, int row, int cell, int bin) const {
+  /// For `Count` bins from `bin` on, which share the loads of the weights.
+  template <int Count>
+  __device__ void sum_across(int block, int row, int cell, int bin, float (&sums)[Count]) const {
     const int cell_x = cell / shape_.y.cells();
     const int first = shape_.x.first_of(cell_x);
     const float* weights = in_.tables.weights_x + cell_x * shape_.x.block + first;
-    const float* from = cell_row(row % shape_.y.bands(), cell % shape_.y.cells()) + bin * in_.tiling.pitch +
-                        block * shape_.x.stride + first;
-    if constexpr (Usual) {
-      weights = static_cast<const float*>(__builtin_assume_aligned(weights, 16));
-      from = static_cast<const float*>(__builtin_assume_aligned(from, 16));
+    const float* from = cell_row(row % shape_.y.bands(), cell % shape_.y.cells()) + block * shape_.x.stride + first;
+    const float* rows[Count];
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      rows[i] = from + min(bin + i, shape_.bins - 1) * in_.tiling.pitch;
+      if constexpr (has_usual_cells) rows[i] = static_cast<const float*>(__builtin_assume_aligned(rows[i], 16));
+      sums[i] = 0;
     }
-    float sum = 0;
-    for (int at = 0; at < shape_.x.span(); ++at) sum = fmaf(from[at], weights[at], sum);
-    return sum;
+    if constexpr (has_usual_cells) weights = static_cast<const float*>(__builtin_assume_aligned(weights, 16));
+    if (!has_usual_cells && shape_.x.cell % 4 == 0 && shape_.x.stride % 2 == 0) {
+      return sum_pairs(rows, weights, sums);
+    }
+#pragma unroll(has_usual_cells ? 12 : 3)
+    for (int at = 0; at < shape_.x.span(); ++at) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) sums[i] = fmaf(rows[i][at], weights[at], sums[i]);
+    }
+  }
+
+  template <int Count>
+  __device__ void sum_pairs(const float* (&rows)[Count], const float* weights, float (&sums)[Count]) const {
+#pragma unroll 3
+    for (int at = 0; at < shape_.x.span(); at += 2) {
+      const float2 weight = __ldg(reinterpret_cast<const float2*>(weights + at));
+#pragma unroll
+      for (int i = 0; i < Count; ++i) {
+        const float2 pair = *reinterpret_cast<const float2*>(rows[i] + at);
+        sums[i] = fmaf(pair.y, weight.y, fmaf(pair.x, weight.x, sums[i]));
+      }
+    }
   }
 
   /// Each thread of a team takes every fourth cell.
   __device__ void finish_block(int block, int row) const {
     float in_registers[usual_shape().bins];
-    const auto for_each_value = [&](const auto& visit) {
+    const auto for_each_cell = [&](const auto& visit) {
       const int turns = int(ceil_div(shape_.x.cells() * shape_.y.cells(), team_size));
       for (int turn = 0; turn < turns; ++turn) {
         const int cell = turn * team_size + int(threadIdx.x % team_size);
         if (cell >= shape_.x.cells() * shape_.y.cells()) break;
-#pragma unroll(Usual ? 9 : 1)
-        for (int bin = 0; bin < shape_.bins; ++bin) {
+        visit(cell, [&](int bin) -> float& {
           const int place = in_.tiling.values + (turn * shape_.bins + bin) * int(blockDim.x) + thread();
-          visit(cell, bin, Usual ? in_registers[bin] : scratch_[place]);
-        }
+          return is_usual ? in_registers[bin] : scratch_[place];
+        });
       }
     };
+    const auto for_each_value = [&](const auto& visit) {
+      for_each_cell([&](int cell, const auto& value_of) {
+#pragma unroll(is_usual ? 9 : 3)
+        for (int bin = 0; bin < shape_.bins; ++bin) visit(cell, bin, value_of(bin));
+      });
+    };
     float squares = 0;
-    for_each_value([&](int cell, int bin, float& value) {
-      value = sum_across(block, row, cell, bin);
-      squares = fmaf(value, value, squares);
+    for_each_cell([&](int cell, const auto& value_of) {
+      constexpr int together = is_usual ? 1 : 3;
+#pragma unroll(is_usual ? 9 : 1)
+      for (int bin = 0; bin < shape_.bins; bin += together) {
+        float sums[together];
+        sum_across(block, row, cell, bin, sums);
+#pragma unroll
+        for (int i = 0; i < together; ++i) {
+          if (bin + i >= shape_.bins) break;
+          value_of(bin + i) = sums[i];
+          squares = fmaf(sums[i], sums[i], squares);
+        }
+      }
     });
     float scale = hog::ratio_of(1, hog::root_of(sum_over_team(squares)) + hog::first_softening(shape_.values()));
     squares = 0;
@@ -355,7 +421,7 @@ class Tile {
   const float* const level_of_;
 };
 
-template <bool Usual, int Planes>
+template <Kind Which, int Planes>
 __global__ __launch_bounds__(most_threads, 4) void make_tiles(const __grid_constant__ Arguments arguments) {
   extern __shared__ float4 shared[];
   __shared__ float level_of[grey_levels];
@@ -363,19 +429,18 @@ __global__ __launch_bounds__(most_threads, 4) void make_tiles(const __grid_const
     level_of[grey] = arguments.rules.gamma ? __fsqrt_rn(float(grey)) : float(grey);
   }
   auto* scratch = reinterpret_cast<float*>(shared);
-  if (!Usual && arguments.launch.spilled != nullptr) {
+  if constexpr (Which == Kind::spilled) {
     scratch = arguments.launch.spilled + Index{blockIdx.x} * arguments.tiling.floats;
   }
   for (int tile = int(blockIdx.x); tile < arguments.tiling.tiles; tile += int(gridDim.x)) {
-    Tile<Usual, Planes>(arguments, tile, scratch, level_of).make();
+    Tile<Which, Planes>(arguments, tile, scratch, level_of).make();
     __syncthreads();
   }
 }
 
-auto kernel_for(bool usual, int planes) {
-  if (usual) return planes == 1 ? make_tiles<true, 1> : make_tiles<true, 3>;
-  return planes == 1 ? make_tiles<false, 1> : make_tiles<false, 3>;
-}
+template <int Planes>
+constexpr std::array kernels{make_tiles<Kind::usual, Planes>, make_tiles<Kind::other_bins, Planes>,
+                             make_tiles<Kind::general, Planes>, make_tiles<Kind::spilled, Planes>};
 
 void place_arrays(const hog::BlockShape& shape, bool values_in_registers, Tiling& tiling) {
   tiling.pitch = int(round_up((tiling.columns - 1) * shape.x.stride + shape.x.block, 32));
@@ -427,23 +492,27 @@ Tiling tile_patches(const hog::Plan& plan, std::span<const hog::Patch> patches, 
 }
 
 void prepare_blocks(Queue& queue) {
-  for (const bool usual : {false, true}) {
-    for (const int planes : {1, 3})
-      gpu_queue(queue).allow_all_shared_memory(reinterpret_cast<const void*>(kernel_for(usual, planes)));
+  for (const auto& kinds : {kernels<1>, kernels<3>}) {
+    for (const auto kernel : kinds) gpu_queue(queue).allow_all_shared_memory(reinterpret_cast<const void*>(kernel));
   }
 }
 
 void make_blocks(Queue& queue, const hog::Plan& plan, const HogTables& tables, const Tiling& tiling,
                  const BlockLaunch& launch) {
   const bool spills = tiling.spilled_bytes > 0;
-  const bool usual = plan.shape == usual_shape() && !spills;
+  const bool usual = plan.shape == usual_shape(plan.shape.bins) && !spills;
+  const Kind kind = spills                        ? Kind::spilled
+                    : !usual                      ? Kind::general
+                    : plan.shape == usual_shape() ? Kind::usual
+                                                  : Kind::other_bins;
   Arguments arguments{plan.shape, plan.rules, tables, tiling, launch, plan.padded_length()};
   if (usual) std::ranges::copy(plan.weights_y, arguments.usual_weights_y);
   // Not through `launch`, whose three calls to ask for shared memory would take as long as a region does.
   const CudaQueue& gpu = gpu_queue(queue);
   const cudaLaunchConfig_t config{dim3(tiling.groups), dim3(tiling.threads), spills ? 0 : tiling.floats * sizeof(float),
                                   gpu.stream()};
-  gpu.check(cudaLaunchKernelEx(&config, kernel_for(usual, tiling.planes), arguments), "launching a kernel");
+  gpu.check(cudaLaunchKernelEx(&config, (tiling.planes == 1 ? kernels<1> : kernels<3>)[std::size_t(kind)], arguments),
+            "launching a kernel");
 }
 
 }  // namespace raymill::cuda

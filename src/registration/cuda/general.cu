@@ -1,6 +1,4 @@
 // Frames of any size, through cuFFT's rows and a transposition between the axes.
-#include <numeric>
-
 #include "registration/cuda/stages.cuh"
 
 namespace raymill::cuda {
@@ -17,39 +15,50 @@ __global__ __launch_bounds__(tile_threads) void transpose_squares(int rows, int 
   const int lane = int(threadIdx.x) % square;
   const int first_row = int(blockIdx.y) * square;
   const int first_column = int(blockIdx.x) * square;
-  for (int i = int(threadIdx.x) / square; i < square; i += tile_threads / square) {
-    if (first_row + i >= rows || first_column + lane >= columns) continue;
-    const Complex value = load(frame, first_row + i, first_column + lane);
-    tile[i][lane] = {value.re, value.im};
+  constexpr int step = tile_threads / square;
+  const auto load_at = load.of(frame);
+  Complex values[square / step];  // All the loads are under way before the first store.
+#pragma unroll
+  for (int turn = 0; turn < square / step; ++turn) {
+    const int row = first_row + turn * step + int(threadIdx.x) / square;
+    values[turn] = load_at(min(row, rows - 1), min(first_column + lane, columns - 1));
+  }
+#pragma unroll
+  for (int turn = 0; turn < square / step; ++turn) {
+    tile[turn * step + threadIdx.x / square][lane] = {values[turn].re, values[turn].im};
   }
   __syncthreads();
-  for (int i = int(threadIdx.x) / square; i < square; i += tile_threads / square) {
+  for (int i = int(threadIdx.x) / square; i < square; i += step) {
     if (first_column + i >= columns || first_row + lane >= rows) continue;
     out[(Index{frame} * columns + first_column + i) * rows + first_row + lane] = {tile[lane][i].x, tile[lane][i].y};
   }
 }
 
-/// out[frame][column][row] = load(frame, row, column).
+/// out[frame][column][row] = load.of(frame)(row, column).
 template <class Load>
 void transpose(Queue& queue, int frames, int rows, int columns, Load load, Complex* out) {
   launch(queue, {dim3(ceil_div(columns, square), ceil_div(rows, square), frames), dim3(tile_threads)},
          transpose_squares<Load>, rows, columns, load, out);
 }
 
+template <bool AreCounts>
 struct WindowedPairs {
   Stage stage;
 
-  __device__ Complex operator()(int frame, int y, int pair) const {
-    const int x = 2 * pair;
-    if (y >= stage.setup.rows || x >= stage.setup.columns) return {};
+  [[nodiscard]] __device__ auto of(int frame) const {
     const Aim aim = stage.aim(frame);
-    const float along_y = aim.along_y(stage.setup)(y);
+    const Window along_y = aim.along_y(stage.setup);
     const Window along_x = aim.along_x(stage.setup);
-    const float2 weight = stage.masked({along_y * along_x(x), along_y * along_x(x + 1)}, y, x);
-    const float2 value =
-        stage.pixels.are_counts ? stage.pixels.pair<true>(frame, y, x) : stage.pixels.pair<false>(frame, y, x);
     const float mean = stage.level(frame).mean();
-    return {(value.x - mean) * weight.x, (value.y - mean) * weight.y};
+    return [=, this](int y, int pair) {
+      // The windows are zero in the padding.
+      const int x = 2 * pair;
+      const float2 value =
+          stage.pixels.template pair<AreCounts>(frame, min(y, stage.setup.rows - 1), x < stage.setup.columns ? x : 0);
+      const float down = along_y(y);
+      const float2 weight = stage.masked({down * along_x(x), down * along_x(x + 1)}, y, x);
+      return Complex{(value.x - mean) * weight.x, (value.y - mean) * weight.y};
+    };
   }
 };
 
@@ -58,9 +67,11 @@ struct UntangledColumns {
   int height;
   int width;
 
-  __device__ Complex operator()(int frame, int x, int ky) const {
-    const Complex* joint = pairs + (Index{frame} * width + x) / 2 * height;
-    return untangled(joint[ky], joint[ky == 0 ? 0 : height - ky], x % 2 == 1);
+  [[nodiscard]] __device__ auto of(int frame) const {
+    return [=, this](int x, int ky) {
+      const Complex* joint = pairs + (Index{frame} * width + x) / 2 * height;
+      return untangled(joint[ky], joint[ky == 0 ? 0 : height - ky], x % 2 == 1);
+    };
   }
 };
 
@@ -69,32 +80,57 @@ struct TangledColumns {
   int height;
   int width;
 
-  __device__ Complex operator()(int frame, int k, int pair) const {
-    if (2 * k == height) return {};
-    const Complex* both = rows + (Index{frame} * height / 2 + min(k, height - k)) * width + 2 * pair;
-    return tangled(both[0], both[1], 2 * k > height);
+  [[nodiscard]] __device__ auto of(int frame) const {
+    return [=, this](int k, int pair) {
+      const int ky = min(min(k, height - k), height / 2 - 1);
+      const Complex* both = rows + (Index{frame} * height / 2 + ky) * width + 2 * pair;
+      const Complex joint = tangled(both[0], both[1], 2 * k > height);
+      return 2 * k == height ? Complex{} : joint;
+    };
   }
 };
 
-/// A warp takes a ring, whose bins are listed from `starts[ring]` on.
+/// A warp takes a part of a ring.
+template <bool KnowsShift>
 __global__ __launch_bounds__(tile_threads) void cross_rings(Stage stage, const int* starts, const int* bins) {
+  constexpr int in_flight = 4;
   const Setup& setup = stage.setup;
   const int frame = int(blockIdx.y);
   const int ring = int(blockIdx.x * tile_threads + threadIdx.x) / 32;
   if (ring > setup.rings) return;
   const Aim aim = stage.aim(frame);
+  const Offset turns{aim.shift.y / float(setup.height), aim.shift.x / float(setup.width)};
   const Complex* spectrum = static_cast<const Complex*>(stage.halfway) + stage.start_of(frame);
+  const Complex* base = stage.base + stage.start_of(aim.level);
+  const int share = int(ceil_div(starts[ring + 1] - starts[ring], stage.parts));
+  const int begin = starts[ring] + int(blockIdx.z) * share;
+  const int end = min(begin + share, starts[ring + 1]);
   RingSums sums;
-  for (int i = starts[ring] + int(threadIdx.x) % 32; i < starts[ring + 1]; i += 32) {
-    const int bin = bins[i];
-    const Complex cross = spectrum[bin] * stage.base[stage.start_of(aim.level) + bin];
-    const Complex turn = phasor(float(bin / setup.width) * aim.shift.y / float(setup.height) +
-                                float(signed_index(bin % setup.width, setup.width)) * aim.shift.x / float(setup.width));
-    sums += {power_of(spectrum[bin]), (cross * turn).re, turn.re, cross.re, cross.re * cross.re};
-    stage.keep_cross(frame, bin, cross);
+  for (int first = begin + int(threadIdx.x) % 32; first < end; first += 32 * in_flight) {
+    int places[in_flight];
+    Complex values[in_flight];
+    Complex of_base[in_flight];
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      places[i] = bins[min(first + 32 * i, end - 1)];
+      values[i] = spectrum[places[i]];
+      of_base[i] = base[places[i]];
+    }
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      if (first + 32 * i >= end) break;
+      const int bin = places[i];
+      const Complex cross = values[i] * of_base[i];
+      const Complex turn = KnowsShift ? phasor(float(bin / setup.width) * turns.y +
+                                               float(signed_index(bin % setup.width, setup.width)) * turns.x)
+                                      : Complex{1, 0};
+      sums += {power_of(values[i]), (cross * turn).re, turn.re, cross.re, cross.re * cross.re};
+      stage.keep_cross(frame, bin, cross);
+    }
   }
   sums = warp_total(sums);
-  if (threadIdx.x % 32 == 0 && ring < setup.rings) stage.ring_sums[frame * setup.rings + ring] = sums;
+  if (threadIdx.x % 32 > 0 || ring == setup.rings) return;
+  stage.ring_sums[(frame * stage.parts + blockIdx.z) * setup.rings + ring] = sums;
 }
 
 __global__ __launch_bounds__(tile_threads) void apply_weights(Stage stage) {
@@ -111,40 +147,45 @@ __global__ __launch_bounds__(tile_threads) void find_highest(Stage stage, const 
   const Setup& setup = stage.setup;
   const int frame = int(blockIdx.y);
   Highest highest;
-  for (int i = int(blockIdx.x * tile_threads + threadIdx.x); i < setup.bins(); i += frame_tiles * tile_threads) {
-    const Complex samples = pairs[stage.start_of(frame) + i];
-    highest.add(setup, i % setup.height, i / setup.height * 2, samples.re);
-    highest.add(setup, i % setup.height, i / setup.height * 2 + 1, samples.im);
+  constexpr int warps = tile_threads / 32;
+  for (int pair = int(blockIdx.x * warps + threadIdx.x / 32); pair < setup.width / 2; pair += stage.parts * warps) {
+    const Complex* columns = pairs + stage.start_of(frame) + pair * setup.height;
+#pragma unroll 8
+    for (int y = int(threadIdx.x) % 32; y < setup.height; y += 32) {
+      const Complex samples = columns[y];
+      highest.add(setup, y, 2 * pair, samples.re);
+      highest.add(setup, y, 2 * pair + 1, samples.im);
+    }
   }
   highest = block_total(highest);
-  if (threadIdx.x == 0) stage.highest[frame * frame_tiles + blockIdx.x] = highest;
+  if (threadIdx.x == 0) stage.highest[frame * stage.parts + blockIdx.x] = highest;
 }
 
 class GeneralTransforms final : public Transforms {
  public:
   GeneralTransforms(const Plan& plan, Index most_frames, Layout& layout)
-      : pairs_(layout.scratch<Complex>(most_frames * plan.setup.bins())) {
+      : parts_(std::clamp(plan.setup.bins() >> 16, 1, 64)),
+        pairs_(layout.scratch<Complex>(most_frames * plan.setup.bins())),
+        starts_(borrowed_table(layout, plan.ring_starts)),
+        bins_(borrowed_table(layout, plan.bins_by_ring)) {
     layout.allow_for(most_frames * plan.setup.bins() * Index{sizeof(Complex)});
-    std::vector<int> starts(plan.setup.rings + 2);
-    for (const int ring : plan.ring_of) ++starts[ring + 1];
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<int> next = starts;
-    std::vector<int> bins(plan.ring_of.size());
-    for (int bin = 0; bin < plan.setup.bins(); ++bin) bins[next[plan.ring_of[bin]]++] = bin;
-    starts_ = layout.table(std::move(starts));
-    bins_ = layout.table(std::move(bins));
   }
+
+  [[nodiscard]] int parts() const override { return parts_; }
 
   void forward(const Stage& stage, Workspace& workspace) const override {
     const Setup& s = stage.setup;
     Queue& queue = workspace.queue();
     auto* rows = static_cast<Complex*>(stage.halfway);
-    transpose(queue, stage.frames, s.height, s.width / 2, WindowedPairs{stage}, workspace[pairs_]);
+    const auto window = [&](auto pairs) {
+      transpose(queue, stage.frames, s.height, s.width / 2, pairs, workspace[pairs_]);
+    };
+    stage.pixels.are_counts ? window(WindowedPairs<true>{stage}) : window(WindowedPairs<false>{stage});
     fft(stage, workspace[pairs_], s.height, Direction::forward, queue);
     transpose(queue, stage.frames, s.width, s.height / 2, UntangledColumns{workspace[pairs_], s.height, s.width}, rows);
     fft(stage, rows, s.width, Direction::forward, queue);
-    launch(queue, {dim3(ceil_div(32 * (s.rings + 1), tile_threads), stage.frames), dim3(tile_threads)}, cross_rings,
-           stage, workspace[starts_], workspace[bins_]);
+    launch(queue, {dim3(ceil_div(32 * (s.rings + 1), tile_threads), stage.frames, parts_), dim3(tile_threads)},
+           stage.knows_shift ? cross_rings<true> : cross_rings<false>, stage, workspace[starts_], workspace[bins_]);
   }
 
   void inverse(const Stage& stage, Workspace& workspace) const override {
@@ -155,7 +196,7 @@ class GeneralTransforms final : public Transforms {
     fft(stage, rows, s.width, Direction::inverse, queue);
     transpose(queue, stage.frames, s.height, s.width / 2, TangledColumns{rows, s.height, s.width}, workspace[pairs_]);
     fft(stage, workspace[pairs_], s.height, Direction::inverse, queue);
-    launch(queue, {dim3(frame_tiles, stage.frames), dim3(tile_threads)}, find_highest, stage, workspace[pairs_]);
+    launch(queue, {dim3(stage.parts, stage.frames), dim3(tile_threads)}, find_highest, stage, workspace[pairs_]);
   }
 
  private:
@@ -164,6 +205,7 @@ class GeneralTransforms final : public Transforms {
     gpu_queue(queue).fft(reinterpret_cast<float2*>(values), length, count, direction);
   }
 
+  int parts_;
   Slot<Complex> pairs_;
   Slot<const int> starts_;
   Slot<const int> bins_;

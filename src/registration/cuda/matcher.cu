@@ -1,4 +1,7 @@
 // The order of the GPU's stages, and those that are the same for all sizes.
+#include <algorithm>
+#include <bit>
+
 #include "device/cuda/chain.cuh"
 #include "registration/cuda/pixels.cuh"
 #include "registration/cuda/stages.cuh"
@@ -12,7 +15,7 @@ using namespace reg;
 template <bool AreCounts>
 __global__ __launch_bounds__(tile_threads) void measure_levels(Stage stage) {
   take_turn();
-  constexpr int across = tile_threads / 2;
+  const int across = int(blockDim.x) / 2;
   constexpr int in_flight = 16;
   const int frame = int(blockIdx.y);
   const int rows = stage.setup.rows;
@@ -51,8 +54,8 @@ __global__ void weigh_rings(Stage stage) {
   SpectrumSums all;
   if (ring < setup.rings) {
 #pragma unroll 8
-    for (int part = 0; part < stage.ring_parts; ++part) {
-      sums += stage.ring_sums[(frame * stage.ring_parts + part) * setup.rings + ring];
+    for (int part = 0; part < stage.parts; ++part) {
+      sums += stage.ring_sums[(frame * stage.parts + part) * setup.rings + ring];
     }
     base = stage.base_rings[stage.aim(frame).level * setup.rings + ring];
     all.add(sums, base, ring >= setup.first_corner);
@@ -95,7 +98,7 @@ __device__ Summit summit_at(const Stage& stage, int frame, int place) {
 
 /// A thread takes four neighbouring kx, in some of the rows.
 __device__ Slope slope_at(const Stage& stage, int frame, Offset shift) {
-  constexpr int across = 64;
+  const int across = min(64, int(blockDim.x) / 8);
   struct alignas(16) Four {
     Packed values[4];
   };
@@ -145,7 +148,7 @@ __global__ __launch_bounds__(1024) void climb(Stage stage) {
     found = stage.shifts[frame];
   } else {
     Highest highest;
-    for (int tile = 0; tile < frame_tiles; ++tile) highest += stage.highest[frame * frame_tiles + tile];
+    for (int part = 0; part < stage.parts; ++part) highest += stage.highest[frame * stage.parts + part];
     const Offset top = shift_at(setup, summit_at<Halfway>(stage, frame, highest.place));
     found = {top.y, top.x, confidence_of(setup, highest.value, highest.squares),
              varies ? ShiftFlag::good : ShiftFlag::blank};
@@ -175,24 +178,26 @@ class GpuMatcher final : public Matcher {
   GpuMatcher(const Plan& plan, Index most, DataType type, Layout& layout)
       : plan_(plan),
         setup_(plan.setup),
-        is_fused_(setup_.height == fused_side && setup_.width == fused_side),
-        climbers_(most <= few_frames ? 8 : 1),
-        transforms_(is_fused_ ? fused_transforms(plan, layout) : general_transforms(plan, most, layout)),
+        climbers_(most <= few_frames || setup_.bins() >= 1 << 20 ? 8 : 1),
+        across_(std::clamp(std::bit_ceil(unsigned(setup_.width)), 64U, unsigned{tile_threads})),
+        transforms_(fused_transforms(plan, layout)),
+        is_fused_(transforms_ != nullptr),
         calibrator_(plan.calibration, layout),
         takes_counts_(type == DataType::uint16 && !calibrator_.changes_counts() && plan.scale == 1 &&
                       plan.smoothing.empty() && setup_.recipe != Recipe::plain && setup_.columns % 2 == 0),
-        ring_of_(layout.table(plan.ring_of)),
-        base_(layout.table(plan.base)),
+        ring_of_(borrowed_table(layout, plan.ring_of)),
         base_rings_(layout.table(plan.base_rings)),
         prepared_(layout.scratch<float>(most * setup_.rows * setup_.width * (plan.smoothing.empty() ? 1 : 2))),
         levels_(layout.scratch<Level>(most * frame_tiles)),
         cross_(layout.scratch<Packed>(most * setup_.bins())),
-        ring_sums_(layout.scratch<RingSums>(most * frame_tiles * setup_.rings)),
         weights_(layout.scratch<float>(most * (setup_.rings + 2))),
-        highest_(layout.scratch<Highest>(most * frame_tiles)),
         halfway_(layout.scratch<float>(most * setup_.bins() * (is_fused_ ? 1 : 2))) {
+    if (!is_fused_) transforms_ = general_transforms(plan, most, layout);
+    ring_sums_ = layout.scratch<RingSums>(most * transforms_->parts() * setup_.rings);
+    highest_ = layout.scratch<Highest>(most * transforms_->parts());
+    if (!plan.base_on_gpu) base_ = borrowed_table(layout, plan.base);
     if (!plan.calibration.weights.empty()) mask_ = layout.table(padded_mask(plan));
-    if (!plan.kernel_power.empty()) kernel_power_ = layout.table(plan.kernel_power);
+    if (!plan.kernel_power.empty()) kernel_power_ = borrowed_table(layout, plan.kernel_power);
     if (!plan.smoothing.empty()) smoothing_ = layout.table(plan.smoothing);
   }
 
@@ -203,12 +208,12 @@ class GpuMatcher final : public Matcher {
                 .mask = mask_ ? workspace[*mask_] : nullptr,
                 .ring_of = workspace[ring_of_],
                 .kernel_power = kernel_power_ ? workspace[*kernel_power_] : nullptr,
-                .base = workspace[base_],
+                .base = base_ ? workspace[*base_] : static_cast<const Complex*>(plan_.base_on_gpu.get()),
                 .base_rings = workspace[base_rings_],
                 .levels = workspace[levels_],
                 .cross = workspace[cross_],
                 .ring_sums = workspace[ring_sums_],
-                .ring_parts = is_fused_ ? frame_tiles : 1,
+                .parts = transforms_->parts(),
                 .weights = workspace[weights_],
                 .highest = workspace[highest_],
                 .halfway = workspace[halfway_],
@@ -241,24 +246,24 @@ class GpuMatcher final : public Matcher {
 
   void run_round(const Stage& stage, Workspace& workspace) const {
     Queue& queue = workspace.queue();
-    launch_chained(queue, {dim3(frame_tiles, stage.frames), dim3(tile_threads)},
+    launch_chained(queue, {dim3(frame_tiles, stage.frames), dim3(across_)},
                    stage.pixels.are_counts ? measure_levels<true> : measure_levels<false>, stage);
     transforms_->forward(stage, workspace);
     launch_chained(queue, {dim3(stage.frames), dim3(round_up(setup_.rings, 32))}, weigh_rings, stage);
     if (!stage.knows_shift) transforms_->inverse(stage, workspace);
-    launch_chained(queue, {dim3(stage.frames), dim3(is_fused_ || setup_.bins() < 1 << 16 ? 512 : 1024), climbers_},
+    launch_chained(queue, {dim3(stage.frames), dim3(setup_.bins() < 1 << 16 ? 2 * across_ : 1024), climbers_},
                    is_fused_ ? climb<Packed> : climb<Complex>, stage);
   }
 
   const Plan& plan_;
   Setup setup_;
-  bool is_fused_;
   unsigned climbers_;
+  unsigned across_;  ///< Threads for a row, of which a narrow frame needs fewer.
   std::unique_ptr<Transforms> transforms_;
+  bool is_fused_;
   Calibrator calibrator_;
   bool takes_counts_;
   Slot<const std::uint16_t> ring_of_;
-  Slot<const Complex> base_;
   Slot<const BaseRing> base_rings_;
   Slot<float> prepared_;
   Slot<Level> levels_;
@@ -267,6 +272,7 @@ class GpuMatcher final : public Matcher {
   Slot<float> weights_;
   Slot<Highest> highest_;
   Slot<float> halfway_;
+  std::optional<Slot<const Complex>> base_;
   std::optional<Slot<const float>> mask_;
   std::optional<Slot<const float>> kernel_power_;
   std::optional<Slot<const float>> smoothing_;

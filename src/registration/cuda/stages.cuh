@@ -11,8 +11,8 @@
 
 namespace raymill::cuda {
 
-/// A frame's pixels, rows and peak are each shared among this many blocks. Their sums are kept apart and added in
-/// order by the next stage, so that the result is the same in every run.
+/// A frame's pixels are shared among this many blocks, and its rows and peak among `Stage::parts`. Their sums are kept
+/// apart and added in order by the next stage, so that the result is the same in every run.
 inline constexpr int frame_tiles = 8;
 inline constexpr int tile_threads = 256;
 
@@ -101,7 +101,7 @@ struct Stage {
   Level* levels = nullptr;  ///< For each frame and tile.
   Packed* cross = nullptr;
   reg::RingSums* ring_sums = nullptr;  ///< For each frame, part and ring.
-  int ring_parts = 1;
+  int parts = 1;
   float* weights = nullptr;  ///< For each frame: the rings' weights, a zero, and the fixed pattern.
   Highest* highest = nullptr;
   void* halfway = nullptr;  ///< Spectra along y for each x: the state between the two axes' transforms.
@@ -151,6 +151,12 @@ __device__ inline reg::Complex tangled(reg::Complex first, reg::Complex second, 
                   : reg::Complex{first.re - second.im, first.im + second.re};
 }
 
+/// A table of the plan's, which outlives the layout.
+template <class T>
+Slot<const T> borrowed_table(Layout& layout, const std::vector<T>& values) {
+  return layout.table(std::shared_ptr<const std::vector<T>>(std::shared_ptr<void>(), &values));
+}
+
 /// Gives every thread of the block the total.
 template <class T>
 __device__ T block_total(T value) {
@@ -168,6 +174,8 @@ class Transforms {
  public:
   virtual ~Transforms() = default;
 
+  [[nodiscard]] virtual int parts() const = 0;
+
   /// From pixels and their levels to the cross-spectra and their ring sums.
   virtual void forward(const Stage& stage, Workspace& workspace) const = 0;
 
@@ -175,9 +183,7 @@ class Transforms {
   virtual void inverse(const Stage& stage, Workspace& workspace) const = 0;
 };
 
-inline constexpr int fused_side = 256;
-
-/// For transforms of `fused_side` squared. `halfway` takes four bytes a bin, and the rings `frame_tiles` parts.
+/// Null unless the size has kernels of its own. `halfway` takes four bytes a bin.
 std::unique_ptr<Transforms> fused_transforms(const reg::Plan& plan, Layout& layout);
 
 /// Through cuFFT. `halfway` takes a `Complex` a bin.

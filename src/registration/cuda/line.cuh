@@ -1,0 +1,109 @@
+// Fourier transforms of 64 to 1024 values, in the registers of a few threads.
+#pragma once
+
+#include <vector>
+
+#include "registration/formulas.hpp"
+
+namespace raymill::cuda {
+
+template <int Sign>
+__device__ void transform4(reg::Complex& a, reg::Complex& b, reg::Complex& c, reg::Complex& d) {
+  const reg::Complex even_sum = a + c;
+  const reg::Complex even_difference = a - c;
+  const reg::Complex odd_sum = b + d;
+  const reg::Complex odd_difference = b - d;
+  const reg::Complex turned{-Sign * odd_difference.im, Sign * odd_difference.re};
+  a = even_sum + odd_sum;
+  b = even_difference + turned;
+  c = even_sum - odd_sum;
+  d = even_difference - turned;
+}
+
+/// Of `n` thirty-seconds of a turn.
+__device__ constexpr float cosine_of(int n) {
+  constexpr float quarter[] = {
+      1, 0.98078528F, 0.92387953F, 0.83146961F, 0.70710678F, 0.55557023F, 0.38268343F, 0.19509032F, 0};
+  const int folded = n % 32 > 16 ? 32 - n % 32 : n % 32;
+  return folded > 8 ? -quarter[16 - folded] : quarter[folded];
+}
+
+template <int Sign, int Length>
+__device__ __forceinline__ void transform_own(reg::Complex (&v)[Length]) {
+  using reg::Complex;
+  if constexpr (Length == 2) {
+    const Complex difference = v[0] - v[1];
+    v[0] = v[0] + v[1];
+    v[1] = difference;
+  } else if constexpr (Length == 4) {
+    transform4<Sign>(v[0], v[1], v[2], v[3]);
+  } else {
+    constexpr int rest = Length / 4;
+    Complex parts[4][rest];
+#pragma unroll
+    for (int i = 0; i < rest; ++i) transform4<Sign>(v[i], v[i + rest], v[i + 2 * rest], v[i + 3 * rest]);
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+#pragma unroll
+      for (int i = 0; i < rest; ++i) {
+        const int n = i * k * (32 / Length);
+        const Complex value = v[i + rest * k];
+        parts[k][i] = n == 0   ? value
+                      : n == 8 ? Complex{-Sign * value.im, Sign * value.re}
+                               : value * Complex{cosine_of(n), Sign * cosine_of(n + 24)};
+      }
+      transform_own<Sign>(parts[k]);
+    }
+#pragma unroll
+    for (int i = 0; i < Length; ++i) v[i] = parts[i % 4][i / 4];
+  }
+}
+
+/// One of a block's transforms, as one of its threads sees it. Before and after, thread t holds the values t + team j.
+template <int Side>
+struct Line {
+  static constexpr int team = Side < 256 ? 8 : Side < 1024 ? 16 : 32;
+  static constexpr int held = Side / team;
+  static constexpr int in_block = Side <= 256 ? 16 : 4096 / Side;  // Within 48 KB of shared memory.
+  static constexpr int block_threads = team * in_block;
+  static constexpr int pitch = held * (team + 1) + 16 / in_block;  // Padded both ways, against bank conflicts.
+
+  __device__ Line(int number, int t) : t(t) {
+    __shared__ float2 lines[in_block * pitch];
+    all = reinterpret_cast<reg::Complex*>(lines);
+    own = all + number * pitch;
+  }
+
+  static std::vector<reg::Complex> twiddle_table() {
+    std::vector<reg::Complex> table(Side);
+    for (int i = 0; i < Side; ++i) table[i] = reg::phasor(float(i / team * (i % team)) / Side);
+    return table;
+  }
+
+  /// Leaves the block's shared memory free for other use.
+  template <int Sign>
+  __device__ __forceinline__ void transform(reg::Complex (&v)[held], const reg::Complex* __restrict__ twiddles) const {
+    constexpr int turns = held / team;
+    transform_own<Sign>(v);
+#pragma unroll
+    for (int k = 0; k < held; ++k) {
+      const reg::Complex twiddle = twiddles[team * k + t];
+      own[k * (team + 1) + t] = k == 0 ? v[k] : v[k] * reg::Complex{twiddle.re, Sign * twiddle.im};
+    }
+    __syncthreads();
+    reg::Complex parts[turns][team];
+#pragma unroll
+    for (int i = 0; i < held; ++i) parts[i / team][i % team] = own[(t + i / team * team) * (team + 1) + i % team];
+    __syncthreads();
+#pragma unroll
+    for (int turn = 0; turn < turns; ++turn) transform_own<Sign>(parts[turn]);
+#pragma unroll
+    for (int j = 0; j < held; ++j) v[j] = parts[j % turns][j / turns];
+  }
+
+  int t;
+  reg::Complex* all;
+  reg::Complex* own;
+};
+
+}  // namespace raymill::cuda
