@@ -14,7 +14,7 @@ namespace raymill::bench {
 namespace {
 
 void time_registration(benchmark::State& state, const Place& place, Recipe recipe, bool hot, const Shape& shape) try {
-  constexpr Index kinds = 16;
+  constexpr Index kinds = 8;  // Shifts over an eighth of the side would be checked on the host.
   const auto [frames, rows, columns] = shape;
   // Each frame is a window on one field of noise, a row below the one before.
   std::vector<std::uint16_t> field((rows + kinds) * columns);

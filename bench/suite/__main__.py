@@ -120,8 +120,9 @@ def main() -> int:
                 os.environ["RAYMILL_DAEMON"] = f"{sockets}/daemon"
                 with Bench(options.program.absolute(), Path(ram), Path(disk), options.shrink) as bench:
                     run_cases(bench, options, results, path)
-    finally:
-        write_report(results, options.output)
+    except KeyboardInterrupt:
+        print("Stopped early")
+    write_report(results, options.output)
     print(f"The tables, the worst ratios and the chart are in {options.output}")
     return int(any(row.seconds is None for row in results.rows.values()))
 

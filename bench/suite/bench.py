@@ -97,7 +97,7 @@ class Bench(ExitStack):
         """On first use in a group."""
         path = self.ram / name
         if not path.exists():
-            run(self.program, "simulate", *options, "--no-daemon", "-o", path, "--report", f"{path}.facts")
+            run(self.program, "simulate", *options, "--no-daemon", "-o", path, "--report", f"{path}.facts.json")
         return path
 
     def command(

@@ -1,5 +1,6 @@
 """Copies a simulated DXchange scan into the other formats, on all cores."""
 
+import io
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -63,10 +64,10 @@ def _write_into(path: Path, offset: int, number: int, frame: np.ndarray) -> None
         file.write(values)
 
 
-def write_frame(folder: Path, suffix: str, compression: str | None, number: int, frame: np.ndarray) -> None:
+def write_frame(folder: Path, suffix: str, number: int, frame: np.ndarray) -> None:
     path = folder / f"frame_{number:05}{suffix}"
     if suffix == ".tif":
-        tifffile.imwrite(path, frame, compression=compression, compressionargs={"level": 1}, maxworkers=1)
+        tifffile.imwrite(path, frame)
     else:
         path.write_bytes((_edf_header(frame.shape) if suffix == ".edf" else b"") + frame.tobytes())
 
@@ -83,12 +84,17 @@ def as_stack(pool: Executor, source: Stack, path: Path, sinograms: bool = False)
     list(pool.map(partial(_copy_share, source, sinograms, partial(_write_into, path, offset)), range(CORES)))
 
 
-def as_folder(
-    pool: Executor, source: Stack, path: Path, suffix: str, sinograms: bool = False, compression: str | None = None
-) -> None:
+def as_folder(pool: Executor, source: Stack, path: Path, suffix: str, sinograms: bool = False) -> None:
     path.mkdir()
-    write = partial(write_frame, path, suffix, compression)
-    list(pool.map(partial(_copy_share, source, sinograms, write), range(CORES)))
+    list(pool.map(partial(_copy_share, source, sinograms, partial(write_frame, path, suffix)), range(CORES)))
+
+
+def as_deflated_folder(pool: Executor, source: Stack, path: Path) -> None:
+    """Every file has the first frame."""
+    path.mkdir()
+    encoded = io.BytesIO()
+    tifffile.imwrite(encoded, source.mapped()[0], compression="zlib")
+    on_all_cores(lambda number: (path / f"frame_{number}.tif").write_bytes(encoded.getvalue()), source.shape[0])
 
 
 def as_nxtomo(pool: Executor, source: Stack, path: Path) -> None:
@@ -136,5 +142,5 @@ def as_chunks(pool: Executor, source: Stack, path: Path, codec: str) -> None:
 
 def repeat_file(part: Path, path: Path, repeats: int) -> None:
     values = np.fromfile(part, np.uint8)
-    path.touch()
-    on_all_cores(lambda number: _write_into(path, 0, number, values), repeats)
+    target = np.memmap(path, np.uint8, "w+", shape=(repeats, len(values)))  # Writes would take turns.
+    on_all_cores(lambda number: np.copyto(target[number], values), repeats)

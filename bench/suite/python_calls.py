@@ -56,11 +56,11 @@ def forward_projection(place: str, side: int, views: int) -> Timing:
     return _time(lambda: projector.forward(volume))
 
 
-def center(scan: Path, device: str, truth: float) -> Timing:
+def center(scan: Path, truth: float) -> Timing:
     raymill = import_module("raymill")
-    if abs((found := raymill.find_center(scan, devices=device)) - truth) > 0.5:
+    if abs((found := raymill.find_center(scan)) - truth) > 0.5:
         raise RuntimeError(f"found {found}, not {truth}")
-    return _time(lambda: raymill.find_center(scan, devices=device))
+    return _time(lambda: raymill.find_center(scan))
 
 
 def registration(place: str, side: int, frames: int) -> Timing:

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
+from importlib import import_module
 
 from .bench import Bench, Case, Peer
 from .groups.files import Scan
 from .peers import on_cpu, on_cupy, on_torch
-from .processes import Worker
+from .processes import CORES, Worker
 
 STEPS = ("zingers", "vo", "wavelet", "paganin")
 SMALL_CALLS: dict[Callable[..., float], list[tuple[object, ...]]] = {
-    on_cupy.tomocupy_slices: [(method, 256, 256, 4) for method in ("lprec", "fourierrec")],
+    on_cupy.tomocupy_slices: [(256, 256, 4)],
     on_cupy.tomocupy_step: [(step, 256, 256, 4) for step in STEPS],
     on_cupy.tomocupy_center: [(256, 256)],
     on_cupy.astra_projector: [("back", "parallel", 64, 64, 4)],
@@ -20,6 +21,10 @@ SMALL_CALLS: dict[Callable[..., float], list[tuple[object, ...]]] = {
     on_torch.torch_correlation: [(64, 4, False)],
     on_cpu.tomopy_gridrec: [(64, 64, 2)],
 }
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 def _in_new_worker(function: Callable[..., float], arguments: tuple[object, ...]) -> None:
@@ -34,7 +39,8 @@ def _tomocupy_command(bench: Bench) -> None:
 def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
     """Failures are left for the cases themselves to report."""
     peers: dict[Callable[..., float], Peer] = {peer.function: peer for case in cases for peer in case.peers}
-    tasks: list[Callable[[], object]] = []
+    tasks: list[Callable[[], object]] = [partial(bench.python, _load, "cupy"), partial(bench.helper, _load, "numpy")]
+    tasks.append(lambda: list(bench.pool.map(_load, ["h5py"] * CORES)))
     for function, peer in peers.items():
         for arguments in SMALL_CALLS.get(function, ()):
             # CuPy compiles for seconds, and keeps the kernels on disk for other processes.
@@ -46,5 +52,5 @@ def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
             )
     if on_cupy.tomocupy_files in peers:
         tasks.append(partial(_tomocupy_command, bench))
-    with ThreadPoolExecutor(len(tasks) + 1) as threads:
+    with ThreadPoolExecutor(len(tasks)) as threads:
         wait([threads.submit(task) for task in tasks])

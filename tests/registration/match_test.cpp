@@ -73,7 +73,8 @@ TEST_P(Matching, AgreesWithTheOracle) {
 // The oracle would take a minute. All but the last size have kernels of their own on a GPU.
 TEST_P(Matching, AgreesWithTheCpuOnSmallAndLargeFrames) {
   if (GetParam() == "cpu") GTEST_SKIP() << "the CPU is the reference";
-  for (const auto [rows, columns] : {std::array<Index, 2>{64, 62}, {127, 128}, {512, 505}, {1024, 1024}, {777, 777}}) {
+  for (const auto [rows, columns] :
+       {std::array<Index, 2>{64, 62}, {127, 128}, {512, 505}, {1024, 1024}, {2048, 2040}, {777, 777}}) {
     const Frame base = blobs(rows, columns, {}, 100, 1);
     const Frames frames{base, blobs(rows, columns, moved, 100, 2)};
     Shifts expected(2);

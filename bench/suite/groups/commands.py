@@ -61,7 +61,7 @@ def cone_scan(bench: Bench, name: str, columns: int, rows: int, views: int, *opt
     """The arguments of `recon` that name it."""
     sizes = ("--columns", bench.side(columns), "--rows", bench.side(rows), "--views", bench.side(views))
     path = bench.simulate(name, "cone", *sizes, *options)
-    return list(json.loads(Path(f"{path}.facts").read_text())["recon"])
+    return list(json.loads(Path(f"{path}.facts.json").read_text())["recon"])
 
 
 def cone_case(
@@ -95,7 +95,7 @@ def small_jobs(bench: Bench) -> Iterator[Case]:
             (bench.ram / name).mkdir()
             for number in range(bench.count(200)):
                 image = np.roll(on_cpu.texture(256, 256), number, axis=0)
-                inputs.write_frame(bench.ram / name, ".tif", None, number, image if name == "good" else image // 8 * 8)
+                inputs.write_frame(bench.ram / name, ".tif", number, image if name == "good" else image // 8 * 8)
         return bench.ram / name
 
     def training() -> list[object]:
@@ -134,7 +134,7 @@ def large(bench: Bench) -> Iterator[Case]:
 
     def listing() -> Timing:
         folder = bench.ram / "many"
-        inputs.write_frame(bench.ram, ".tif", None, 0, np.ones((32, 32), np.uint16))
+        inputs.write_frame(bench.ram, ".tif", 0, np.ones((32, 32), np.uint16))
         folder.mkdir()
         for number in range(bench.count(20_000)):
             (folder / f"frame_{number}.tif").write_bytes((bench.ram / "frame_00000.tif").read_bytes())

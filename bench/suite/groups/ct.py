@@ -28,10 +28,7 @@ def _parallel_peers(place: str, method: str, columns: int, views: int, slices: i
     if method == "direct":
         arguments = ("back", "parallel", columns, views, few)
         return [Peer("ASTRA, unfiltered", on_cupy.astra_projector, arguments, slices / few)]
-    return [
-        Peer(f"tomocupy {name}", on_cupy.tomocupy_slices, (name, columns, views, few), slices / few)
-        for name in ("lprec", "fourierrec")
-    ]
+    return [Peer("tomocupy lprec", on_cupy.tomocupy_slices, (columns, views, few), slices / few)]
 
 
 def _parallel(bench: Bench, method: str) -> Iterator[Case]:
@@ -110,35 +107,33 @@ def corrections(bench: Bench) -> Iterator[Case]:
         yield (tuned := case("gpu", step, 2048, 2048, 128, None))
         if step in ("wavelet", "vo", "paganin"):
             yield case("gpu", step, 777, 901, 131, tuned)
+        if step in ("wavelet", "vo"):
             yield case("gpu", step, 2560, 6000, 32, tuned)
         if step == "all":
             yield case("gpu", step, 2048, 2048, 3, tuned)
             yield case("gpu", step, 5000, 3000, 32, tuned)
-            yield case("opencl-host", step, 1024, 1024, 32, tuned)
     for step in ("none", "wavelet", "all"):
         yield (tuned := case("cpu", step, 1024, 1024, 32, None))
     yield case("cpu", "all", 777, 901, 39, tuned)
+    yield case("opencl-host", "all", 1024, 1024, 32, tuned)  # Its steps run on the CPU.
 
 
 def center(bench: Bench) -> Iterator[Case]:
-    """From Python, on a file of 16 rows whose axis is 13.3 pixels off the middle."""
+    """From Python, on a file of 16 rows whose axis is 13.3 pixels off the middle. Sizes are columns x views."""
 
-    def case(device: str, columns: int, views: int, neighbour: Case | None) -> Case:
+    def case(columns: int, views: int, neighbour: Case | None) -> Case:
         columns, views = bench.side(columns), bench.side(views)
         truth = columns / 2 + 13.3 / bench.shrink
 
         def time() -> Timing:
             sizes = ("--columns", columns, "--views", views, "--center", truth)
-            scan = bench.simulate(f"{columns}x{views}.h5", "parallel", *sizes)
-            return bench.python(python_calls.center, scan, device, truth)
+            return bench.python(python_calls.center, bench.simulate(f"{columns}x{views}.h5", "parallel", *sizes), truth)
 
-        peers = [Peer("tomocupy, search alone", on_cupy.tomocupy_center, (columns, views))] if device != "cpu" else []
-        label = f"{'CPU' if device == 'cpu' else 'CUDA'}, {columns} x {views}"
-        return Case(label, time, columns * views, neighbour, peers=peers, device=device)
+        peer = Peer("tomocupy, search alone", on_cupy.tomocupy_center, (columns, views))
+        return Case(f"{columns} x {views}", time, columns * views, neighbour, peers=[peer])
 
-    yield (tuned := case("cuda:0", 2048, 2048, None))
-    yield from (case("cuda:0", *sizes, tuned) for sizes in ((777, 901), (5000, 3000), (2048, 90), (2048, 6000)))
-    yield case("cpu", 2048, 2048, tuned)
+    yield (tuned := case(2048, 2048, None))
+    yield from (case(*sizes, tuned) for sizes in ((777, 901), (5000, 3000), (2048, 90), (2048, 6000)))
 
 
 def cone(bench: Bench) -> Iterator[Case]:

@@ -125,7 +125,7 @@ def formats(bench: Bench) -> Iterator[Case]:
     tiff = partial(inputs.as_folder, suffix=".tif")
     yield reading("TIFF files", "tiff", tiff)
     yield reading("TIFF files of sinograms", "sinograms", partial(tiff, sinograms=True), *SINOGRAMS)
-    yield reading("deflated TIFF files", "deflated", partial(tiff, compression="zlib"))
+    yield reading("deflated TIFF files", "deflated", inputs.as_deflated_folder)
     yield reading("EDF files", "edf", partial(inputs.as_folder, suffix=".edf"))
     yield reading("raw files", "raw", partial(inputs.as_folder, suffix=".raw"), *raw)
     for suffix in (".tif", ".h5", ".npy", ".zarr", ".mha", ".edf", "_####.edf", ".vol"):

@@ -29,12 +29,14 @@ def angles(views: int, degrees: float = 180) -> np.ndarray:
     return np.linspace(0, np.radians(degrees), views, endpoint=False, dtype="f4")
 
 
-def tomocupy_slices(method: str, columns: int, views: int, slices: int) -> float:
-    """With the filter. It takes even widths only, and its Fourier method pairs of slices."""
+def tomocupy_slices(columns: int, views: int, slices: int) -> float:
+    """By its fastest method, log-polar, at an even width.
+
+    The filter `none` is applied as any other is, and spares the seconds that it takes to work out their values.
+    """
     cupy, settings = import_module("cupy"), import_module("tomocupy.global_vars")
     columns -= columns % 2
-    slices += slices % 2 if method == "fourierrec" else 0
-    vars(settings.args).update(dtype="float32", lamino_angle=0, reconstruction_algorithm=method, fbp_filter="shepp")
+    vars(settings.args).update(dtype="float32", lamino_angle=0, reconstruction_algorithm="lprec", fbp_filter="none")
     vars(settings.params).update(
         n=columns, nproj=views, ncz=slices, nz=slices, center=columns / 2, centeri=columns / 2, theta=angles(views)
     )

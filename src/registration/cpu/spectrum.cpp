@@ -4,7 +4,9 @@
 #include <array>
 #include <complex>
 
+#include "device/cpu/cpu_device.hpp"
 #include "device/cpu/simd.hpp"
+#include "device/cpu/team.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "registration/cpu/spectrum.cpp"
@@ -79,7 +81,8 @@ HWY_INLINE void cross_block(const SpectrumTables& tables, Index block, const reg
                             std::span<reg::RingSums> sums, const reg::Complex* turns, float* runs) {
   const FrameTransform& t = tables.transform;
   const Index folded = tables.folded_floats;
-  const float* base = &tables.base[aim.level * t.spectrum_floats + block * t.block_floats];
+  const float* base =
+      reinterpret_cast<const float*>(tables.base.get()) + aim.level * t.spectrum_floats + block * t.block_floats;
   float* values = spectrum + block * t.block_floats;
   std::array<reg::Complex, width> down{};
   if (KnowsShift) fill_turns(aim.shift.y, t.setup.height, block * width, width, down.data());
@@ -203,19 +206,20 @@ HWY_EXPORT(sum_slope);
 SpectrumTables::SpectrumTables(const reg::Plan& plan, const FrameTransform& transform)
     : transform(transform),
       folded_floats((plan.setup.width / 2 + 1) * transform.lanes),
-      base(plan.setup.levels * transform.spectrum_floats),
+      base(allocate(plan.setup.levels * transform.spectrum_floats * Index{sizeof(float)})),
       kernel_power(plan.kernel_power.empty() ? 0 : transform.spectrum_floats),
       ring_of(transform.blocks * folded_floats, plan.setup.rings),
       continues(ring_of.size()),
       run_ends(transform.blocks) {
   const reg::Setup& setup = plan.setup;
   const Index lanes = transform.lanes;
-  for (Index level = 0; level < setup.levels; ++level) {
+  for_each_item(setup.levels, [&](Index level) {
+    float* values = reinterpret_cast<float*>(base.get()) + level * transform.spectrum_floats;
     transform.for_each_place([&](int bin, Index place) {
-      base[level * transform.spectrum_floats + place] = plan.base[level * setup.bins() + bin].re;
-      base[level * transform.spectrum_floats + place + lanes] = plan.base[level * setup.bins() + bin].im;
+      values[place] = plan.base[level * setup.bins() + bin].re;
+      values[place + lanes] = plan.base[level * setup.bins() + bin].im;
     });
-  }
+  });
   if (!kernel_power.empty()) {
     transform.for_each_place([&](int bin, Index place) { kernel_power[place] = plan.kernel_power[bin]; });
   }

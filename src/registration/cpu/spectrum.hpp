@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "device/device.hpp"
 #include "registration/cpu/transform.hpp"
 
 namespace raymill::cpu {
@@ -18,8 +19,8 @@ struct SpectrumTables {
   };
 
   const FrameTransform& transform;
-  Index folded_floats;  ///< In a block.
-  std::vector<float> base;
+  Index folded_floats;              ///< In a block.
+  Buffer base;                      ///< Floats, for each level.
   std::vector<float> kernel_power;  ///< At the places of the real parts.
   std::vector<std::int32_t> ring_of;
   std::vector<float> continues;               ///< 1 where a bin's ring is that of the one before, else 0.

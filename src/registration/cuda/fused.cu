@@ -1,6 +1,8 @@
-// Frames that pad to a square of 64, 128, 256, 512 or 1024, with all that surrounds each axis's transform done in its
-// registers.
+// Frames that pad to a square of 64, 128, 256, 512, 1024 or 2048, with all that surrounds each axis's transform done in
+// its registers.
 #include <cuda_fp16.h>
+
+#include <algorithm>
 
 #include "device/cuda/chain.cuh"
 #include "registration/cuda/line.cuh"
@@ -69,6 +71,10 @@ __global__ __launch_bounds__(Line<Side>::block_threads,
   }
 }
 
+/// The threads of a line that add up their corners together.
+template <int Side>
+constexpr int corner_lanes = std::min(Line<Side>::team, 32);
+
 /// The power and the aligned cross-spectrum of the block's rows lie in shared memory. A thread takes one row of a ring.
 template <int Side, bool KnowsShift>
 __device__ void sum_rings(const Stage& stage, const Line<Side>& line, const Aim& aim, const float2* corners,
@@ -93,8 +99,12 @@ __device__ void sum_rings(const Stage& stage, const Line<Side>& line, const Aim&
     if (KnowsShift) sums.aligned = warp_total<L::in_block>(sums.aligned);
     if (KnowsShift) sums.turned = warp_total<L::in_block>(sums.turned);
     if (first == Side / 8) {
-      sums.real = warp_total<L::in_block>(ring == first ? corners[own].x : 0);
-      sums.squares = warp_total<L::in_block>(ring == first ? corners[own].y : 0);
+      for (int at = own; ring == first && at < L::block_threads / corner_lanes<Side>; at += L::in_block) {
+        sums.real += corners[at].x;
+        sums.squares += corners[at].y;
+      }
+      sums.real = warp_total<L::in_block>(sums.real);
+      sums.squares = warp_total<L::in_block>(sums.squares);
     }
     if (own == 0) stage.ring_sums[(blockIdx.y * gridDim.x + blockIdx.x) * rings + ring] = sums;
   }
@@ -107,7 +117,7 @@ __global__ __launch_bounds__(Line<Side>::block_threads,
                                                                         const std::uint16_t* ring_starts) {
   using L = Line<Side>;
   take_turn();
-  __shared__ float2 corners[L::in_block];
+  __shared__ float2 corners[L::block_threads / corner_lanes<Side>];
   const int frame = int(blockIdx.y);
   const int row = int(threadIdx.x) / L::team;
   const L line(row, int(threadIdx.x) % L::team);
@@ -136,11 +146,9 @@ __global__ __launch_bounds__(Line<Side>::block_threads,
     const float turns = (float(ky) * aim.shift.y + float(frequency) * aim.shift.x) / Side;
     line.own[kx] = {power_of(value), KnowsShift ? (cross * phasor(turns)).re : 0};
   }
-  corner = {warp_total<L::team>(corner.x), warp_total<L::team>(corner.y)};
-  if (line.t == 0) {
-    corners[row] = corner;
-    line.own[Side] = {};  // The mirror of kx = 0.
-  }
+  corner = {warp_total<corner_lanes<Side>>(corner.x), warp_total<corner_lanes<Side>>(corner.y)};
+  if (line.t % corner_lanes<Side> == 0) corners[threadIdx.x / corner_lanes<Side>] = corner;
+  if (line.t == 0) line.own[Side] = {};  // The mirror of kx = 0.
   __syncthreads();
   sum_rings<Side, KnowsShift>(stage, line, aim, corners, ring_starts);
 }
@@ -258,6 +266,8 @@ std::unique_ptr<Transforms> fused_transforms(const Plan& plan, Layout& layout) {
       return std::make_unique<FusedTransforms<512>>(plan, layout);
     case 1024:
       return std::make_unique<FusedTransforms<1024>>(plan, layout);
+    case 2048:
+      return std::make_unique<FusedTransforms<2048>>(plan, layout);
     default:
       return nullptr;
   }

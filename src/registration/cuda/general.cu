@@ -90,12 +90,12 @@ struct TangledColumns {
   }
 };
 
-/// A warp takes a part of a ring.
+/// A warp takes a part of a ring. Frames come last in the grid, so that the rings of one meet in the cache.
 template <bool KnowsShift>
 __global__ __launch_bounds__(tile_threads) void cross_rings(Stage stage, const int* starts, const int* bins) {
   constexpr int in_flight = 4;
   const Setup& setup = stage.setup;
-  const int frame = int(blockIdx.y);
+  const int frame = int(blockIdx.z);
   const int ring = int(blockIdx.x * tile_threads + threadIdx.x) / 32;
   if (ring > setup.rings) return;
   const Aim aim = stage.aim(frame);
@@ -103,7 +103,7 @@ __global__ __launch_bounds__(tile_threads) void cross_rings(Stage stage, const i
   const Complex* spectrum = static_cast<const Complex*>(stage.halfway) + stage.start_of(frame);
   const Complex* base = stage.base + stage.start_of(aim.level);
   const int share = int(ceil_div(starts[ring + 1] - starts[ring], stage.parts));
-  const int begin = starts[ring] + int(blockIdx.z) * share;
+  const int begin = starts[ring] + int(blockIdx.y) * share;
   const int end = min(begin + share, starts[ring + 1]);
   RingSums sums;
   for (int first = begin + int(threadIdx.x) % 32; first < end; first += 32 * in_flight) {
@@ -130,7 +130,7 @@ __global__ __launch_bounds__(tile_threads) void cross_rings(Stage stage, const i
   }
   sums = warp_total(sums);
   if (threadIdx.x % 32 > 0 || ring == setup.rings) return;
-  stage.ring_sums[(frame * stage.parts + blockIdx.z) * setup.rings + ring] = sums;
+  stage.ring_sums[(frame * stage.parts + blockIdx.y) * setup.rings + ring] = sums;
 }
 
 __global__ __launch_bounds__(tile_threads) void apply_weights(Stage stage) {
@@ -184,7 +184,7 @@ class GeneralTransforms final : public Transforms {
     fft(stage, workspace[pairs_], s.height, Direction::forward, queue);
     transpose(queue, stage.frames, s.width, s.height / 2, UntangledColumns{workspace[pairs_], s.height, s.width}, rows);
     fft(stage, rows, s.width, Direction::forward, queue);
-    launch(queue, {dim3(ceil_div(32 * (s.rings + 1), tile_threads), stage.frames, parts_), dim3(tile_threads)},
+    launch(queue, {dim3(ceil_div(32 * (s.rings + 1), tile_threads), parts_, stage.frames), dim3(tile_threads)},
            stage.knows_shift ? cross_rings<true> : cross_rings<false>, stage, workspace[starts_], workspace[bins_]);
   }
 

@@ -148,7 +148,9 @@ __global__ __launch_bounds__(1024) void climb(Stage stage) {
     found = stage.shifts[frame];
   } else {
     Highest highest;
-    for (int part = 0; part < stage.parts; ++part) highest += stage.highest[frame * stage.parts + part];
+    for (int part = int(threadIdx.x) % 32; part < stage.parts; part += 32)
+      highest += stage.highest[frame * stage.parts + part];
+    highest = warp_total(highest);
     const Offset top = shift_at(setup, summit_at<Halfway>(stage, frame, highest.place));
     found = {top.y, top.x, confidence_of(setup, highest.value, highest.squares),
              varies ? ShiftFlag::good : ShiftFlag::blank};
