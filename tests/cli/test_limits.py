@@ -298,6 +298,12 @@ def png():
     write(data)
 
 
+@case(DESCRIBE, "a chunk is longer than the file")
+def png_with_a_long_chunk():
+    data = picture("PNG")
+    write(data[:33] + struct.pack(">I", 2_000_000_000) + b"eXIfMM" + data[33:])
+
+
 @case(DESCRIBE, "cannot hold")
 def jpeg():
     data = picture("JPEG")

@@ -24,6 +24,20 @@ struct PngReader {
   ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 };
 
+struct PngInput {
+  std::FILE* stream;
+  Index file_bytes;
+
+  /// libpng takes the memory that a chunk states before it reads any of it.
+  static void read(png_structp png, png_bytep into, std::size_t bytes) {
+    const auto& input = *static_cast<const PngInput*>(png_get_io_ptr(png));
+    if (std::fread(into, 1, bytes, input.stream) != bytes) png_error(png, "Read Error");
+    if ((png_get_io_state(png) & PNG_IO_MASK_LOC) == PNG_IO_CHUNK_HDR && png_get_uint_32(into) > input.file_bytes) {
+      png_error(png, "a chunk is longer than the file");
+    }
+  }
+};
+
 }  // namespace
 
 void decode_png(Decoding& decoding) {
@@ -32,7 +46,8 @@ void decode_png(Decoding& decoding) {
   png_structp png = reader.png;
   png_infop info = reader.info;
   if (info == nullptr) throw std::bad_alloc();
-  png_init_io(png, decoding.stream());
+  PngInput input{decoding.stream(), decoding.file().size()};
+  png_set_read_fn(png, &input, PngInput::read);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // `allocate` has the limits, and names them.
   trap.run([&] { png_read_info(png, info); });
   decoding.require_eight_bits(png_get_bit_depth(png, info));
