@@ -134,6 +134,13 @@ def regions(command: str, count: int) -> str:
     return f"hog {command} in --regions regions.csv --window 16x16 --preset opencv-cuda"
 
 
+def support_vectors(count: int) -> str:
+    heading = f"svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 2\ntotal_sv {count}\nrho 0\nlabel 1 -1\n"
+    vector = "1 " + " ".join(f"{index}:0.125" for index in range(1, 37)) + "\n"
+    Path("rbf.model").write_text(f"{heading}nr_sv {count // 2} {count // 2}\nSV\n{vector * count}")
+    return regions("score --model rbf.model -o out.csv", 10)
+
+
 def image_files(count: int) -> str:
     write_tiffs(count, noise(16, 16).astype(np.uint8))
     rows = np.arange(count)
@@ -171,6 +178,7 @@ CASES: dict[str, tuple[int, Callable[[int], str]]] = {
     "frames-maps": (65_000, partial(frames, "-o maps.h5 --mean mean.npy --picture track.png")),
     "regions-describe": (100_000, partial(regions, "describe -o out.npy")),
     "regions-score": (100_000, partial(regions, "score --model w.model -o out.csv")),
+    "model-vectors": (10_000, support_vectors),
 }
 
 
@@ -190,19 +198,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--memory", default="256M")
     parser.add_argument("--devices", default="cpu")
     arguments = parser.parse_args()
     os.environ["RAYMILL_PROGRAM"] = str(arguments.program.resolve())
-    options = f"--memory {arguments.memory} --devices {arguments.devices}"
-    print(f"With {options}:\n\n| Case | Count | Seconds | At ten times | Ratio | MB | At ten times |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Case | Count | Seconds | At ten times | Ratio | MB | At ten times | `--memory`, MB |")
+    print("|---|---|---|---|---|---|---|---|")
     for name in arguments.cases or CASES:
         count, prepare = CASES[name]
+        budget = 640 if name.startswith("files") else 400  # Little more than the longest lists need.
+        options = f"--memory {budget}M --devices {arguments.devices}"
         least, usual, tenfold = (cost(prepare, items, options) for items in (10, count, 10 * count))
         seconds, megabytes = np.transpose([usual - least, tenfold - least])
         times = f"{seconds[0]:.2f} | {seconds[1]:.2f} | {seconds[1] / max(seconds[0], 0.01):.1f}"
-        print(f"| {name} | {count:,} | {times} | {megabytes[0]:.0f} | {megabytes[1]:.0f} |", flush=True)
+        print(f"| {name} | {count:,} | {times} | {megabytes[0]:.0f} | {megabytes[1]:.0f} | {budget} |", flush=True)
 
 
 if __name__ == "__main__":

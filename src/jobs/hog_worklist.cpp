@@ -35,7 +35,7 @@ class ImageFinder {
     const fs::path name = with_slashes(cell);
     // As `score` wrote it, the name starts from the working folder rather than the table's.
     for (const fs::path& spelt : {folder_ / cell, folder_ / name, fs::path(cell)}) {
-      const fs::path path = as_on_disk(spelt);
+      fs::path path = as_on_disk(spelt);
       std::error_code absent;
       if (!has_given_ && fs::exists(path, absent)) return path;
       if (const auto found = by_path_.find(normal(path)); found != by_path_.end()) return found->second;

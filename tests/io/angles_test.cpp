@@ -102,7 +102,7 @@ TEST_F(GivenAngles, FaultsAreNamed) {
   EXPECT_THAT(refused("Angle list\n0 0\n1 45\n2 90\n3 135\n"), says("several numbers"));
   EXPECT_THAT(refused("index,angle\n0,\n10,\n20,\n30,\n"), says("line 2"));
   EXPECT_THAT(refused("0\n(45)\n90\n135\n"), says("line 2"));
-  EXPECT_THAT(refused("0\n#N/A\n90\n135\n180\n"), says("line 2", "#n/a"));
+  EXPECT_THAT(refused("#N/A\n0\n90\n135\n180\n"), says("line 1", "#n/a"));
   EXPECT_THAT(refused("angle\nn/a\n45\n90\n135\n"), says("3 angles", "line 2", "title"));
   EXPECT_THAT(refused("view;angle\n0;0\n2;45\n1;90\n3;135\n"), says("line 4", "sort the rows by view"));
   EXPECT_THAT(refused("Index\n10\n20\n30\n40\n"), says("no column of angles"));

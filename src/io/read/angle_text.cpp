@@ -131,7 +131,7 @@ Reading read_rows(std::string_view text, const std::vector<Line>& lines, char de
   for (const Line& line : std::span(lines).subspan(reading.named ? reading.named->first_line : 0)) {
     std::optional<Numbers> row =
         reading.named ? named_number_in(line.text, *reading.named, decimal_mark) : numbers_in(line.text, decimal_mark);
-    if (!row && (reading.named || !reading.rows.empty())) {
+    if (!row && (reading.named || !reading.rows.empty() || is_spreadsheet_error(line.text))) {
       reading.fault = line;
       break;
     }
