@@ -226,7 +226,7 @@ TEST_P(Backprojection, AppliesEveryFilterAndPadding) {
 }
 
 TEST_P(Backprojection, Oversamples) {
-  for (const int oversample : {1, 2, 3, 8}) {
+  for (const int oversample : {1, 2, 3, 8, 16}) {
     SCOPED_TRACE("oversample " + std::to_string(oversample));
     for (ParallelSetup setup : {setup_of(131, 12), setup_of(12, 140)}) {
       setup.oversample = oversample;

@@ -1,7 +1,11 @@
 // The direct method on a GPU: filters the views into one store, then back-projects them all.
+#include <bit>
+#include <cmath>
+
 #include "filter/cuda_rows.cuh"
 #include "parallel/cuda/direct.cuh"
 #include "parallel/cuda/methods.hpp"
+#include "parallel/gpu_plan.hpp"
 
 namespace raymill::cuda {
 namespace {
@@ -20,9 +24,31 @@ constexpr Index least_precise_tensor_slices = 48;
 // On a narrower detector the views all but cancel, which would magnify float16's rounding.
 constexpr Index least_half_columns = 16;
 
+/// Float32 holds every multiple of this up to 64 columns.
+int exact_grain(int oversample) { return 16 * int(std::bit_ceil(unsigned(oversample))); }
+
+std::vector<TiledView> tiled_views(const ParallelPlan& plan, int grain) {
+  const auto fixed = [](double bins) { return Fixed{std::llround(bins * double{one_bin})}; };
+  // Pixels lie a whole number of half steps from their tile's middle.
+  const auto step = [&, unit = 2.0 * grain * DirectGeometry::fine_bin](double bins) {
+    return float(std::round(bins * plan.oversample / unit) * unit);
+  };
+  const double first_middle = 3.5 - double(plan.size - 1) / 2;
+  std::vector<TiledView> views;
+  for (const auto& [direction, middle, first_bin, weight] : direct_views(plan)) {
+    views.push_back({fixed(middle + first_middle * (direction.x + direction.y)),
+                     fixed(8 * direction.x),
+                     fixed(8 * direction.y),
+                     {step(direction.x), step(direction.y)},
+                     first_bin,
+                     weight});
+  }
+  return views;
+}
+
 /// Stores the bins of the weighted rows that the slice can reach, and each slice's peak.
 struct KeepRows {
-  const DirectView* views;
+  const TiledView* views;
   int length;
   View3<float> filtered;
   unsigned* peaks;
@@ -84,11 +110,12 @@ class Direct final : public Backprojector {
         generation_(generation_of(capability)),
         least_tensor_slices_(tensor_threshold(plan, generation_)),
         use_half_(plan.precision == Precision::standard && plan.columns >= least_half_columns),
+        grain_(use_half_ ? exact_grain(oversample_) : 1),
         length_(oversample_ * plan.row.padded),
         bins_(direct_bins(plan)),
         views_per_add_(views_per_step(depth, length_, views_)),
         filter_(plan.row, plan.response, oversample_, views_per_add_ / 2 * depth, layout),
-        table_(layout.table(direct_views(plan))),
+        table_(layout.table(tiled_views(plan, grain_))),
         peaks_(layout.scratch<unsigned>(direct_depth)),
         filtered_(layout.scratch<float>(depth * views_ * bins_ * oversample_)),
         samples_(layout.scratch<uint4>(
@@ -107,7 +134,7 @@ class Direct final : public Backprojector {
   }
 
   void finish(View3<float> slices, Workspace& workspace) const override {
-    const DirectGeometry geometry{workspace[table_], oversample_, slices, workspace[peaks_]};
+    const DirectGeometry geometry{workspace[table_], oversample_, grain_, slices, workspace[peaks_]};
     for (const Range& views : runs_of({0, views_}, views_per_launch())) {
       if (slices.frames >= least_tensor_slices_) {
         multiply(geometry, views, workspace);
@@ -156,11 +183,12 @@ class Direct final : public Backprojector {
   Generation generation_;
   Index least_tensor_slices_;
   bool use_half_;
+  int grain_;
   int length_;  ///< Of a filtered row's period.
   Index bins_;  ///< Kept of each filtered row, before oversampling.
   Index views_per_add_;
   RowFilter filter_;
-  Slot<const DirectView> table_;
+  Slot<const TiledView> table_;
   Slot<unsigned> peaks_;
   Slot<float> filtered_;
   Slot<uint4> samples_;

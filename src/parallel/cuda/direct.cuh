@@ -7,7 +7,6 @@
 #include "device/cuda/half_scale.cuh"
 #include "device/cuda/staging.cuh"
 #include "device/device.hpp"
-#include "parallel/gpu_plan.hpp"
 
 namespace raymill::cuda {
 
@@ -19,16 +18,40 @@ inline constexpr int slices_per_plane = slices_per_group * groups_per_plane;
 /// A group's place in its bin, or the group in a place. Eight bins of one group then lie in different banks.
 __device__ inline int swizzled(int group, int bin) { return int(unsigned(group) ^ unsigned(bin) % groups_per_plane); }
 
+/// Bins with 32 bits of fraction. Float32 would be off by 1e-3 of a bin on a wide detector.
+using Fixed = std::int64_t;
+inline constexpr Fixed one_bin = Fixed{1} << 32U;
+
+__device__ inline int whole_bins(Fixed position) { return int(position >> 32U); }
+
+/// Every kernel places a pixel from the middle of its 8 x 8 tile. Where weights are rounded to float16, both parts are
+/// multiples of a grain that makes float32 sums exact, so that all kernels round alike.
+struct TiledView {
+  Fixed origin;      ///< Where the first tile's middle lands in the kept bins, before oversampling...
+  Fixed across;      ///< ...and how much further the next in its row does...
+  Fixed down;        ///< ...and the next in its column.
+  float2 direction;  ///< From one pixel to the next, in oversampled bins.
+  int first_bin;     ///< As in `DirectView`.
+  float weight;
+
+  [[nodiscard]] __device__ Fixed middle_of(int tile_x, int tile_y) const {
+    return origin + tile_x * across + tile_y * down;
+  }
+};
+
 struct DirectGeometry {
-  const DirectView* views;
+  static constexpr float fine_bin = 0x1p-22F;
+
+  const TiledView* views;
   int oversample;
+  int grain;  ///< A power of two, in units of `fine_bin`.
   View3<float> slices;
   const unsigned* peaks;  ///< The exponent bits of each slice's largest filtered value.
 
-  /// Where pixel (x, y) lands. Float32 would be off by 1e-3 of a bin on a wide detector.
-  [[nodiscard]] __device__ double position(const DirectView& view, float x, float y) const {
-    const float middle = 0.5F * float(slices.columns - 1);
-    return fma(double(x - middle), view.direction.x, fma(double(y - middle), view.direction.y, view.middle));
+  /// In oversampled bins. `position` lies less than 64 bins past `bin`, and `oversample` is at most 16.
+  [[nodiscard]] __device__ float distance(Fixed position, int bin) const {
+    const auto fine = unsigned((position - bin * one_bin) >> 10U);
+    return float(fine * unsigned(oversample) & unsigned(-grain)) * fine_bin;
   }
 };
 

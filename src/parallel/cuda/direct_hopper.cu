@@ -63,9 +63,9 @@ __device__ void fill_stage(const TensorJob& job, int stage, Ring<T>& ring) {
                 ring.full[stage]);
     }
     Tiles<T>* tiles = ring.tiles[stage][slot];
-    if (part < groups) tiles[part].direction = footprint.direction;
+    if (part < groups) tiles[part].direction = footprint.view->direction;
     for (int tile = part; tile < T::tiles; tile += 4) {
-      const TileWindow window = T::window(footprint, tile, float(job.geometry.oversample));
+      const TileWindow window = T::window(job, footprint, tile);
       tiles[tile / T::sets].of_set[tile % T::sets] = {
           ray == wanted ? window.position : 1e4F,
           swizzled_operand(planes[0][first_row + window.start], sizeof planes[0])};

@@ -5,11 +5,11 @@
 namespace raymill::cuda {
 namespace {
 
+// A warp takes one row of a block's tiles, and a thread one column of those.
+constexpr int warps = 4;
+constexpr int threads = 32 * warps;
 constexpr int block_side = 32;
-constexpr float block_middle = 0.5F * (block_side - 1);
-constexpr int threads = 128;
-constexpr int warps = threads / 32;
-constexpr int pixels_per_thread = block_side * block_side / threads;
+constexpr int pixels_per_thread = 8;
 constexpr int half_window = 23;  // Columns: half the block's diagonal, and one to interpolate.
 constexpr int staged_bins = 1536;
 constexpr int most_staged = 32;
@@ -25,7 +25,6 @@ struct alignas(Slices * sizeof(float)) Values {
 
 struct alignas(16) Frame {
   float2 direction;
-  float middle;     ///< Where the block's middle lands in the window.
   unsigned offset;  ///< The window's, in bytes, less what `shift` adds.
 };
 
@@ -33,6 +32,7 @@ template <int Slices>
 struct Stage {
   Values<Slices> windows[staged_bins];
   Frame frames[most_staged];
+  float middles[warps * warps][most_staged + 1];  ///< Where each tile's middle lands in each window.
 };
 
 struct Job {
@@ -54,20 +54,24 @@ template <int Slices, bool RoundToHalf>
 __device__ void stage_views(const Job& job, int first, int count, const Values<Slices>& scales, Stage<Slices>& stage) {
   const int lane = int(threadIdx.x) % 32;
   const int oversample = job.geometry.oversample;
-  const DirectView& mine = job.geometry.views[first + min(lane, count - 1)];
-  const double position = job.geometry.position(mine, float(blockIdx.x * block_side) + block_middle,
-                                                float(blockIdx.y * block_side) + block_middle);
-  const int origin = int(position) - half_window;
-  if (threadIdx.x < 32) {
-    stage.frames[lane] = {{float(mine.direction.x) * float(oversample), float(mine.direction.y) * float(oversample)},
-                          float(position - origin) * float(oversample),
+  const int warp = int(threadIdx.x) / 32;
+  const TiledView& mine = job.geometry.views[first + min(lane, count - 1)];
+  const Fixed first_tile = mine.middle_of(int(blockIdx.x) * warps, int(blockIdx.y) * warps);
+  const int origin = whole_bins(first_tile + (warps - 1) * (mine.across + mine.down) / 2) - half_window;
+#pragma unroll
+  for (int tile = 0; tile < warps; ++tile) {
+    stage.middles[warp * warps + tile][lane] =
+        job.geometry.distance(first_tile + tile * mine.across + warp * mine.down, origin);
+  }
+  if (warp == 0) {
+    stage.frames[lane] = {mine.direction,
                           (lane * job.window() - __float_as_uint(shift)) * unsigned{sizeof(Values<Slices>)}};
   }
 #pragma unroll 1
   for (int first_bin = 0; first_bin < job.window(); first_bin += 32) {
     const int bin = min(first_bin + lane, job.window() - 1);
 #pragma unroll 4
-    for (int view = int(threadIdx.x) / 32; view < count; view += warps) {
+    for (int view = warp; view < count; view += warps) {
       const float* from = job.filtered.row(0, first + view) + __shfl_sync(all_lanes, origin, view) * oversample + bin;
       Values<Slices> values;
 #pragma unroll
@@ -115,12 +119,11 @@ __global__ __launch_bounds__(threads) void backproject(const __grid_constant__ J
     // A warp's pixels lie in one row and so on at most 32 consecutive columns: no bank conflicts.
 #pragma unroll 2
     for (int view = 0; view < count; ++view) {
-      const auto [direction, middle, offset] = stage.frames[view];
-      const float top =
-          fmaf(float(lane) - block_middle, direction.x, fmaf(float(warp) - block_middle, direction.y, middle));
+      const auto [direction, offset] = stage.frames[view];
+      const float middle = fmaf(float(lane % 8) - 3.5F, direction.x, stage.middles[threadIdx.x / 8][view]);
 #pragma unroll
       for (int row = 0; row < pixels_per_thread; ++row) {
-        interpolate<Slices, RoundToHalf>(stage, offset, fmaf(float(row * warps), direction.y, top), sums[row]);
+        interpolate<Slices, RoundToHalf>(stage, offset, fmaf(float(row) - 3.5F, direction.y, middle), sums[row]);
       }
     }
   }
@@ -134,7 +137,7 @@ __global__ __launch_bounds__(threads) void backproject(const __grid_constant__ J
       const float unscale = __fdividef(1, scales.of[i]);
 #pragma unroll
       for (int row = 0; row < pixels_per_thread; ++row) {
-        const int y = int(blockIdx.y) * block_side + warp + row * warps;
+        const int y = int(blockIdx.y) * block_side + warp * pixels_per_thread + row;
         if (slice < slices.frames && y < slices.rows && x < slices.columns)
           add(&slices(slice, y, x), unscale * sums[row].of[i]);
       }

@@ -9,10 +9,11 @@ constexpr int warps = Block::tiles;
 constexpr int most_bins = 41;
 static_assert(Block::fits(most_bins));
 
-struct StagedRay {
+struct alignas(16) StagedRay {
   uint4 samples[most_bins * groups_per_plane];
   TileWindow windows[Block::tiles];
-  Footprint footprint;
+  float2 direction;
+  int first_bin;
 };
 
 /// Two stages fill the generation's smallest shared memory.
@@ -26,8 +27,11 @@ template <Generation G>
 __device__ void stage_ray(const TensorJob& job, int ray, StagedRay& staged) {
   const int lane = int(threadIdx.x) % 32;
   const Footprint footprint = Block::footprint(job, ray);
-  if (lane < Block::tiles) staged.windows[lane] = Block::window(footprint, lane, float(job.geometry.oversample));
-  if (lane == 0) staged.footprint = footprint;
+  if (lane < Block::tiles) staged.windows[lane] = Block::window(job, footprint, lane);
+  if (lane == 0) {
+    staged.direction = footprint.view->direction;
+    staged.first_bin = footprint.first;
+  }
   const uint4* from = job.bin(0, ray, footprint.first);
 #pragma unroll 4
   for (int i = lane; i < footprint.bins * groups_per_plane; i += 32) stage_copy<G>(staged.samples + i, from + i);
@@ -37,7 +41,7 @@ template <Generation G>
 __device__ void add_ray(const StagedRay& ray, int tile, float bin, Sums& sums) {
   const int lane = int(threadIdx.x) % 32;
   const TileWindow window = ray.windows[tile];
-  const float2 direction = ray.footprint.direction;
+  const float2 direction = ray.direction;
   uint4 weights[4];
 #pragma unroll
   for (int set = 0; set < 4; ++set) {
@@ -49,7 +53,7 @@ __device__ void add_ray(const StagedRay& ray, int tile, float bin, Sums& sums) {
   const int row = window.start + lane % 16;
 #pragma unroll
   for (int group = 0; group < groups_per_plane; group += 2) {
-    const int place = swizzled(group + lane / 16, ray.footprint.first + row);
+    const int place = swizzled(group + lane / 16, ray.first_bin + row);
     const uint4 b = load_transposed(shared_address(ray.samples + row * groups_per_plane + place));
 #pragma unroll
     for (int set = 0; set < 4; ++set) {

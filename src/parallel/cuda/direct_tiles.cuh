@@ -13,8 +13,8 @@ namespace raymill::cuda {
 
 /// The bins of one ray that a block reads.
 struct Footprint {
-  float2 direction;  ///< In oversampled bins.
-  float middle;      ///< Where the block's middle lands, in oversampled bins from the first.
+  const TiledView* view;
+  int phase;
   int first;
   int bins;
 };
@@ -42,30 +42,30 @@ struct TileBlock {
     return 64 * ((Across - 1) * (Across - 1) + (Down - 1) * (Down - 1)) < (bins - 12.1) * (bins - 12.1);
   }
 
-  __device__ static int2 corner(int tile = 0) {
-    return {8 * (int(blockIdx.z * gridDim.x + blockIdx.x) * Across + tile % Across),
-            8 * (int(blockIdx.y) * Down + tile / Across)};
+  /// A tile's column and row among all the slice's tiles.
+  __device__ static int2 place(int tile) {
+    return {int(blockIdx.z * gridDim.x + blockIdx.x) * Across + tile % Across, int(blockIdx.y) * Down + tile / Across};
   }
+
+  __device__ static int2 corner(int tile = 0) { return {8 * place(tile).x, 8 * place(tile).y}; }
 
   __device__ static Footprint footprint(const TensorJob& job, int ray) {
     const int oversample = job.geometry.oversample;
-    const int view = (job.first_ray + ray) / oversample;
-    const auto bin = float(oversample);
-    const DirectView& exact = job.geometry.views[view];
-    const double position =
-        job.geometry.position(exact, float(corner().x) + (4 * Across - 0.5F), float(corner().y) + (4 * Down - 0.5F)) -
-        __fdividef(float(job.first_ray + ray - view * oversample), bin);
-    const float2 direction{float(exact.direction.x), float(exact.direction.y)};
+    const TiledView& view = job.geometry.views[(job.first_ray + ray) / oversample];
+    const int phase = (job.first_ray + ray) % oversample;
+    const Fixed middle = view.middle_of(place(0).x, place(0).y) +
+                         ((Across - 1) * view.across + (Down - 1) * view.down) / 2 -
+                         1024 * phase / oversample * (one_bin / 1024);
     // A tile's pixels land within 4.95 bins of its middle.
-    const float reach = 4 * (Across - 1) * fabsf(direction.x) + 4 * (Down - 1) * fabsf(direction.y) + 5.01F;
-    const int first = int(position - reach);
-    const auto middle = float(position - first);
-    return {{direction.x * bin, direction.y * bin}, middle * bin, first, int(middle + reach) + 2};
+    const Fixed reach = ((Across - 1) * abs(view.across) + (Down - 1) * abs(view.down)) / 2 + one_bin * 501 / 100;
+    const int first = whole_bins(middle - reach);
+    return {&view, phase, first, whole_bins(middle + reach) + 2 - first};
   }
 
-  __device__ static TileWindow window(const Footprint& footprint, int tile, float bin) {
-    const float at = footprint.middle + float(tile % Across * 8 - 4 * (Across - 1)) * footprint.direction.x +
-                     float(tile / Across * 8 - 4 * (Down - 1)) * footprint.direction.y;
+  __device__ static TileWindow window(const TensorJob& job, const Footprint& footprint, int tile) {
+    const auto bin = float(job.geometry.oversample);
+    const Fixed middle = footprint.view->middle_of(place(tile).x, place(tile).y);
+    const float at = job.geometry.distance(middle, footprint.first) - float(footprint.phase);
     const int start = max(0, min(int(__fdividef(at, bin)) - 7, footprint.bins - 16));
     return {at - (float(start) + 7.5F) * bin, start};
   }
