@@ -23,8 +23,8 @@ __global__ __launch_bounds__(tile_threads) void measure_levels(Stage stage) {
   const Window along_y = aim.along_y(stage.setup);
   const Window along_x = aim.along_x(stage.setup);
   Level level;
-  for (int top = int(blockIdx.x * 2 + threadIdx.x / across) * in_flight; top < rows;
-       top += 2 * frame_tiles * in_flight) {
+  for (int top = int((blockIdx.z * frame_tiles + blockIdx.x) * 2 + threadIdx.x / across) * in_flight; top < rows;
+       top += 2 * frame_tiles * int(gridDim.z) * in_flight) {
     for (int x = 2 * (int(threadIdx.x) % across); x < stage.setup.columns; x += 2 * across) {
       const float2 window{along_x(x), along_x(x + 1)};
       float2 pairs[in_flight];
@@ -39,8 +39,8 @@ __global__ __launch_bounds__(tile_threads) void measure_levels(Stage stage) {
       }
     }
   }
-  level = block_total(level);
-  if (threadIdx.x == 0) stage.levels[frame * frame_tiles + blockIdx.x] = level;
+  level = team_total(block_total(level));
+  if (threadIdx.x == 0 && blockIdx.z == 0) stage.levels[frame * frame_tiles + blockIdx.x] = level;
 }
 
 /// A block takes a frame, and a thread a ring.
@@ -248,7 +248,7 @@ class GpuMatcher final : public Matcher {
 
   void run_round(const Stage& stage, Workspace& workspace) const {
     Queue& queue = workspace.queue();
-    launch_chained(queue, {dim3(frame_tiles, stage.frames), dim3(across_)},
+    launch_chained(queue, {dim3(frame_tiles, stage.frames), dim3(across_), setup_.rows >= 2048 ? 8U : 1U},
                    stage.pixels.are_counts ? measure_levels<true> : measure_levels<false>, stage);
     transforms_->forward(stage, workspace);
     launch_chained(queue, {dim3(stage.frames), dim3(round_up(setup_.rings, 32))}, weigh_rings, stage);
