@@ -27,13 +27,13 @@ struct Sample {
   std::vector<Index> numbers;
   Shape shape{};
   DataType type = DataType::float32;
-  std::vector<std::byte> bytes;
+  cpu::LargeVector<std::byte> bytes;
 };
 
 Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
   const Shape shape{std::ssize(numbers), source.shape()[1], source.shape()[2]};
   Sample sample{std::move(numbers), shape, source.type(),
-                std::vector<std::byte>(count_of(shape) * bytes_of(source.type()))};
+                cpu::LargeVector<std::byte>(count_of(shape) * bytes_of(source.type()))};
   const auto box = [&](Index frame) { return Box{Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; };
   if (const auto resident = source.resident(); resident && resident->gpu != on_host) {
     const QueueLease queue = gpu->lease_queue();

@@ -1,10 +1,12 @@
 #include "registration/base.hpp"
 
 #include <algorithm>
+#include <complex>
 #include <numeric>
 
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/cpu/team.hpp"
 #include "registration/kernels.hpp"
 #include "registration/wrapping.hpp"
 
@@ -58,8 +60,7 @@ class Builder {
     constexpr Index most_tries = 6;
     std::vector<Index> lively;
     for (Index at = 0; at < count_; ++at) {
-      const auto [least, most] = std::ranges::minmax(frames_.image(at).values);
-      if (least < most) lively.push_back(at);
+      if (!frames_.is_blank(at)) lively.push_back(at);
     }
     Shifts best;
     for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best) <= std::ssize(lively);
@@ -96,7 +97,12 @@ class Builder {
     mover->move(frames_.array({0, count_}), taps_for(shifts).data(),
                 {moved_.values.data(), count_, frames_.shape[1], frames_.shape[2]}, workspace);
     AlignedMean mean(frames_.shape[1], frames_.shape[2]);
-    for (Index at = 0; at < count_; ++at) mean.add(whole(frames_.shape), moved_.frame(at), shifts[at]);
+    cpu::for_each_run_of_rows({1, frames_.shape[1], frames_.shape[2]}, [&](Range rows) {
+      for (Index at = 0; at < count_; ++at) {
+        const Box box{Range{at, at + 1}, rows, {0, frames_.shape[2]}};
+        mean.add(box, view_as<const float>(crop(moved_.array({0, count_}), box)), shifts[at]);
+      }
+    });
     return mean.image();
   }
 
@@ -111,17 +117,23 @@ class Builder {
       const float* at = &frames_.values[frame * pixels + i];
       return across(at - columns) - 2 * across(at) + across(at + columns);
     };
-    double shared = 0;
-    double power = 0;
-    Index pairs = 0;
-    for (Index at = 1; at < count_ && pairs < most_pairs; ++at) {
-      if (!is_good(shifts[at - 1]) || !is_good(shifts[at])) continue;
-      ++pairs;
-      for (Index i = columns + 1; i < pixels - columns - 1; ++i) {
-        shared += detail(at - 1, i) * detail(at, i);
-        power += detail(at, i) * detail(at, i);
-      }
+    std::vector<Index> seconds;
+    for (Index at = 1; at < count_ && std::ssize(seconds) < most_pairs; ++at) {
+      if (is_good(shifts[at - 1]) && is_good(shifts[at])) seconds.push_back(at);
     }
+    const Index pairs = std::ssize(seconds);
+    std::vector<std::complex<double>> sums(pairs);
+    cpu::for_each_item(pairs, [&](Index pair) {
+      std::complex<double> sum;
+      for (Index i = columns + 1; i < pixels - columns - 1; ++i) {
+        const double own = detail(seconds[pair], i);
+        sum += std::complex(detail(seconds[pair] - 1, i) * own, own * own);
+      }
+      sums[pair] = sum;
+    });
+    const std::complex<double> total = std::reduce(sums.begin(), sums.end());
+    const double shared = total.real();
+    const double power = total.imag();
     return shared > power * std::max(0.008, 6 / std::sqrt(double(std::max<Index>(pairs, 1) * pixels)));
   }
 

@@ -70,11 +70,23 @@ Image Stack::image(Index at) const {
 Image Stack::mean(Index first, Index step, float sign) const {
   Image mean(shape[1], shape[2]);
   const float share = sign / float(ceil_div(shape[0] - first, step));
-  for (Index at = first; at < shape[0]; at += step) {
-    const float* frame = &values[at * mean.values.size()];
-    for (std::size_t i = 0; i < mean.values.size(); ++i) mean.values[i] += share * frame[i];
-  }
+  for_each_run([&](Range pixels) {
+    for (Index at = first; at < shape[0]; at += step) {
+      const float* frame = &values[at * mean.values.size()];
+      for (Index i = pixels.begin; i < pixels.end; ++i) mean.values[i] += share * frame[i];
+    }
+  });
   return mean;
+}
+
+bool Stack::is_blank(Index at) const {
+  const std::span frame(&values[at * shape[1] * shape[2]], shape[1] * shape[2]);
+  return std::ranges::adjacent_find(frame, std::not_equal_to()) == frame.end();
+}
+
+void Stack::for_each_run(const std::function<void(Range)>& work) const {
+  cpu::for_each_run_of_rows({1, shape[1], shape[2]},
+                            [&](Range rows) { work({rows.begin * shape[2], rows.end * shape[2]}); });
 }
 
 Calibration calibration_of(const Image& dark, const Image& flat, const Image& mask) {

@@ -1,11 +1,14 @@
 // What is known of the detector's pixels: darks, flats, a mask, and those that are hot or dead.
 #pragma once
 
+#include <functional>
+
+#include "device/cpu/large_vector.hpp"
 #include "registration/plan.hpp"
 
 namespace raymill::reg {
 
-/// Frames of one size, as floats.
+/// Frames of one size, as floats. They start unset.
 struct Stack {
   explicit Stack(const Shape& shape = {}) : shape(shape), values(count_of(shape)) {}
 
@@ -16,9 +19,12 @@ struct Stack {
   [[nodiscard]] Image image(Index at) const;
   /// Of every `step`th frame from `first`, times `sign`.
   [[nodiscard]] Image mean(Index first, Index step, float sign = 1) const;
+  [[nodiscard]] bool is_blank(Index at) const;
+  /// Shares a frame's pixels among the cores, in whole rows.
+  void for_each_run(const std::function<void(Range pixels)>& work) const;
 
   Shape shape;
-  std::vector<float> values;
+  cpu::LargeVector<float> values;
 };
 
 /// Any of the images may be empty. Pixels that the flat shows to be dead, and lone masked ones, are to be repaired.

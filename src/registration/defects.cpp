@@ -1,6 +1,8 @@
 #include "registration/defects.hpp"
 
 #include <array>
+#include <atomic>
+#include <mutex>
 
 #include "device/cpu/team.hpp"
 
@@ -20,15 +22,16 @@ Image floor_of(const Stack& frames, float sign) {
   Image second = least;
   Index counted = 0;
   for (Index at = 0; at < frames.shape[0]; at += ceil_div(frames.shape[0], most_examined)) {
-    const std::span values(&frames.values[at * least.values.size()], least.values.size());
-    if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) continue;
+    if (frames.is_blank(at)) continue;
     ++counted;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      second.values[i] = std::min(second.values[i], std::max(least.values[i], sign * values[i]));
-      least.values[i] = std::min(least.values[i], sign * values[i]);
-    }
+    frames.for_each_run([&, values = &frames.values[at * least.values.size()]](Range pixels) {
+      for (Index i = pixels.begin; i < pixels.end; ++i) {
+        second.values[i] = std::min(second.values[i], std::max(least.values[i], sign * values[i]));
+        least.values[i] = std::min(least.values[i], sign * values[i]);
+      }
+    });
   }
-  return counted >= 8 ? second : least;
+  return std::move(counted >= 8 ? second : least);
 }
 
 /// The standard deviation from pixel to pixel, from the median difference of neighbours.
@@ -160,7 +163,7 @@ struct Lines {
 };
 
 /// Counts a vote for each line that lies between a hard step up and one down, over one stretch.
-void vote_on_bands(const Evidence& seen, const Lines& lines, Index start, std::vector<Index>& votes) {
+void vote_on_bands(const Evidence& seen, const Lines& lines, Index start, std::span<std::atomic<Index>> votes) {
   std::vector<float> steps(lines.count);
   for (Index line = 1; line < lines.count; ++line) steps[line] = lines.step(seen.mean, line, start);
   for (Index first = 2; first < lines.count; ++first) {
@@ -177,8 +180,8 @@ void vote_on_bands(const Evidence& seen, const Lines& lines, Index start, std::v
 
 /// Only part of a band may be lit, as under a disc.
 void find_bands(const Evidence& seen, const Lines& lines, Pixels& found) {
-  std::vector<Index> votes(lines.count);
-  for (Index start = 0; start + stretch <= lines.length; start += stretch) vote_on_bands(seen, lines, start, votes);
+  std::vector<std::atomic<Index>> votes(lines.count);
+  cpu::for_each_item(lines.length / stretch, [&](Index part) { vote_on_bands(seen, lines, part * stretch, votes); });
   for (Index line = 0; line < lines.count; ++line) {
     if (votes[line] >= std::max<Index>(2, lines.length / stretch / 16)) lines.add(line, found);
   }
@@ -213,12 +216,18 @@ Defects defects_in(const Evidence& seen) {
   const Index rows = seen.floor.rows;
   const Index columns = seen.floor.columns;
   Defects found;
-  for (int y = 0; y < rows; ++y) {
-    for (int x = 0; x < columns; ++x) {
-      if (stands_alone(seen.floor, y, x, seen.roughness, seen.are_counts)) found.narrow.push_back(y * columns + x);
-      for (const Index pixel : cluster_from(seen, y, x)) found.narrow.push_back(pixel);
+  std::mutex mutex;
+  cpu::for_each_run_of_rows({1, rows, columns}, [&](Range run) {
+    Pixels own;
+    for (int y = int(run.begin); y < run.end; ++y) {
+      for (int x = 0; x < columns; ++x) {
+        if (stands_alone(seen.floor, y, x, seen.roughness, seen.are_counts)) own.push_back(y * columns + x);
+        for (const Index pixel : cluster_from(seen, y, x)) own.push_back(pixel);
+      }
     }
-  }
+    const std::scoped_lock lock(mutex);
+    found.narrow.insert(found.narrow.end(), own.begin(), own.end());
+  });
   for (const Lines& lines : {Lines{rows, columns, columns, 1}, Lines{columns, rows, 1, columns}}) {
     find_bands(seen, lines, found.narrow);
     find_gaps(seen, lines, found.gaps);

@@ -22,12 +22,13 @@ struct History {
         most(frames.shape[1], frames.shape[2], -INFINITY),
         mean(frames.mean(0, 1)) {
     for (Index at = 0; at < frames.shape[0]; ++at) {
-      const std::span values(&frames.values[at * mean.values.size()], mean.values.size());
-      if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) continue;
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        least.values[i] = std::min(least.values[i], values[i]);
-        most.values[i] = std::max(most.values[i], values[i]);
-      }
+      if (frames.is_blank(at)) continue;
+      frames.for_each_run([&, values = &frames.values[at * mean.values.size()]](Range pixels) {
+        for (Index i = pixels.begin; i < pixels.end; ++i) {
+          least.values[i] = std::min(least.values[i], values[i]);
+          most.values[i] = std::max(most.values[i], values[i]);
+        }
+      });
     }
   }
 
