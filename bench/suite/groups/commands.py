@@ -18,7 +18,7 @@ LINE = 260
 
 
 def register_files(bench: Bench) -> Iterator[Case]:
-    """Frames of 256 x 256 with hot pixels. Every line of the scan has the same 260."""
+    """Mostly frames of 256 x 256 with hot pixels. Every line of the scan has the same 260."""
 
     def line(name: str) -> Path:
         return bench.simulate(name, "frames", "--frames", LINE, "--hot-pixels", 30)
@@ -44,6 +44,16 @@ def register_files(bench: Bench) -> Iterator[Case]:
         peers=[Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (256, 512), LINE * lines / 512)],
         headline="Registration from file to file, 65,000 frames of 256²",
     )
+
+    side, frames = bench.side(2048), 200
+
+    def large() -> Timing:
+        part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 20)
+        bench.helper(inputs.repeat_file, part, path := bench.ram / "movie.raw", frames // 20)
+        return bench.command("register", path, "--raw", f"{side}x{side}:uint16", output=bench.ram / "movie.csv")
+
+    peer = Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (side, 16), frames / 16)
+    yield Case(f"{frames} raw frames of {side}²", large, peers=[peer])
 
     def reading(name: str, make: Callable[..., None], *flags: str) -> Timing:
         source = inputs.Stack(raw_scan(lines := bench.count(20)), 0, (LINE * lines, 256, 256))
