@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <limits>
 #include <thread>
 
 #include "device/shared_library.hpp"
@@ -25,7 +26,7 @@ enum class State : std::uint8_t { working, arrived, failed };
 
 struct Beat {
   State state = State::working;
-  int bytes = 0;
+  std::size_t bytes = 0;
 };
 
 /// How a failure travels: one of these letters, then its message.
@@ -61,8 +62,14 @@ std::filesystem::path module_beside_this_library() {
   return std::filesystem::path(library.dli_fname).replace_filename(RAYMILL_MPI_MODULE);
 }
 
+/// Open MPI's own plugins need its symbols to be global. A failure shows when `SharedLibrary` tries again.
+std::string made_global(const std::string& library) {
+  dlopen(library.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  return library;
+}
+
 struct Module {
-  SharedLibrary library{module_beside_this_library()};
+  SharedLibrary library{made_global(module_beside_this_library())};
   RM_IMPORT(library, raymill_mpi_join);
   RM_IMPORT(library, raymill_mpi_start_gather);
   RM_IMPORT(library, raymill_mpi_is_done);
@@ -72,14 +79,17 @@ struct Module {
 class MpiCluster final : public Cluster {
  public:
   explicit MpiCluster(std::stop_token stop) : stop_(std::move(stop)) {
-    mpi_.raymill_mpi_join(&seat_);
+    if (const char* obstacle = mpi_.raymill_mpi_join(&seat_)) {
+      reject("started as one of several ranks, but {}; set RAYMILL_MPI=off to run each on its own", obstacle);
+    }
     beats_.resize(seat_.size);
   }
   MpiCluster(const MpiCluster&) = delete;
   MpiCluster& operator=(const MpiCluster&) = delete;
 
   ~MpiCluster() override {
-    if (!is_lost_) mpi_.raymill_mpi_leave();
+    // With a round unfinished, leaving is an error and may never return. The launcher then ends the others.
+    if (gather_ == nullptr) mpi_.raymill_mpi_leave();
   }
 
   std::vector<std::string> meet(const std::string& text) override {
@@ -111,13 +121,15 @@ class MpiCluster final : public Cluster {
   [[nodiscard]] bool is_lost() const override { return is_lost_; }
 
  private:
-  void start_round(const Beat& beat) {
-    own_ = beat;
-    gather_ = mpi_.raymill_mpi_start_gather(&own_, sizeof own_, beats_.data());
+  void start_gather(const void* own, std::size_t bytes, void* all) {
+    gather_ = mpi_.raymill_mpi_start_gather(own, int(bytes));
+    gathered_ = all;
   }
 
+  void start_round(const Beat& beat) { start_gather(&beat, sizeof beat, beats_.data()); }
+
   bool is_done() {
-    if (mpi_.raymill_mpi_is_done(gather_)) gather_ = nullptr;
+    if (mpi_.raymill_mpi_is_done(gather_, gathered_)) gather_ = nullptr;
     return gather_ == nullptr;
   }
 
@@ -134,7 +146,7 @@ class MpiCluster final : public Cluster {
 
   /// Takes part in one round.
   bool all_come_to(State state, const std::string& text) {
-    if (gather_ == nullptr) start_round({state, int(text.size())});
+    if (gather_ == nullptr) start_round({state, text.size()});
     wait();
     return std::ranges::count(beats_, state, &Beat::state) == seat_.size;
   }
@@ -145,11 +157,15 @@ class MpiCluster final : public Cluster {
 
   /// The last round gave the lengths.
   std::vector<std::string> exchange(const std::string& text) {
-    const std::size_t longest = std::max(1, std::ranges::max(beats_, {}, &Beat::bytes).bytes);
-    sent_ = text;
-    sent_.resize(longest);
+    const std::size_t longest = std::max<std::size_t>(1, std::ranges::max(beats_, {}, &Beat::bytes).bytes);
+    // MPI counts in int. All ranks know the lengths, and so fail together.
+    if (longest > std::numeric_limits<int>::max() / beats_.size()) {
+      fail("{} ranks cannot exchange texts of {} bytes; the limit is 2 GiB in all", beats_.size(), longest);
+    }
+    std::string sent = text;
+    sent.resize(longest);
     received_.resize(longest * beats_.size());
-    gather_ = mpi_.raymill_mpi_start_gather(sent_.data(), int(longest), received_.data());
+    start_gather(sent.data(), longest, received_.data());
     wait();
     std::vector<std::string> texts;
     texts.reserve(beats_.size());
@@ -160,10 +176,9 @@ class MpiCluster final : public Cluster {
   Module mpi_;
   std::stop_token stop_;
   void* gather_ = nullptr;
+  void* gathered_ = nullptr;
   bool is_lost_ = false;
-  Beat own_;
   std::vector<Beat> beats_;
-  std::string sent_;
   std::string received_;
 };
 
@@ -184,6 +199,8 @@ std::unique_ptr<Cluster> join_launched_ranks(std::stop_token stop) {
   std::unique_ptr<Cluster> cluster;
   try {
     cluster = std::make_unique<MpiCluster>(std::move(stop));
+  } catch (const InputError&) {
+    throw;
   } catch (const Error& cause) {
     reject(
         "started as one of {} ranks, but MPI is missing ({}); install Open MPI and build raymill with it, or set "

@@ -12,15 +12,17 @@ struct Seat {
 
 }  // namespace raymill
 
-// Only the thread that joined may call these. An error in MPI ends the whole job, as is its default.
+// Only the thread that joined may call these. An error in MPI ends the whole job, so none returns.
 extern "C" {
-void raymill_mpi_join(raymill::Seat* seat);
+/// Null, or why this MPI cannot be used. It is then left as it was, or ended.
+const char* raymill_mpi_join(raymill::Seat* seat);
 
-/// Begins to give every rank the `bytes` of each. One gather runs at a time, and keeps both buffers until it is done.
-void* raymill_mpi_start_gather(const void* own, int bytes, void* all);
+/// Begins to give every rank the `bytes` of each. One gather runs at a time.
+void* raymill_mpi_start_gather(const void* own, int bytes);
 
-/// True once, when the gather is done.
-bool raymill_mpi_is_done(void* gather);
+/// True once, when the gather is done and `all` holds its result.
+bool raymill_mpi_is_done(void* gather, void* all);
 
+/// Waits for all ranks. No gather may be running.
 void raymill_mpi_leave();
 }

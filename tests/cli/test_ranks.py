@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -198,3 +199,20 @@ def test_a_pyramid_spans_the_ranks(tmp_path_factory, slices, ranks):
         assert_same_but_for_rounding(
             *(np.frombuffer(b"".join(map(each.get, chunks)), "f4") for each in (files, expected))
         )
+
+
+@needs_mpi
+def test_mpi_is_started_only_once():
+    """A second start is an error that would end the caller's process."""
+    module = Path(PROGRAM).resolve().parents[1] / "lib/raymill-mpi.so"
+    Path("twice.py").write_text(f"""import ctypes
+mpi = ctypes.CDLL({str(module)!r}, ctypes.RTLD_GLOBAL)
+mpi.raymill_mpi_join.restype = ctypes.c_char_p
+seat = (ctypes.c_int * 4)()
+assert mpi.raymill_mpi_join(seat) is None and seat[1] == 2
+assert b"only once" in mpi.raymill_mpi_join(seat)
+mpi.raymill_mpi_leave()
+assert b"only once" in mpi.raymill_mpi_join(seat)
+print("refused")
+""")
+    assert launch([*mpirun(2), sys.executable, "twice.py"]).stdout.count("refused") == 2
