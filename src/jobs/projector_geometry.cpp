@@ -1,5 +1,7 @@
 #include "jobs/projector_geometry.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "jobs/cone_beam.hpp"
 #include "jobs/parallel_beam.hpp"
@@ -9,7 +11,8 @@
 namespace raymill {
 namespace {
 
-constexpr Index most_rows = 1 << 20;
+// A CUDA launch has at most 65,535 blocks in y and in z, and the kernels' narrowest tiles there are 4 cells.
+constexpr Index longest_side = 250'000;
 
 /// With no options about the data, and those that would leave some of it out refused.
 ReconJob geometry_of(const ReconJob& job) {
@@ -80,11 +83,14 @@ project::Setup projector_setup(const Shape& shape, const ReconJob& job) {
   check_scan(scan, geometry);
   project::Setup setup{
       .rows = scan.projections->shape()[1], .columns = scan.projections->shape()[2], .precision = job.precision};
-  if (setup.rows > most_rows) reject("{} rows is past the limit of {} for a projector", setup.rows, most_rows);
+  if (setup.rows > longest_side) reject("{} rows is past the limit of {} for a projector", setup.rows, longest_side);
   if (scan.cone) {
     place_cone_beam(scan, geometry, setup);
   } else {
     place_parallel_beam(scan, geometry, setup);
+  }
+  if (const Index side = std::ranges::max(setup.grid.size); side > longest_side) {
+    reject("a volume of {} voxels a side is past the limit of {} for a projector", side, longest_side);
   }
   return setup;
 }

@@ -266,6 +266,10 @@ TEST(ProjectorInput, BadGeometryIsRefused) {
   expect_refusal(parallel_scene({4, 0, 4}), "is empty");
   expect_refusal(parallel_scene({4, 4, 40000}), "past the limit");
   expect_refusal(parallel_scene({4, Index{1} << 33, 4}), "past the limit");
+  expect_refusal(parallel_scene({4, 524'281, 4}), "past the limit of 250000");
+  Scene wide = parallel_scene({4, 1, 4});
+  wide.job.parallel.voxels = Region{{0, 600'000}, {0, 1}};
+  expect_refusal(wide, "600000 voxels a side");
   expect_refusal(cone_scene({8, 20, 20}, {60, 20, 60}, 1, 40), "as far as the source");
   expect_refusal(cone_scene({8, 20, 100}, {10, 10, 10}, 1, 40), "spread too widely");
   expect_refusal(cone_scene({8, 1, 20}, {10, 2, 10}, 1, 40), "one slice");
