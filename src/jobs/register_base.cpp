@@ -7,6 +7,7 @@
 #include "registration/defects.hpp"
 #include "registration/line_pattern.hpp"
 #include "registration/rays.hpp"
+#include "registration/shadows.hpp"
 #include "registration/stuck_areas.hpp"
 #include "registration/wrapping.hpp"
 
@@ -116,9 +117,28 @@ reg::Stack repaired_stack(Sample& base, Sample frames, reg::Calibration& calibra
   reg::Stack seen = witnesses(frames, base, calibration);
   if (reg::mask_stuck_areas(seen, calibration, align)) seen = witnesses(frames, base, calibration);
   calibration.lines = reg::find_line_pattern(seen);
+  reg::refuse_shadows(seen, calibration, align);
   reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
   reg::remove_rays(stack, seen, calibration, align);
   return stack;
+}
+
+/// A ray lowers a frame's confidence as it spoils its shift. So the least confident go first, until some show none.
+void mend_struck_frames(const reg::Plan& plan, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+  constexpr float sure = 1.5F;  // Of the least confidence. Errors of over 0.5 px came below 1.3.
+  std::vector<Index> unsure;
+  for (Index at = 0; at < std::ssize(shifts); ++at) {
+    if (reg::is_good(shifts[at]) && shifts[at].confidence < sure * plan.setup.min_confidence) unsure.push_back(at);
+  }
+  std::ranges::stable_sort(unsure, {}, [&](Index at) { return shifts[at].confidence; });
+  const Index most = ceil_div(Index{1} << 21, Index{plan.setup.rows} * plan.setup.columns);
+  for (const Range& run : runs_of({0, std::ssize(unsure)}, most)) {
+    Sample sample = take(frames, {unsure.begin() + run.begin, unsure.begin() + run.end}, gpu);
+    std::vector<FrameShift> own(run.size());
+    std::ranges::transform(sample.numbers, own.begin(), [&](Index at) { return shifts[at]; });
+    if (reg::match_without_rays(plan, reg::calibrated_stack(sample.array(), plan.calibration), own) == 0) return;
+    for (Index i = 0; i < run.size(); ++i) shifts[sample.numbers[i]] = own[i];
+  }
 }
 
 }  // namespace
@@ -146,10 +166,11 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   std::string account = fmt::format("frame {}", base.numbers[built.first]);
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
   return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),
-          std::move(account)};
+          std::move(account), match.repair};
 }
 
 void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+  if (base.repairs) mend_struck_frames(base.plan, frames, gpu, shifts);
   const reg::Setup& setup = base.plan.setup;
   const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
   for (Index next = 0; next < std::ssize(shifts);) {

@@ -22,13 +22,15 @@ struct PreparedBase {
   reg::Plan plan;
   reg::Image image;  ///< Calibrated.
   std::string account;
+  bool repairs = false;
 };
 
 /// Works on the host, so that it overlaps with opening a GPU and is the same for every device. `gpu` is needed only
 /// for frames that lie on it.
 PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptions match, Device* gpu);
 
-/// Checks the few shifts that are large against their frames' pixels, on the host. `gpu` is the one the frames lie on.
+/// Checks the few shifts that are large, or barely confident, against their frames' pixels, on the host. `gpu` is the
+/// one the frames lie on.
 void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts);
 
 }  // namespace raymill

@@ -1,6 +1,6 @@
 raymill_layer(registration
-  SOURCES base.cpp calibration.cpp defects.cpp line_pattern.cpp maps.cpp plan.cpp rays.cpp stuck_areas.cpp wrapping.cpp
-    cpu/matcher.cpp cpu/pixels.cpp cpu/spectrum.cpp cpu/transform.cpp
+  SOURCES base.cpp calibration.cpp defects.cpp line_pattern.cpp maps.cpp plan.cpp rays.cpp shadows.cpp stuck_areas.cpp
+    wrapping.cpp cpu/matcher.cpp cpu/pixels.cpp cpu/spectrum.cpp cpu/transform.cpp
   CUDA cuda/fused.cu cuda/general.cu cuda/matcher.cu cuda/pixels.cu
   USES raymill_device)
 # -O2 does not vectorise loops of unknown length.

@@ -77,11 +77,7 @@ class Builder {
   [[nodiscard]] Shifts against(const Image& base) const {
     const Plan plan =
         make_plan(base, calibration_, kernel_, calibration_.are_counts ? wary_of_chance(match_, base) : match_);
-    Layout layout;
-    const auto matcher = cpu::make_matcher(plan, count_, DataType::float32, layout);
-    Workspace workspace(*device_, layout);
-    Shifts shifts(count_);
-    matcher->match(frames_.array({0, count_}), shifts.data(), workspace);
+    Shifts shifts = match_on_host(plan, frames_);
     for (Index at = 0; at < count_; ++at) {
       if (may_have_wrapped(plan.setup, shifts[at])) flag_if_wrapped(plan.setup, base, frames_.image(at), shifts[at]);
     }
@@ -153,6 +149,16 @@ std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts) {
   std::vector<FrameTaps> taps;
   for (const FrameShift& shift : shifts) taps.push_back({shift_taps(shift.dy), shift_taps(shift.dx)});
   return taps;
+}
+
+std::vector<FrameShift> match_on_host(const Plan& plan, const Stack& frames) {
+  const std::shared_ptr<Device> device = cpu::open_device();
+  Layout layout;
+  const auto matcher = cpu::make_matcher(plan, frames.shape[0], DataType::float32, layout);
+  Workspace workspace(*device, layout);
+  Shifts shifts(frames.shape[0]);
+  matcher->match(frames.array({0, frames.shape[0]}), shifts.data(), workspace);
+  return shifts;
 }
 
 AlignedMean::AlignedMean(Index rows, Index columns)

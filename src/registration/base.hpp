@@ -33,6 +33,9 @@ class AlignedMean {
 /// Raises the least confidence for a base of few counts, with which others coincide by chance.
 MatchOptions wary_of_chance(MatchOptions match, const Image& counts);
 
+/// The plan calibrates `frames`.
+std::vector<FrameShift> match_on_host(const Plan& plan, const Stack& frames);
+
 struct BuiltBase {
   Image image;
   Index first = 0;     ///< The frame in whose position it lies.

@@ -85,7 +85,7 @@ struct Jury {
   std::vector<FrameShift> shifts;
   std::vector<float> contrasts;
 
-  /// Those spikes of one frame that are under a quarter as high in the others.
+  /// Those spikes of one frame that are under a quarter as high in most others. Rays of two frames can coincide.
   [[nodiscard]] std::vector<Spike> rays_among(std::vector<Spike> spikes, Index at) const {
     const Frame own(frames, at);
     std::vector<Index> others;
@@ -96,13 +96,13 @@ struct Jury {
     }
     if (!is_good(shifts[at]) || others.empty()) return {};
     std::erase_if(spikes, [&](const Spike& spike) {
-      float heights = 0;
+      std::vector<float> heights;
       for (const Index other : others) {
         const int y = spike.y + int(std::lround(shifts[other].dy - shifts[at].dy));
         const int x = spike.x + int(std::lround(shifts[other].dx - shifts[at].dx));
-        heights += Frame(frames, other).height_near(y, x) / contrasts[other];
+        heights.push_back(Frame(frames, other).height_near(y, x) / contrasts[other]);
       }
-      return 4 * heights / float(others.size()) > (own(spike.y, spike.x) - spike.background) / contrasts[at];
+      return 4 * median_of(heights) > (own(spike.y, spike.x) - spike.background) / contrasts[at];
     });
     return spikes;
   }
@@ -134,6 +134,28 @@ void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibra
   jury.shifts = align(levelled, calibration);
   if (2 * good_among(jury.shifts) <= count) return;  // The points may be all that there is.
   cpu::for_each_item(own, [&](Index at) { level(jury.rays_among(spikes[at], at), base.frame(at)); });
+}
+
+Stack without_spikes(Stack frames, bool are_counts) {
+  cpu::for_each_item(frames.shape[0], [&](Index at) { level(spikes_in({frames, at}, are_counts), frames.frame(at)); });
+  return frames;
+}
+
+Index match_without_rays(const Plan& plan, const Stack& frames, std::span<FrameShift> shifts) {
+  constexpr float clearly = 1.1F;
+  Stack levelled = without_spikes(frames, plan.calibration.are_counts);
+  if (levelled.values == frames.values) return 0;
+  for (Index at = 0; at < frames.shape[0]; ++at) {
+    std::ranges::copy(uncalibrated(levelled.image(at), plan.calibration).values, levelled.frame(at).data);
+  }
+  const std::vector<FrameShift> again = match_on_host(plan, levelled);
+  Index surer = 0;
+  for (std::size_t at = 0; at < shifts.size(); ++at) {
+    if (!(again[at].confidence > clearly * shifts[at].confidence)) continue;
+    shifts[at] = again[at];
+    ++surer;
+  }
+  return surer;
 }
 
 }  // namespace raymill::reg

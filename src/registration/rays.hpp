@@ -9,4 +9,11 @@ namespace raymill::reg {
 /// points stay, however sharp. `witnesses` are more frames, for a base that has few.
 void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibration, const Aligner& align);
 
+/// With all bright points levelled, real ones too.
+Stack without_spikes(Stack frames, bool are_counts);
+
+/// Measures calibrated `frames` again without their bright points, and keeps each shift that is then surer. Returns
+/// how many were.
+Index match_without_rays(const Plan& plan, const Stack& frames, std::span<FrameShift> shifts);
+
 }  // namespace raymill::reg

@@ -1,0 +1,160 @@
+#include "registration/shadows.hpp"
+
+#include <numeric>
+
+#include "core/fail.hpp"
+#include "device/cpu/team.hpp"
+#include "registration/defects.hpp"
+#include "registration/rays.hpp"
+
+namespace raymill::reg {
+namespace {
+
+constexpr Index least_frames = 4;
+constexpr float brightest_shadow = 0.85F;  // Of what lies round it. Shadows of 0.8 cost a smooth scene 0.05 px.
+
+struct Pixel {
+  int y;
+  int x;
+};
+
+struct Spot {
+  Pixel at;
+  int radius;
+  float darkness;
+};
+
+float value_at(View3<const float> frames, Index frame, Pixel pixel) {
+  return frames(frame, within(pixel.y, int(frames.rows)), within(pixel.x, int(frames.columns)));
+}
+
+std::vector<Pixel> circle(Pixel middle, int radius) {
+  std::vector<Pixel> pixels;
+  for (int i = 0; i < 6 * radius; ++i) {
+    const Complex way = phasor(float(i) / float(6 * radius)) * float(radius);
+    pixels.push_back({middle.y + int(std::lround(way.im)), middle.x + int(std::lround(way.re))});
+  }
+  return pixels;
+}
+
+/// The spot's middle over the median of its rim.
+float share_of_rim(View3<const float> frames, Index frame, const Spot& spot) {
+  float middle = 0;
+  for (int near = 0; near < 9; ++near) {
+    middle += value_at(frames, frame, {spot.at.y + near / 3 - 1, spot.at.x + near % 3 - 1}) / 9;
+  }
+  std::vector<float> rim;
+  for (const Pixel pixel : circle(spot.at, spot.radius)) rim.push_back(value_at(frames, frame, pixel));
+  return middle / median_of(rim);
+}
+
+/// Pits in the lit part of the mean frame, darkest first.
+std::vector<Spot> pits_in(const Image& mean, const Image& weights) {
+  const auto level = float(std::reduce(mean.values.begin(), mean.values.end(), 0.0) / double(mean.values.size()));
+  const auto view = view_as<const float>(mean.array());
+  std::vector<Spot> pits;
+  for (int y = 1; y + 1 < mean.rows && level > 0; ++y) {
+    for (int x = 1; x + 1 < mean.columns; ++x) {
+      const float value = mean(y, x);
+      if (value > std::min(std::min(mean(y - 1, x), mean(y + 1, x)), std::min(mean(y, x - 1), mean(y, x + 1))) ||
+          (!weights.empty() && weights(y, x) == 0)) {
+        continue;
+      }
+      for (const int radius : {4, 8}) {
+        const float rim = std::min({value_at(view, 0, {y - radius, x}), value_at(view, 0, {y + radius, x}),
+                                    value_at(view, 0, {y, x - radius}), value_at(view, 0, {y, x + radius})});
+        if (4 * rim < level || value > brightest_shadow * rim) continue;
+        Spot spot{{y, x}, radius, 0};
+        spot.darkness = (1 - share_of_rim(view, 0, spot)) / float(radius);
+        if (spot.darkness * float(radius) > 1 - brightest_shadow) pits.push_back(spot);
+      }
+    }
+  }
+  std::ranges::stable_sort(pits, std::greater(), &Spot::darkness);
+  return pits;
+}
+
+/// Those pits that every frame has, as long as they leave most of it.
+std::vector<Spot> steady_spots(const Stack& frames, const Image& weights) {
+  constexpr std::size_t most_tried = 256;
+  const auto view = view_as<const float>(frames.array({0, frames.shape[0]}));
+  std::vector<Spot> pits = pits_in(frames.mean(0, 1), weights);
+  pits.resize(std::min(pits.size(), most_tried));
+  std::vector<Spot> spots;
+  Index room = frames.shape[1] * frames.shape[2] / 4;
+  for (const Spot& pit : pits) {
+    const auto covers = [&](const Spot& spot) {
+      return std::hypot(spot.at.y - pit.at.y, spot.at.x - pit.at.x) < spot.radius;
+    };
+    if (std::ranges::any_of(spots, covers)) continue;
+    Index seen = 0;
+    for (Index at = 0; at < frames.shape[0]; ++at) seen += Index(share_of_rim(view, at, pit) < brightest_shadow);
+    if (4 * seen < 3 * frames.shape[0] || (room -= Index{7} * pit.radius * pit.radius) < 0) continue;
+    spots.push_back(pit);
+  }
+  return spots;
+}
+
+/// Weights of one over the squared distance from a circle give the smoothest surface within it.
+void paint_out(const Spot& spot, View3<float> frame) {
+  const int radius = spot.radius * 3 / 2;
+  const std::vector<Pixel> rim = circle(spot.at, radius + 1);
+  std::vector<float> values(rim.size());
+  std::ranges::transform(rim, values.begin(), [&](Pixel pixel) { return value_at(frame, 0, pixel); });
+  for (int y = std::max(spot.at.y - radius, 0); y <= within(spot.at.y + radius, int(frame.rows)); ++y) {
+    for (int x = std::max(spot.at.x - radius, 0); x <= within(spot.at.x + radius, int(frame.columns)); ++x) {
+      if (std::hypot(y - spot.at.y, x - spot.at.x) > radius) continue;
+      float sum = 0;
+      float weights = 0;
+      for (std::size_t i = 0; i < rim.size(); ++i) {
+        const float weight = 1 / power_of({float(rim[i].y - y), float(rim[i].x - x)});
+        sum += weight * values[i];
+        weights += weight;
+      }
+      frame(0, y, x) = sum / weights;
+    }
+  }
+}
+
+/// The mean distance from their mean, as the two alignments may have chosen different frames to match.
+double spread_of(const std::vector<Complex>& moves) {
+  const Complex mean = std::reduce(moves.begin(), moves.end(), Complex{}) * (1 / float(moves.size()));
+  const auto distance = [&](Complex move) { return std::sqrt(double(power_of(move - mean))); };
+  return std::transform_reduce(moves.begin(), moves.end(), 0.0, std::plus(), distance) / double(moves.size());
+}
+
+}  // namespace
+
+void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align) {
+  constexpr double least_move = 0.8;
+  constexpr double least_pull = 0.15;
+  if (frames.shape[0] < least_frames) return;
+  const std::vector<Spot> spots = steady_spots(frames, calibration.weights);
+  if (spots.empty()) return;
+  const Stack calm = without_spikes(frames, calibration.are_counts);  // Rays would match each other at random.
+  Stack painted = calm;
+  cpu::for_each_item(frames.shape[0], [&](Index at) {
+    for (const Spot& spot : spots) paint_out(spot, painted.frame(at));
+  });
+  const std::vector<FrameShift> with = align(calm, calibration);
+  const std::vector<FrameShift> without = align(painted, calibration);
+  std::vector<Complex> held;
+  std::vector<Complex> freed;
+  std::vector<Complex> pulls;
+  for (std::size_t at = 0; at < std::min(with.size(), without.size()); ++at) {
+    if (!is_good(with[at]) || !is_good(without[at])) continue;
+    held.push_back({with[at].dx, with[at].dy});
+    freed.push_back({without[at].dx, without[at].dy});
+    pulls.push_back(freed.back() - held.back());
+  }
+  if (2 * std::ssize(pulls) <= frames.shape[0]) return;
+  // Painting draws shifts towards zero, so sound frames hardly ever move further for it.
+  if (spread_of(freed) < std::max(least_move, spread_of(held) + least_pull) || spread_of(pulls) < 1.5 * least_pull)
+    return;
+  reject(
+      "dark spots, such as the one at row {}, column {}, stay in place while the rest moves, and pull the shifts by "
+      "{:.1f} px or more. For dust give --flats or --mask; --repair off takes the frames as they are",
+      spots.front().at.y, spots.front().at.x, spread_of(pulls));
+}
+
+}  // namespace raymill::reg

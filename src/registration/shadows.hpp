@@ -1,0 +1,12 @@
+// Dust casts shadows that stay in place, and they can match each other better than a smooth scene matches itself.
+#pragma once
+
+#include "registration/base.hpp"
+
+namespace raymill::reg {
+
+/// Throws if the calibrated `frames` have dark spots in one place, and move further once those are painted out. Spots
+/// that belong to the scene change nothing, since the rest moves as they do.
+void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align);
+
+}  // namespace raymill::reg
