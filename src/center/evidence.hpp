@@ -36,6 +36,7 @@ struct Finding {
   std::vector<Index> strays;          ///< Views that were left out, as they are unlike their neighbours.
   std::optional<double> unsure_roll;  ///< Degrees that fit better than the geometry's, but may do so by chance.
   bool partial = false;               ///< Opposite views share some features, but differ as wholes.
+  std::string odd_arc;                ///< What speaks against the angles, though opposite views match.
 };
 
 /// The sum of their scores at each whole lag.

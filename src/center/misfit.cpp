@@ -24,16 +24,27 @@ double lower_median(std::vector<double> values) {
 void Misfit::add(std::span<const float> one, std::span<const float> other) {
   constexpr std::size_t enough = 128;
   const std::size_t stride = std::max<std::size_t>(one.size() / enough, 1);
-  double count = 0;
-  double one_sum = 0;
-  double other_sum = 0;
-  for (std::size_t i = 0; i < one.size(); i += stride, ++count) {
-    one_sum += one[i];
-    other_sum += other[i];
-  }
+  const std::size_t last = one.empty() ? 0 : (one.size() - 1) / stride * stride;
+  const auto place = [&](std::size_t i) { return double(i) - double(last) / 2; };
+  const auto trend_of = [&](std::span<const float> line) {
+    double count = 0;
+    double sum = 0;
+    double moment = 0;
+    double leverage = 0;
+    for (std::size_t i = 0; i < line.size(); i += stride, ++count) {
+      sum += line[i];
+      moment += line[i] * place(i);
+      leverage += place(i) * place(i);
+    }
+    return [&, level = sum / count, slope = moment / std::max(leverage, 0.5)](std::size_t i) {
+      return level + slope * place(i);
+    };
+  };
+  const auto one_trend = trend_of(one);
+  const auto other_trend = trend_of(other);
   for (std::size_t i = 0; i < one.size(); i += stride) {
-    const double a = one[i] - one_sum / count;
-    const double b = other[i] - other_sum / count;
+    const double a = one[i] - one_trend(i);
+    const double b = other[i] - other_trend(i);
     difference += (a - b) * (a - b);
     energy += a * a + b * b;
   }

@@ -8,7 +8,7 @@
 
 namespace raymill::center {
 
-/// Sums of squares over pairs of lines, each about its own mean.
+/// Sums of squares over pairs of lines, each about its own straight line, which an uneven beam can add.
 struct Misfit {
   void add(std::span<const float> one, std::span<const float> other);
 
@@ -29,7 +29,7 @@ struct MirrorFit {
   Misfit adjacent;  ///< What noise and one step of rotation alone give.
 
   [[nodiscard]] bool is_close() const { return opposite.share() <= 2 * adjacent.share() + 0.01; }
-  [[nodiscard]] bool is_far() const { return opposite.share() > 2 * adjacent.share() + 0.5; }
+  [[nodiscard]] bool is_far() const { return opposite.share() > 2 * adjacent.share() + 0.15; }
 };
 
 /// `axes` has the axis's column in each band.

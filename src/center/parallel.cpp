@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "center/arc.hpp"
 #include "center/junctions.hpp"
 #include "center/misfit.hpp"
 #include "device/cpu/team.hpp"
@@ -52,7 +53,7 @@ class Search {
  public:
   /// The `strays` are not used.
   Search(const Sampler& sampler, std::span<const double> all_angles, Index bands, const std::vector<Index>& strays)
-      : sampler_(sampler), columns_(sampler.shape[2]), matcher_(columns_) {
+      : sampler_(sampler), angles_(all_angles), columns_(sampler.shape[2]), matcher_(columns_) {
     std::vector<Index> kept;
     std::vector<double> angles;
     for (Index view = 0; view < std::ssize(all_angles); ++view) {
@@ -64,7 +65,7 @@ class Search {
     const Index junctions = std::clamp<Index>(std::clamp<Index>(columns_ / 2, 64, 512) / bands, 8, 128);
     junctions_ = find_junctions(angles, junctions, bands < 16 ? 128 : 64);
     octaves_ = usable_octaves(junctions_, columns_);
-    views_ = spread_ = spread_over(std::ssize(angles), 32);
+    views_ = spread_ = spread_over(std::ssize(angles), views_for_arc);
     for (const Junction& junction : junctions_) {
       for (const Neighbour& neighbour : junction) views_.push_back(neighbour.view);
     }
@@ -90,6 +91,12 @@ class Search {
 
   [[nodiscard]] MirrorFit fit(const Samples& samples, std::span<const double> axes) const {
     return mirror_fit(samples.lines(), junctions_, axes);
+  }
+
+  [[nodiscard]] ArcFit arc(const Samples& samples) const {
+    std::vector<Index> views = spread_;
+    for (Index& view : views) view = views_[view];
+    return fit_arc(samples.lines(), spread_, views, angles_);
   }
 
   /// One part for each band.
@@ -124,6 +131,7 @@ class Search {
   }
 
   const Sampler& sampler_;
+  std::span<const double> angles_;
   Index columns_;
   Matcher matcher_;
   std::vector<Junction> junctions_;  ///< Their views are places in `views_`.
@@ -197,6 +205,7 @@ std::optional<double> clear_slope(Rows& rows) {
 struct Reading {
   Finding finding;
   MirrorFit fit;
+  ArcFit arc;
 };
 
 Reading find_in(const Search& search, const std::vector<Range>& bands, Index detector_rows,
@@ -212,7 +221,7 @@ Reading find_in(const Search& search, const std::vector<Range>& bands, Index det
   std::vector<double> axes;
   axes.reserve(bands.size());
   for (const Evidence& part : rows.parts) axes.push_back(finding.estimate.column + part.offset);
-  return {finding, search.fit(samples, axes)};
+  return {finding, search.fit(samples, axes), search.arc(samples)};
 }
 
 Reading read_as(const Sampler& sampler, std::span<const double> angles, std::optional<double> slope,
@@ -237,11 +246,10 @@ Reading read_as(const Sampler& sampler, std::span<const double> angles, std::opt
 std::string doubt_of_arc(const Sampler& sampler, std::span<const double> angles, std::optional<double> slope,
                          const Reading& stated) {
   constexpr double far_better = 3;
-  const auto [least, most] = std::ranges::minmax(angles);
-  const double arc = (most - least) * 180 / pi * double(angles.size()) / double(angles.size() - 1);
+  const double arc = arc_of(angles);
   for (const auto& [degrees, name] :
        {std::pair(360, "a whole turn"), {180, "half a turn"}, {270, "three quarters of a turn"}, {720, "two turns"}}) {
-    if (std::abs(degrees - arc) < 0.15 * arc) continue;
+    if (std::abs(degrees - arc) < 0.04 * arc) continue;
     std::vector<double> stretched(angles.begin(), angles.end());
     for (double& angle : stretched) angle *= degrees / arc;
     const Reading other = read_as(sampler, stretched, slope, stated.finding.strays);
@@ -261,10 +269,13 @@ Finding find_parallel_axis(const Sampler& sampler, std::span<const double> angle
     reading = read_as(sampler, angles, slope, strays);
     reading.finding.strays = strays;
   }
+  if (reading.arc.is_sure()) reading.finding.odd_arc = reading.arc.text();
   if (reading.fit.is_close()) return reading.finding;
   reading.finding.partial = reading.fit.is_far();
   if (std::string doubt = doubt_of_arc(sampler, angles, slope, reading); !doubt.empty()) {
     reading.finding.doubt = std::move(doubt);
+  } else if (reading.arc.is_likely()) {
+    reading.finding.doubt = reading.arc.text();
   }
   return reading.finding;
 }

@@ -14,30 +14,42 @@ std::span<const float> responses_of(const Correction& correction, Index columns,
   return std::span(*correction.response).subspan((row - correction.rows.begin) * columns, columns);
 }
 
+/// Read noise leaves half of a dead row's pixels with a response above zero.
+bool has_many_dead(const Correction& correction, Index columns, Index row) {
+  const auto is_dead = [](float response) { return std::isnan(response); };
+  return correction.response && 3 * std::ranges::count_if(responses_of(correction, columns, row), is_dead) >= columns;
+}
+
 }  // namespace
 
 bool may_have_dead_rows(const Correction& correction, Index columns) {
-  // Read noise leaves half of a dead row's pixels with a response above zero.
-  const Index many = ceil_div(columns, 3);
-  for (Index row = correction.rows.begin; correction.dead_pixels >= many && row < correction.rows.end; ++row) {
-    const auto is_dead = [](float response) { return std::isnan(response); };
-    if (std::ranges::count_if(responses_of(correction, columns, row), is_dead) >= many) return true;
+  for (Index row = correction.rows.begin; 3 * correction.dead_pixels >= columns && row < correction.rows.end; ++row) {
+    if (has_many_dead(correction, columns, row)) return true;
   }
   return false;
 }
 
-std::vector<StandIn> stand_ins_for(const Correction& correction, Index columns, const Range& rows, Index widest) {
-  const Range& held = correction.rows;
-  std::vector<double> totals;
-  for (Index row = held.begin; row < held.end; ++row) {
+RowHealth::RowHealth(const Correction& correction, Index columns, const Range& rows, const std::vector<Index>& lost)
+    : rows_(rows), totals_(rows.size(), 1) {
+  for (Index row = rows.begin; correction.response && row < rows.end; ++row) {
     const std::span responses = responses_of(correction, columns, row);
-    totals.push_back(std::transform_reduce(responses.begin(), responses.end(), 0.0, std::plus(),
-                                           [](double response) { return std::isnan(response) ? 0 : response; }));
+    totals_[row - rows.begin] =
+        std::transform_reduce(responses.begin(), responses.end(), 0.0, std::plus(),
+                              [](double response) { return std::isnan(response) ? 0 : response; });
   }
+  for (const Index row : lost) totals_[row - rows.begin] = 0;
+  const double faint = least_live_share * std::ranges::max(totals_);
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    const double total = totals_[row - rows.begin];
+    is_dead_.push_back(total == 0 || (total < faint && has_many_dead(correction, columns, row)));
+  }
+}
+
+std::vector<StandIn> RowHealth::stand_ins_for(const Range& rows, Index widest) const {
   const auto distance_to_live = [&](Index row, Index step) {
     Index distance = 1;
-    for (Index other = row + step; distance <= widest && other >= held.begin && other < held.end; other += step) {
-      if (least_live_share * totals[other - held.begin] > totals[row - held.begin]) return distance;
+    for (Index other = row + step; distance <= widest && other >= rows_.begin && other < rows_.end; other += step) {
+      if (least_live_share * totals_[other - rows_.begin] > totals_[row - rows_.begin]) return distance;
       ++distance;
     }
     return widest + 1;

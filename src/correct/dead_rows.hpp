@@ -8,8 +8,23 @@ namespace raymill {
 /// Whether a row of the tables has so many dead pixels that the rest may be only noise.
 bool may_have_dead_rows(const Correction& correction, Index columns);
 
-/// Gives each of `rows` the nearest live row, if it lies in a gap of at most `widest` between two. The tables must
-/// reach that far beyond `rows`, or to the detector's edge.
-std::vector<StandIn> stand_ins_for(const Correction& correction, Index columns, const Range& rows, Index widest);
+/// How much signal each of some detector rows has.
+class RowHealth {
+ public:
+  /// Any tables must hold `rows`. The `lost` ones have no signal, whatever their flats say.
+  RowHealth(const Correction& correction, Index columns, const Range& rows, const std::vector<Index>& lost);
+
+  /// Gives each of `rows` the nearest live row, if it lies in a gap of at most `widest` between two. This must know
+  /// the rows that far beyond them, or to the detector's edge.
+  [[nodiscard]] std::vector<StandIn> stand_ins_for(const Range& rows, Index widest) const;
+
+  /// Whether it has no signal, or only what read noise gives.
+  [[nodiscard]] bool is_dead(Index row) const { return is_dead_[row - rows_.begin]; }
+
+ private:
+  Range rows_;
+  std::vector<double> totals_;
+  std::vector<bool> is_dead_;
+};
 
 }  // namespace raymill

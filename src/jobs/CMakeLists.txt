@@ -4,11 +4,11 @@ raymill_layer(jobs
   USES raymill_center raymill_cluster raymill_cone raymill_correct raymill_engine raymill_io raymill_narrow raymill_options raymill_parallel raymill_pyhst raymill_simulate)
 target_link_libraries(raymill_jobs PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(report.cpp PROPERTIES COMPILE_DEFINITIONS RAYMILL_VERSION="${PROJECT_VERSION}")
-target_sources(raymill_jobs PRIVATE arrays.cpp correct.cpp correct_pass.cpp)
+target_sources(raymill_jobs PRIVATE arrays.cpp bad_rows.cpp correct.cpp correct_pass.cpp)
 target_sources(raymill_jobs PRIVATE data.cpp demo.cpp many.cpp)
 target_sources(raymill_jobs PRIVATE projector.cpp projector_geometry.cpp projector_pass.cpp)
 target_link_libraries(raymill_jobs PUBLIC raymill_project)
-target_sources(raymill_jobs PRIVATE center.cpp center_sampler.cpp sweep.cpp sweep_files.cpp)
+target_sources(raymill_jobs PRIVATE center.cpp center_sampler.cpp stated_arc.cpp sweep.cpp sweep_files.cpp)
 target_sources(raymill_jobs PRIVATE ranks.cpp ranks_share.cpp resume.cpp resume_terms.cpp)
 target_sources(raymill_jobs PRIVATE daemon.cpp)
 target_sources(raymill_jobs PRIVATE register.cpp register_base.cpp register_outputs.cpp register_passes.cpp

@@ -156,6 +156,7 @@ std::vector<std::string> cautions_on(const center::Finding& finding, const Scan&
     cautions.emplace_back(
         "opposite views match only in places, so the centre may be wrong; check --angles and the flats");
   }
+  if (!finding.odd_arc.empty() && finding.doubt.empty()) cautions.push_back(finding.odd_arc);
   if (finding.unsure_roll) {
     cautions.push_back(
         fmt::format("the detector may be rolled, but the scan does not show it surely enough to change the geometry; "

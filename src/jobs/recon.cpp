@@ -14,6 +14,7 @@
 #include "io/input_watch.hpp"
 #include "io/write/preview.hpp"
 #include "jobs/arrays.hpp"
+#include "jobs/bad_rows.hpp"
 #include "jobs/center.hpp"
 #include "jobs/cone_beam.hpp"
 #include "jobs/data.hpp"
@@ -23,6 +24,7 @@
 #include "jobs/provenance.hpp"
 #include "jobs/ranks_share.hpp"
 #include "jobs/resume.hpp"
+#include "jobs/stated_arc.hpp"
 #include "jobs/value_range.hpp"
 #include "pyhst/open.hpp"
 #include "raymill/engine.hpp"
@@ -32,6 +34,8 @@ namespace raymill {
 namespace {
 
 using Writer = std::function<PassResult(VolumeInfo, const Assignment&, Runner&, const Fill&)>;
+
+constexpr std::string_view lack_data = "use rows that have no data, and what looks like air there was not measured";
 
 /// The nearest folder above `output` that exists.
 std::filesystem::path folder_beside(const std::filesystem::path& output) {
@@ -91,6 +95,7 @@ class Recon {
         job_(job),
         control_(control),
         watch_(watch),
+        pool_(pool),
         runner_(share_of_machine(sitting.seat(), job.run), control, folder_beside(job.output)) {
     check_scan(scan_, job);
     runner_.set_aside(scan_.projections->shape()[0] * bytes_per_view + bytes_of_names(scan_.files),
@@ -119,7 +124,10 @@ class Recon {
     start_report(found);
   }
 
-  [[nodiscard]] const std::optional<CenterEstimate>& center_estimate() const { return report_.center_estimate; }
+  /// `job` is what the user asked for.
+  [[nodiscard]] std::string provenance(const ReconJob& job) const {
+    return provenance_of(job, report_.center_estimate).insert(1, named_slices_);
+  }
 
   [[nodiscard]] const VolumeInfo& volume() const { return plan_.volume; }
 
@@ -172,7 +180,13 @@ class Recon {
   }
 
   void stream(const Writer& write) {
-    find_flats(runner_, scan_, plan_.rows, plan_.steps);
+    average_flats(runner_, scan_, plan_.rows, plan_.steps);
+    const BadRows bad = mend_rows(runner_, scan_, plan_.rows, plan_.steps);
+    name_slices("filled", bad.filled, "use rows that were copied from their neighbours");
+    name_slices("empty", bad.empty, lack_data);
+    if (!report_.center_estimate && sitting_.leads()) {
+      if (const auto doubt = doubt_of_stated_arc(scan_, job_, plan_, control_)) warn(*doubt);
+    }
     const DeviceChoice choice = opening_.get();
     const Devices& devices = choice.devices;
     for (const auto& warning : choice.warnings) warn(warning);
@@ -194,6 +208,16 @@ class Recon {
       if (!sitting_.leads()) std::ranges::copy(choice.warnings, std::back_inserter(result.warnings));
       return result;
     }));
+    const auto readable = on_the_host(scan_.projections, pool_);
+    name_slices("empty", rows_lost_unseen(runner_, *readable, scan_, plan_, report_.repaired_samples), lack_data);
+  }
+
+  void name_slices(std::string_view kind, const std::vector<Index>& rows, std::string_view fault) {
+    const std::string slices = runs_text(slices_from(plan_, rows));
+    if (slices.empty()) return;
+    warn(fmt::format("slices {} {}", slices, fault));
+    report_.facts.push_back({fmt::format("{} slices", kind), slices, "detector rows " + runs_text(rows)});
+    named_slices_ += fmt::format(R"("{}_slices":"{}",)", kind, slices);
   }
 
   void settle_range(const Source& source, const Devices& devices) {
@@ -229,9 +253,11 @@ class Recon {
   ReconJob job_;  ///< With any centre that was found.
   const Control& control_;
   Stopwatch watch_;
+  DevicePool& pool_;
   Reconstruction plan_;
   Runner runner_;
   ReconReport report_;
+  std::string named_slices_;           ///< Members for the provenance.
   std::future<DeviceChoice> opening_;  // Last, so that it ends before what it uses.
 };
 
@@ -244,7 +270,7 @@ ReconReport write_volume(DevicePool& devices, Sitting& sitting, Scan scan, const
   if (sitting.leads()) recon.check_output(job.output);
   ReconReport report = recon.run([&](VolumeInfo volume, const Assignment& own, Runner& runner, const Fill& fill) {
     // Its length decides where a file's values start.
-    volume.provenance = sitting.settle("provenance", [&] { return provenance_of(absolute, recon.center_estimate()); });
+    volume.provenance = sitting.settle("provenance", [&] { return recon.provenance(absolute); });
     return sitting.write(job, volume, own, runner, fill);
   });
   report.output = job.output;

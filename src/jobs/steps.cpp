@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "core/fail.hpp"
-#include "correct/dead_rows.hpp"
 #include "correct/flat_field.hpp"
+#include "jobs/bad_rows.hpp"
 
 namespace raymill {
 namespace {
@@ -115,38 +115,6 @@ std::vector<float> mean_flats(Runner& runner, const Scan& scan, const Range& row
   return flats;
 }
 
-/// Those of `held` that have no live pixel and no stand-in.
-std::vector<Index> empty_rows(const Preprocessing& steps, const Range& held) {
-  const Correction& correction = steps.correction;
-  const Index columns = steps.raw[2];
-  std::vector<Index> rows;
-  for (Index row = held.begin; correction.dead_pixels >= columns && row < held.end; ++row) {
-    const auto responses = std::span(*correction.response).subspan((row - correction.rows.begin) * columns, columns);
-    if (std::ranges::all_of(responses, [](float response) { return std::isnan(response); }) &&
-        std::ranges::count(correction.stand_ins, row, &StandIn::dead) == 0) {
-      rows.push_back(row);
-    }
-  }
-  return rows;
-}
-
-void bridge_dead_rows(Runner& runner, const Scan& scan, Preprocessing& steps) {
-  // A cone's dead row spoils many slices. A parallel beam's is a slice, which is better empty than taken from afar.
-  const Index widest = scan.cone ? repair_reach : 4;
-  Correction& correction = steps.correction;
-  const Range held = correction.rows;
-  Preprocessing wider{.raw = steps.raw, .correction = correction};
-  const Range around = intersect({held.begin - widest, held.end + widest}, Range{0, steps.raw[1]});
-  if (around.size() > held.size()) average_flats(runner, scan, around, wider);
-  wider.correction.stand_ins = stand_ins_for(wider.correction, steps.raw[2], held, widest);
-  wider.correction.dead_pixels = correction.dead_pixels;
-  const std::vector<StandIn>& found = wider.correction.stand_ins;
-  if (found.empty()) return;
-  runner.warn(fmt::format("{} detector rows, from row {} to row {}, are dead, and take the nearest live row's samples",
-                          found.size(), found.front().dead, found.back().dead));
-  correction = std::move(wider.correction);
-}
-
 }  // namespace
 
 void set_fact(std::vector<Fact>& facts, const Fact& fact) {
@@ -199,17 +167,7 @@ void average_flats(Runner& runner, const Scan& scan, const Range& rows, Preproce
 
 void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
   average_flats(runner, scan, rows, steps);
-  const Range held = steps.correction.rows;
-  if (may_have_dead_rows(steps.correction, steps.raw[2])) bridge_dead_rows(runner, scan, steps);
-  if (steps.correction.response && steps.correction.stand_ins.empty() &&
-      steps.correction.dead_pixels == held.size() * steps.raw[2]) {
-    reject("no pixel in rows {}:{} is brighter in the flats than in the darks; are they swapped?", held.begin,
-           held.end);
-  }
-  if (const std::vector<Index> dead = empty_rows(steps, held); !dead.empty()) {
-    runner.warn(fmt::format("{} detector rows, from row {} to row {}, have no live pixel and count as empty",
-                            dead.size(), dead.front(), dead.back()));
-  }
+  mend_rows(runner, scan, rows, steps);
 }
 
 }  // namespace raymill

@@ -1,0 +1,129 @@
+#include "jobs/bad_rows.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "correct/dead_rows.hpp"
+
+namespace raymill {
+namespace {
+
+/// Whether one view can be read on the host for a small part of the cost of all.
+bool is_cheap_to_probe(const Source& source) {
+  if (const auto array = source.resident()) return array->gpu == on_host;
+  return source.unit()[0] <= std::max<Index>(source.shape()[0] / 16, 1);
+}
+
+/// Those of `rows` with no finite sample in the middle, first and last views. Good data costs one view.
+std::vector<Index> lost_rows(Runner& runner, const Source& source, const Range& rows) {
+  if (is_integer(source.type())) return {};
+  const auto [views, height, columns] = source.shape();
+  std::vector<std::atomic<bool>> is_seen(rows.size());
+  const auto look = [&](const Box& piece, const ConstArray& data) {
+    with_type(data.type, [&]<class Sample>(Sample) {
+      for (Index row = 0; row < data.shape[1]; ++row) {
+        const std::span samples(view_as<const Sample>(data).row(0, row), data.shape[2]);
+        if (std::ranges::any_of(samples, [](Sample sample) { return std::isfinite(double(sample)); })) {
+          is_seen[piece[1].begin + row - rows.begin] = true;
+        }
+      }
+    });
+  };
+  std::vector<Index> lost;
+  for (const Index view : {views / 2, Index{0}, views - 1}) {
+    const Box box{Range{view, view + 1}, rows, Range{0, columns}};
+    if (const auto array = source.resident()) {
+      look(box, crop(*array, box));
+    } else {
+      runner.scan(source, box, "checking", look);
+    }
+    lost.clear();
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      if (!is_seen[row - rows.begin]) lost.push_back(row);
+    }
+    if (lost.empty()) break;
+  }
+  return lost;
+}
+
+void warn_of(Runner& runner, const std::vector<Index>& rows, std::string_view fate) {
+  if (rows.empty()) return;
+  runner.warn(fmt::format("{} detector rows, from row {} to row {}, are dead or not finite, and {}", rows.size(),
+                          rows.front(), rows.back(), fate));
+}
+
+}  // namespace
+
+BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
+  const Range held = steps.raw_rows(rows);
+  const Index columns = steps.raw[2];
+  Correction& correction = steps.correction;
+  const auto lost_among = [&](const Range& some) {
+    return is_cheap_to_probe(*scan.projections) ? lost_rows(runner, *scan.projections, some) : std::vector<Index>();
+  };
+  if (held.size() <= 0 || (!may_have_dead_rows(correction, columns) && lost_among(held).empty())) return {};
+
+  // A cone's dead row spoils many slices. A parallel beam's is a slice, which is better empty than taken from afar.
+  const Index widest = scan.cone ? repair_reach : 4;
+  const Range around = intersect({held.begin - widest, held.end + widest}, Range{0, steps.raw[1]});
+  Preprocessing wider{.raw = steps.raw, .correction = correction};
+  if (around.size() > held.size()) average_flats(runner, scan, around, wider);
+  const RowHealth health(wider.correction, columns, around, lost_among(around));
+  wider.correction.stand_ins = health.stand_ins_for(held, widest);
+  wider.correction.dead_pixels = correction.dead_pixels;
+  if (!wider.correction.stand_ins.empty()) {
+    correction = std::move(wider.correction);
+  } else if (correction.dead_pixels == held.size() * columns) {
+    reject("no pixel in rows {}:{} is brighter in the flats than in the darks; are they swapped?", held.begin,
+           held.end);
+  }
+
+  BadRows bad;
+  for (const StandIn& stand_in : correction.stand_ins) bad.filled.push_back(stand_in.dead);
+  for (Index row = held.begin; row < held.end; ++row) {
+    if (health.is_dead(row) && !std::ranges::binary_search(bad.filled, row)) bad.empty.push_back(row);
+  }
+  warn_of(runner, bad.filled, "take the nearest live row's samples");
+  warn_of(runner, bad.empty, "count as empty");
+  return bad;
+}
+
+std::vector<Index> rows_lost_unseen(Runner& runner, const Source& readable, const Scan& scan,
+                                    const Reconstruction& plan, Index repaired) {
+  const Shape& raw = plan.steps.raw;
+  if (is_cheap_to_probe(*scan.projections) || 2 * repaired < raw[0] * raw[2]) return {};
+  return lost_rows(runner, readable, plan.steps.raw_rows(plan.rows));
+}
+
+std::vector<Index> slices_from(const Reconstruction& plan, const std::vector<Index>& rows) {
+  if (rows.empty()) return {};
+  Preprocessing steps = plan.steps;
+  steps.correction.stand_ins.clear();  // They widen what is read, and not what is used.
+  const std::unique_ptr<Pass> pass = plan.pass(steps);
+  std::vector<Index> slices;
+  for (Index slice = 0; slice < pass->items(); ++slice) {
+    const auto has_one = [&](const Box& input) {
+      return std::ranges::lower_bound(rows, input[1].begin) != std::ranges::lower_bound(rows, input[1].end);
+    };
+    if (std::ranges::any_of(pass->batch({slice, slice + 1}).inputs, has_one)) {
+      slices.push_back(plan.volume.first_slice + slice);
+    }
+  }
+  return slices;
+}
+
+std::string runs_text(const std::vector<Index>& numbers) {
+  std::string text;
+  for (auto first = numbers.begin(); first != numbers.end();) {
+    auto end = first + 1;
+    while (end != numbers.end() && *end == end[-1] + 1) ++end;
+    text += fmt::format("{}{}", text.empty() ? "" : ",", *first);
+    if (end - first > 1) text += fmt::format(":{}", end[-1] + 1);
+    first = end;
+  }
+  return text;
+}
+
+}  // namespace raymill
