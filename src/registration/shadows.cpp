@@ -89,7 +89,9 @@ std::vector<Spot> steady_spots(const Stack& frames, const Image& weights) {
     if (std::ranges::any_of(spots, covers)) continue;
     Index seen = 0;
     for (Index at = 0; at < frames.shape[0]; ++at) seen += Index(share_of_rim(view, at, pit) < brightest_shadow);
-    if (4 * seen < 3 * frames.shape[0] || (room -= Index{7} * pit.radius * pit.radius) < 0) continue;
+    if (4 * seen < 3 * frames.shape[0]) continue;
+    room -= Index{7} * pit.radius * pit.radius;
+    if (room < 0) break;
     spots.push_back(pit);
   }
   return spots;
