@@ -50,7 +50,7 @@ def register_files(bench: Bench) -> Iterator[Case]:
     def large() -> Timing:
         part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 20)
         bench.helper(inputs.repeat_file, part, path := bench.ram / "movie.raw", frames // 20)
-        return bench.command("register", path, "--raw", f"{side}x{side}:uint16", output=bench.ram / "movie.csv")
+        return bench.command("register", path, "--raw", f"{side}x{side}:uint16", output=bench.ram / "shifts.csv")
 
     peer = Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (side, 16), frames / 16)
     yield Case(f"{frames} raw frames of {side}²", large, peers=[peer])
