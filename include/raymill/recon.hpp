@@ -63,7 +63,7 @@ struct CenterEstimate {
   double uncertainty = 0;  ///< Its standard error, in pixels.
   double confidence = 0;   ///< From 0.5 to 1; with less, the job stops. It is no probability.
 
-  std::optional<double> slope;  ///< Parallel beam: a clear tilt, as `center_slope` takes it. It is not applied.
+  std::optional<double> slope;  ///< Parallel beam: a clear tilt, as `center_slope` takes it.
   std::optional<double> roll;   ///< Cone beam: degrees, where they clearly differ from the geometry's.
   bool reversed = false;        ///< Cone beam: the scan clearly turns against its angles.
 };
