@@ -1,5 +1,5 @@
 // Cone beam through the public API, named cone/PLACE/VOXELS_FROM_VIEWSxPIXELS/VARIANT. One voxel on the axis is
-// PIXELS / VOXELS pixels wide, and the source is four volume widths away.
+// PIXELS / VOXELS pixels wide, and the source is four volume widths away, or two for `wide`.
 #include <fmt/core.h>
 
 #include "harness.hpp"
@@ -8,14 +8,15 @@ namespace raymill::bench {
 
 ReconJob cone_job(Index voxels, Index pixels, std::string_view variant) {
   const auto side = double(voxels);
+  const Index slices = variant == "fan" ? 1 : variant == "thin" ? 5 : voxels;
   ReconJob job{
       .scan = {.angles = AngleSpan{0, variant == "short" ? 200.0 : 360.0}, .pixel_size = 1.5 * side / double(pixels)},
       .center = double(pixels - 1) / 2,
-      .cone = {.grid = {.size = {{voxels, variant == "fan" ? 1 : voxels, voxels}}, .spacing = {{1, 1, 1}}}},
-      .precision = variant == "high" ? Precision::high : Precision::standard};
-  job.scan.circle.source_distance = 4 * side;
-  job.scan.circle.detector_distance = 6 * side;
-  if (variant == "tilted") job.scan.circle.roll = job.scan.circle.tilt = 1;
+      .cone = {.grid = {.size = {{voxels, slices, voxels}}, .spacing = {{1, 1, 1}}}},
+      .precision = variant.ends_with("high") ? Precision::high : Precision::standard};
+  job.scan.circle.source_distance = (variant == "wide" ? 2 : 4) * side;
+  job.scan.circle.detector_distance = 1.5 * *job.scan.circle.source_distance;
+  if (variant.starts_with("tilted")) job.scan.circle.roll = job.scan.circle.tilt = 1;
   return job;
 }
 
@@ -41,6 +42,9 @@ void add(const Place& place, Index voxels, Index views, Index pixels, std::strin
     add(place, 777, 901, 1400);
     add(place, 1300, 720, 500);
     add(place, 300, 720, 1500);
+    add(place, 1024, 1024, 1024, "wide");
+    add(place, 1024, 1024, 1024, "tilted_high");
+    add(place, 2048, 1440, 2048, "thin");
   }
   return true;
 }();

@@ -59,6 +59,7 @@ WindowBounds window_bounds(const Fdk& plan, const Shape& block) {
     }
     bounds.columns = std::max(bounds.columns, columns / least);
     bounds.rows = std::max(bounds.rows, rows / least);
+    bounds.w_per_slice = std::max(bounds.w_per_slice, std::abs(matrix.w[0]));
     bounds.least_w = std::min(bounds.least_w, least);
   }
   return bounds;

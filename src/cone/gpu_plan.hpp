@@ -29,7 +29,8 @@ struct WindowBounds {
   double columns = 0;  ///< The most between the shadows of two voxels of one block.
   double rows = 0;
   double least_w = 0;
-  bool upright = true;  ///< Along a block's slices, only the row changes.
+  double w_per_slice = 0;  ///< The largest in magnitude.
+  bool upright = true;     ///< Along a block's slices, only the row changes.
 };
 
 /// `block` is (slices, y, x).

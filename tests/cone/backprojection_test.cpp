@@ -71,6 +71,12 @@ TEST_P(Cone, TakesDetectorsThatLean) {
   }
   check("roll and tilt 20", leaning({}, 20));
   check("roll and tilt 20, thin", leaning({.volume = {2, 21, 37}}, 20));
+  // Up to about this tilt, a GPU takes eight slices at a time as equally spaced.
+  for (const double size : {1.0, 2.0}) {
+    check(
+        fmt::format("slight tilt, voxels of {}", size),
+        {.columns = 90, .rows = 80, .voxel = {size, size, size}, .distance = 900 * size * size, .roll = 2, .tilt = 1});
+  }
   for (const double degrees : {90.0, 180.0}) check(fmt::format("roll {}", degrees), {.roll = degrees});
   check_each_form("wobble", {.wobble = 1.5});
 }

@@ -50,23 +50,43 @@ void weigh_in_place(const Weighted& weighted, Queue& queue) {
             [=] __device__(int view, int row, int column, float value) { values(view, row, column) = value; });
 }
 
-/// Stores `kept` bins from `first_bin` on, of the views of `rows` from `first_view` on, inside a border of zeros.
-void keep_views(const PairedRows& rows, int first_view, int first_bin, int kept, View3<float> store, unsigned* peak,
-                Queue& queue) {
-  const int first_pair = first_view / 2;
-  transform(
-      queue, {ceil_div(first_view + store.frames, 2) - first_pair, store.rows, store.columns},
-      [=] __device__(int pair, int row, int column) -> float2 {
-        const bool inside = row >= border && row < border + rows.rows && column >= border && column < border + kept;
-        return inside ? rows.periodic(first_pair + pair, row - border, first_bin + column - border) : float2{};
-      },
-      [=] __device__(int pair, int row, int column, float2 value) {
-        const int even = 2 * (first_pair + pair) - first_view;
-        if (even >= 0) store(even, row, column) = value.x;
-        if (even + 1 < store.frames) store(even + 1, row, column) = value.y;
-        note_peak(peak, value);
+/// Stores `kept` bins of filtered lines, from `first_bin` on, inside a border of zeros.
+struct KeptViews {
+  View3<float> store;
+  unsigned* peak;
+  int first_bin;  ///< May lie up to one period outside the line.
+  int kept;
+  int length;
+
+  template <class Line>
+  __device__ void operator()(int pair, int row, const Line& line) const {
+    const auto put = [&](int stored_row, const auto& value_at) {
+      float* even = store.row(2 * pair, stored_row);
+      const bool has_odd = 2 * pair + 1 < store.frames;
+      each_in_block(int(store.columns), [&](int column) {
+        const float2 value = value_at(column - border);
+        even[column] = value.x;
+        if (has_odd) even[store.frame_stride + column] = value.y;
       });
-}
+    };
+    float2 largest{};
+    put(row + border, [&](int column) {
+      const int bin = first_bin + column;
+      const float2 value = column >= 0 && column < kept ? line(bin < 0        ? bin + length
+                                                               : bin < length ? bin
+                                                                              : bin - length)
+                                                        : float2{};
+      largest = {fmaxf(largest.x, fabsf(value.x)), fmaxf(largest.y, fabsf(value.y))};
+      return value;
+    });
+    note_peak(peak, largest);
+    const int rows = int(store.rows) - 2 * border;
+#pragma unroll 1
+    for (int blank = row; blank < 2 * border; blank += rows) {
+      put(blank < border ? blank : rows + blank, [](int /*column*/) { return float2{}; });
+    }
+  }
+};
 
 void make_patches(View3<const float> store, const unsigned* peak, View3<Patch> patches, Queue& queue) {
   transform(
@@ -83,12 +103,18 @@ void make_patches(View3<const float> store, const unsigned* peak, View3<Patch> p
       [=] __device__(int view, int row, int column, const Patch& patch) { patches(view, row, column) = patch; });
 }
 
+template <class Cell>
+View3<const uint4> in_copies(View3<Cell> cells) {
+  return {reinterpret_cast<const uint4*>(cells.data), cells.frames, cells.rows,
+          cells.columns / Index{sizeof(uint4) / sizeof(Cell)}};
+}
+
 class GpuFdk final : public ConeBackprojector {
  public:
   GpuFdk(const Fdk& plan, const SlabLimits& limits, int capability, Layout& layout)
       : plan_(plan),
         staging_(staging_for(plan, capability)),
-        wide_(!staging_ && needs_wide_positions(plan)),
+        sampling_(staging_ ? Sampling{} : sampling_for(plan)),
         store_(plan, limits, sizeof(float) + sizeof(Patch)),
         filter_(plan.row, plan.response, 1, store_.views_per_add / 2 * limits.rows_needed, layout),
         weights_(layout.table(plan.weights)),
@@ -96,38 +122,40 @@ class GpuFdk final : public ConeBackprojector {
         matrices_(layout.table(plan.matrices)),
         peak_(layout.scratch<unsigned>(1)),
         filtered_(layout.scratch<float>(store_.views_per_launch * store_.pixels)),
-        patches_(layout.scratch<Patch>(staging_ ? store_.views_per_launch * store_.pixels : 0)) {}
+        patches_(layout.scratch<Patch>(staging_ && staging_->patches ? store_.views_per_launch * store_.pixels : 0)) {}
 
   [[nodiscard]] Index views_per_add() const override { return store_.views_per_add; }
 
   void add(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const override {
-    const PairedRows rows = filter(line_integrals, first_view, slab, workspace);
     const Range added{first_view, first_view + line_integrals.frames};
     for (const Range& launched : store_.launches_of(added)) {
       const Index first = launched.begin;
       const Range views = intersect(added, launched);
-      const View3<float> store{workspace[filtered_], launched.size(), rows.rows + 2 * Index{border}, store_.columns};
+      const View3<float> store{workspace[filtered_], launched.size(), slab.rows_sampled.size() + 2 * Index{border},
+                               store_.columns};
       if (views.begin == first) workspace.queue().zero(workspace[peak_], sizeof(unsigned));
-      keep_views(rows, int(views.begin - first_view), int(plan_.kept.begin) + plan_.extrapolation.left,
-                 int(plan_.kept.size()), frames_of(store, {views.begin - first, views.end - first}), workspace[peak_],
-                 workspace.queue());
+      filter(frames_of(line_integrals, {views.begin - first_view, views.end - first_view}), views.begin, slab,
+             frames_of(store, {views.begin - first, views.end - first}), workspace);
       if (views.end == launched.end) backproject(store, first, slab, workspace);
     }
   }
 
  private:
-  PairedRows filter(View3<float> line_integrals, Index first_view, const Slab& slab, Workspace& workspace) const {
+  void filter(View3<float> line_integrals, Index first_view, const Slab& slab, View3<float> store,
+              Workspace& workspace) const {
     const int views = int(line_integrals.frames);
     const int rows = int(slab.rows_sampled.size());
     const Weighted weighted{line_integrals, workspace[weights_] + first_view, plan_.redundancy,
                             int(slab.rows_needed.begin)};
+    const KeptViews kept{store, workspace[peak_], int(plan_.kept.begin) + plan_.extrapolation.left,
+                         int(plan_.kept.size()), plan_.row.padded};
     if (plan_.column_taps == std::vector<float>{1} && plan_.row.columns == plan_.columns) {
-      return filter_.apply(views, rows, weighted, workspace);
+      return filter_.apply(views, rows, weighted, kept, workspace);
     }
     weigh_in_place(weighted, workspace.queue());
     const Extended extended{line_integrals, workspace[taps_], int(plan_.column_taps.size()),
                             int(slab.rows_sampled.begin - slab.rows_needed.begin), plan_.extrapolation};
-    return filter_.apply(views, rows, extended, workspace);
+    filter_.apply(views, rows, extended, kept, workspace);
   }
 
   void backproject(View3<const float> store, Index first_view, const Slab& slab, Workspace& workspace) const {
@@ -138,18 +166,16 @@ class GpuFdk final : public ConeBackprojector {
                          .first_slice = int(slab.slices.begin),
                          .voxels = slab.voxels,
                          .overwrite = first_view == 0};
-    if (!staging_) {
-      backproject_general(job, store, wide_, workspace.queue());
-      return;
-    }
+    if (!staging_) return backproject_general(job, sampling_, store, workspace.queue());
+    if (!staging_->patches) return backproject_staged(job, *staging_, in_copies(store), nullptr, workspace.queue());
     const View3<Patch> patches{workspace[patches_], store.frames, store.rows, store.columns};
     make_patches(store, workspace[peak_], patches, workspace.queue());
-    backproject_staged(job, *staging_, patches, workspace[peak_], workspace.queue());
+    backproject_staged(job, *staging_, in_copies(patches), workspace[peak_], workspace.queue());
   }
 
   const Fdk& plan_;
   std::optional<Staging> staging_;
-  bool wide_;
+  Sampling sampling_;
   ViewStore store_;
   RowFilter filter_;
   Slot<const ViewWeights> weights_;

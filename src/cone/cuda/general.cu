@@ -1,4 +1,6 @@
 // Back-projection for any matrices and any size of voxel, in float32 through the cache.
+#include <algorithm>
+
 #include "cone/cuda/launches.cuh"
 
 namespace raymill::cuda {
@@ -7,78 +9,97 @@ namespace {
 constexpr int side = 16;
 constexpr int deep = 8;
 
-struct Split {
-  int whole;
-  float fraction;
-};
-
-__device__ Split split(float position) {
-  // The addition leaves the whole part in the low bits, at four times the rate of a conversion.
-  const float shifted = __fadd_rd(position, 0x1.8p23F);
-  return {__float_as_int(shifted) - 0x4b400000, position - (shifted - 0x1.8p23F)};
-}
-
+using cuda::split;
 __device__ Split split(double position) { return {int(floor(position)), float(position - floor(position))}; }
 __device__ float inverse(float w) { return __fdividef(1, w); }
 __device__ double inverse(double w) { return 1 / w; }
 
-template <class Real, int Depth>
+/// With the part of the store that a block may read, counted from `origin`.
+template <class Real>
+struct StoredView {
+  LocalRow<Real> column, row, w;
+  Real first_column, last_column, first_row, last_row;
+  const float* origin;
+};
+
+/// A thread owns `Depth` slices of `Tiles` x `Tiles` lines. A `Fan` samples one row.
+template <class Real, int Depth, int Tiles, bool Fan>
 __global__ __launch_bounds__(side* side) void backproject(ConeLaunch launch, View3<const float> filtered) {
-  __shared__ LocalView<Real> views[most_views_per_launch];
-  constexpr Real middle = 0.5F * (side - 1);
+  __shared__ StoredView<Real> views[most_views_per_launch];
+  constexpr Real middle = 0.5F * (Tiles * side - 1);
   constexpr Real middle_slice = 0.5F * (Depth - 1);
   const int thread = int(threadIdx.x);
-  const int3 corner{int(blockIdx.x) * side, int(blockIdx.y) * side, launch.block_slice(Depth)};
+  const int3 corner{int(blockIdx.x) * Tiles * side, int(blockIdx.y) * Tiles * side, launch.block_slice(Depth)};
   if (thread < launch.views) {
-    views[thread] =
+    const auto [column, row, w, origin] =
         local_view<Real>(launch, thread, corner.z + double(middle_slice), corner.y + middle, corner.x + middle);
+    views[thread] = {column,
+                     row,
+                     w,
+                     Real(-origin.x),
+                     Real(filtered.columns - 2 - origin.x),
+                     Real(-origin.y),
+                     Real(filtered.rows - 2 - origin.y),
+                     filtered.row(thread, origin.y) + origin.x};
   }
   __syncthreads();
 
   // A warp is 8 x 4 voxels, which keeps its samples in few cache lines at any angle.
   const int x = thread % 8 + thread / 32 % 2 * 8;
   const int y = thread / 8 % 4 + thread / 64 * 4;
+  const auto step_of = [](int i) { return int3{i % Tiles * side, i / Tiles % Tiles * side, i / (Tiles * Tiles)}; };
   const int pitch = int(filtered.row_stride);
-  float sums[Depth] = {};
+  float sums[Depth * Tiles * Tiles] = {};
   for (int number = 0; number < launch.views; ++number) {
-    const LocalView<Real> view = views[number];
-    const float* origin = filtered.row(number, view.origin.y) + view.origin.x;
-    const auto on_store = [](Real position, int origin, Index size) {
-      return split(min(max(position, Real(-origin)), Real(int(size) - 2 - origin)));
-    };
+    const StoredView<Real> view = views[number];
 #pragma unroll
-    for (int slice = 0; slice < Depth; ++slice) {
+    for (int i = 0; i < Depth * Tiles * Tiles; ++i) {
       const auto at = [&](const LocalRow<Real>& row) {
-        return row.at(y - middle, x - middle) + (slice - middle_slice) * row.per_slice;
+        const Real in_middle = row.at(y + step_of(i).y - middle, x + step_of(i).x - middle);
+        return Depth > 1 ? in_middle + (step_of(i).z - middle_slice) * row.per_slice : in_middle;
       };
       const Real nearness = at(view.w) > least_w ? inverse(at(view.w)) : 0;
-      const Split column = on_store(at(view.column) * nearness, view.origin.x, filtered.columns);
-      const Split row = on_store(at(view.row) * nearness, view.origin.y, filtered.rows);
-      const auto along = [&](const float* left) {
-        return fmaf(column.fraction, __ldg(left + 1) - __ldg(left), __ldg(left));
-      };
-      const float* cell = origin + (Index{row.whole} * pitch + column.whole);
-      const float upper = along(cell);
-      sums[slice] =
-          fmaf(fmaf(row.fraction, along(cell + pitch) - upper, upper), float(nearness * nearness), sums[slice]);
+      const Split column = split(min(max(at(view.column) * nearness, view.first_column), view.last_column));
+      const auto along = [&](const float* left) { return column.between(__ldg(left), __ldg(left + 1)); };
+      float value = 0;
+      if constexpr (Fan) {
+        value = along(view.origin + column.whole);
+      } else {
+        const Split row = split(min(max(at(view.row) * nearness, view.first_row), view.last_row));
+        const float* cell = view.origin + (Index{row.whole} * pitch + column.whole);
+        value = row.between(along(cell), along(cell + pitch));
+      }
+      sums[i] = fmaf(value, float(nearness * nearness), sums[i]);
     }
   }
 #pragma unroll
-  for (int slice = 0; slice < Depth; ++slice) launch.add(corner.z + slice, corner.y + y, corner.x + x, sums[slice]);
+  for (int i = 0; i < Depth * Tiles * Tiles; ++i) {
+    launch.add(corner.z + step_of(i).z, corner.y + y + step_of(i).y, corner.x + x + step_of(i).x, sums[i]);
+  }
+}
+
+template <int Depth, int Tiles, bool Fan>
+void launch_blocks(const ConeLaunch& job, bool wide, View3<const float> filtered, Queue& queue) {
+  launch(queue, {job.blocks({Depth, Tiles * side, Tiles * side}), side * side},
+         wide ? backproject<double, Depth, Tiles, Fan> : backproject<float, Depth, Tiles, Fan>, job, filtered);
 }
 
 }  // namespace
 
-bool needs_wide_positions(const Fdk& plan) {
-  const WindowBounds bounds = window_bounds(plan, {deep, side, side});
-  return std::max(bounds.columns, bounds.rows) > (plan.precision == Precision::high ? 64 : 4096);
+Sampling sampling_for(const Fdk& plan) {
+  const bool thin = plan.volume[0] < deep;
+  const WindowBounds bounds = window_bounds(plan, thin ? Shape{1, 2 * side, 2 * side} : Shape{deep, side, side});
+  return {
+      .thin = thin,
+      .fan = std::ranges::all_of(plan.matrices, [](const ViewMatrix& view) { return view.row == ViewMatrix::Row{}; }),
+      .wide = std::max(bounds.columns, bounds.rows) > (plan.precision == Precision::high ? 128 : 4096)};
 }
 
-void backproject_general(const ConeLaunch& job, View3<const float> filtered, bool wide, Queue& queue) {
-  const bool thin = job.voxels.frames < deep / 2;
-  const auto kernel = wide ? (thin ? backproject<double, 1> : backproject<double, deep>)
-                           : (thin ? backproject<float, 1> : backproject<float, deep>);
-  launch(queue, {job.blocks({thin ? 1 : deep, side, side}), side * side}, kernel, job, filtered);
+void backproject_general(const ConeLaunch& job, const Sampling& sampling, View3<const float> filtered, Queue& queue) {
+  if (sampling.thin && sampling.fan) return launch_blocks<1, 2, true>(job, sampling.wide, filtered, queue);
+  if (sampling.thin) return launch_blocks<1, 2, false>(job, sampling.wide, filtered, queue);
+  if (job.voxels.frames < deep / 2) return launch_blocks<1, 1, false>(job, sampling.wide, filtered, queue);
+  launch_blocks<deep, 1, false>(job, sampling.wide, filtered, queue);
 }
 
 }  // namespace raymill::cuda

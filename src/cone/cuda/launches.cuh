@@ -30,7 +30,10 @@ struct ConeLaunch {
 
   __device__ void add(int slice, int y, int x, float value) const {
     if (slice < first_slice || slice >= first_slice + voxels.frames || y >= voxels.rows || x >= voxels.columns) return;
-    float* voxel = &voxels(slice - first_slice, y, x);
+    add(&voxels(slice - first_slice, y, x), value);
+  }
+
+  __device__ void add(float* voxel, float value) const {
     if (overwrite) {
       *voxel = value;
     } else {
@@ -73,9 +76,33 @@ __device__ LocalView<Real> local_view(const ConeLaunch& launch, int view, double
           {origin.x - launch.first_column, origin.y - launch.first_row}};
 }
 
-/// Any matrices, in float32. `wide` works out positions in float64, for voxels that are many pixels across.
-void backproject_general(const ConeLaunch& job, View3<const float> filtered, bool wide, Queue& queue);
-bool needs_wide_positions(const Fdk& plan);
+struct Split {
+  int whole;
+  float fraction;
+
+  [[nodiscard]] __device__ float between(float on, float next) const { return fmaf(fraction, next - on, on); }
+
+  /// `base` + `stride` * `whole` in one instruction, within 128 of zero.
+  [[nodiscard]] __device__ unsigned stepped(unsigned base, unsigned stride) const {
+    return __dp2a_lo(int(stride), whole + 0x4b400000, int(base));
+  }
+};
+
+__device__ inline Split split(float position) {
+  // The addition leaves the whole part in the low bits, at four times the rate of a conversion.
+  const float shifted = __fadd_rd(position, 0x1.8p23F);
+  return {__float_as_int(shifted) - 0x4b400000, position - (shifted - 0x1.8p23F)};
+}
+
+/// How the general kernel, which takes any matrices in float32, goes about a job.
+struct Sampling {
+  bool thin;  ///< Too few slices for a thread to own a run of them.
+  bool fan;   ///< Every voxel falls on row 0.
+  bool wide;  ///< Positions need float64, since voxels are many pixels across.
+};
+
+Sampling sampling_for(const Fdk& plan);
+void backproject_general(const ConeLaunch& job, const Sampling& sampling, View3<const float> filtered, Queue& queue);
 
 /// A whole bilinear cell in float16: two neighbouring columns, and their change to the next row times 2^13.
 struct alignas(8) Patch {
@@ -87,18 +114,23 @@ struct alignas(8) Patch {
 inline constexpr unsigned patch_top = 1;
 inline constexpr float slope_gain = 0x1p13F;
 
-/// How the fast kernel lays windows of patches out in shared memory.
+/// How the staged kernel samples views, and lays their windows out in shared memory.
 struct Staging {
+  /// `straight` is for a detector that leans so little that w hardly changes over a few slices.
+  enum class Form : std::uint8_t { upright, straight, leaning };
+
   Generation generation;
-  bool upright;
-  int pitch;
+  Form form;
+  bool patches;  ///< Or plain float32.
+  int row_bytes;
   int rows;
   int views_per_stage;
 };
 
-/// Nothing if the fast kernel cannot take this job.
+/// Nothing if the staged kernel cannot take this job.
 std::optional<Staging> staging_for(const Fdk& plan, int capability);
-void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<const Patch> patches, const unsigned* peak,
+/// `cells` are the stored views' patches or floats, 16 bytes at a time.
+void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<const uint4> cells, const unsigned* peak,
                         Queue& queue);
 
 }  // namespace raymill::cuda
