@@ -140,17 +140,19 @@ __device__ void backproject_block(const Job& job, Window* windows, std::byte* sl
   stage_views<G, lanes>(job, windows, 0, slots);
   unsigned window = shared_address(windows);
   float sums[depth] = {};
-  for (int first = 0; first < views; first += views_per_flush) {
+  // Copying and flushing leave shared memory idle, so half the warps do each at another view. That saves 4%.
+  const int late = __shfl_sync(all_lanes, int(threadIdx.x / (threads / 2)), 0);
+  const int copy_at = late & job.stage_mask;
+  for (int first = -2 * late; first < views; first += views_per_flush) {
     typename Line::Sum partial[depth] = {};
 #pragma unroll 1
-    for (int view = first, end = min(first + views_per_flush, views); view < end; ++view, window += sizeof(Window)) {
+    for (int view = max(first, 0), end = min(first + views_per_flush, views); view < end;
+         ++view, window += sizeof(Window)) {
       // Before the barrier, so that the wait hides this arithmetic's latency.
       const auto extent = load_shared<Extent>(window + offsetof(Window, extent));
       const Line line(load_shared<SharedView>(window), place, extent.address, job.row_bytes);
-      if ((view & job.stage_mask) == 0) {
-        await_copies<G, 0>();
-        stage_views<G, lanes>(job, windows, view + job.stage_mask + 1, slots);
-      }
+      if ((view & job.stage_mask) == 0) await_copies<G, 0>();
+      if ((view & job.stage_mask) == copy_at) stage_views<G, lanes>(job, windows, (view | job.stage_mask) + 1, slots);
       if (extent.size == 0) continue;
 #pragma unroll
       for (int run = 0; run < depth; run += slices_per_run) {
@@ -163,8 +165,9 @@ __device__ void backproject_block(const Job& job, Window* windows, std::byte* sl
   }
 
   float unscale = 1;
-  if constexpr (std::is_base_of_v<PatchLine, Line>)
+  if constexpr (std::is_base_of_v<PatchLine, Line>) {
     unscale = __fdividef(1, Line::gain * scale_under(patch_top, *job.peak));
+  }
   const int y = corner.y + place_in_block().y;
   const int x = corner.x + place_in_block().x;
   if (y >= job.launch.voxels.rows || x >= job.launch.voxels.columns) return;
