@@ -83,6 +83,8 @@ def run_cases(bench: Bench, options: argparse.Namespace, results: Results, path:
             print(f"      {duration(row.seconds)}", *(f"| {name} {duration(s)}" for name, s in row.peers.items()))
             if not options.peers and row.name in results.rows:
                 row.peers = results.rows[row.name].peers
+            if row.headline and options.shrink > 1:
+                row.headline += f", shrunk {options.shrink} times"
             results.rows[row.name] = row
             results.save(path)
         bench.end_group()
@@ -106,6 +108,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    if options.shrink > 1:
+        options.output /= f"shrunk-{options.shrink}"
     options.output.mkdir(parents=True, exist_ok=True)
     path = options.output / "results.json"
     results = Results.load(path) if path.exists() or options.report_only else Results()

@@ -15,7 +15,6 @@ from .processes import CORES, CppCalls, Run, Timing, Worker, daemon, new_process
 PLACES = {
     "gpu": "CUDA",
     "host": "CUDA from the host",
-    "both": "CUDA and CPU",
     "opencl": "OpenCL",
     "opencl-host": "OpenCL from the host",
     "cpu": "CPU",

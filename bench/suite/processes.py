@@ -40,9 +40,8 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def warm_seconds(call: Callable[[], object]) -> float:
-    """As raymill_bench does: the median over a tenth of a second, after one call. Over 2 s, that call is the time."""
-    if (first := seconds_of(call)) > 2:
-        return first
+    """As raymill_bench does: the median over a tenth of a second, after one call to warm up."""
+    call()
     times = [seconds_of(call)]
     while sum(times) < 0.1:
         times.append(seconds_of(call))

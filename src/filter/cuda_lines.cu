@@ -7,7 +7,7 @@
 namespace raymill::cuda {
 namespace {
 
-constexpr Index long_step_bytes = Index{64} << 20;
+constexpr Index long_step_bytes = Index{16} << 20;
 
 template <int... Radix>
 int greatest_radix_of(int span, std::integer_sequence<int, Radix...> /*all*/) {

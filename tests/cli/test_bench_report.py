@@ -45,14 +45,15 @@ def test_the_chart_draws_times_to_scale():
 
 
 def test_a_filtered_run_keeps_the_other_results(tmp_path):
-    RESULTS.save(tmp_path / "results.json")
+    (shrunk := tmp_path / "shrunk-32").mkdir()
+    RESULTS.save(shrunk / "results.json")
     options = ["--shrink", "32", "--filter", "^(cone/CPU.*tilted|formats/From EDF$)", "--no-peers", "-o", tmp_path]
     folders = ["--ram", tmp_path, "--disk", tmp_path]
     subprocess.run([sys.executable, "-B", "-m", "suite", PROGRAM, *options, *folders], cwd=ROOT / "bench", check=False)
-    rows = list(Results.load(tmp_path / "results.json").rows.values())
+    rows = list(Results.load(shrunk / "results.json").rows.values())
     assert rows[: len(ROWS)] == ROWS
     assert [(row.group, row.errors, row.seconds > 0) for row in rows[len(ROWS) :]] == [
         ("cone", [], True),
         ("formats", [], True),
     ]
-    assert "| From EDF |" in (tmp_path / "tables.md").read_text(encoding="utf-8")
+    assert "| From EDF |" in (shrunk / "tables.md").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import floors, inputs
 from ..bench import Bench, Case, Peer
-from ..peers import on_cpu
+from ..peers import on_cpu, on_torch
 from ..processes import Timing, run
 from .files import Scan, file_floor
 
@@ -41,7 +41,12 @@ def register_files(bench: Bench) -> Iterator[Case]:
         f"{LINE * lines:,} raw frames",
         partial(whole, lines),
         floor=lambda: file_floor(bench, raw_scan(lines), 0),
-        peers=[Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (256, 512), LINE * lines / 512)],
+        peers=[
+            Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (256, 512), LINE * lines / 512),
+            Peer(
+                "PyTorch, whole pixels, in memory", on_torch.torch_correlation, (256, 4096, True), LINE * lines / 4096
+            ),
+        ],
         headline="Registration from file to file, 65,000 frames of 256²",
     )
 

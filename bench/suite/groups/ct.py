@@ -167,6 +167,7 @@ def cone(bench: Bench) -> Iterator[Case]:
     for sizes in ((777, 90, 777), (256, 6000, 256), (777, 360, 300), (300, 360, 1500), (128, 180, 128)):
         yield case("gpu", *sizes, half)
     yield case("gpu", 2560, 1440, 2560, half, "fan")
+    yield replace(case("opencl", 1024, 1024, 1024, tuned), peers=())
     yield (opencl := case("opencl", 512, 512, 512, half))
     yield case("opencl", 512, 512, 512, opencl, "tilted")
     yield case("opencl", 300, 360, 1500, opencl)

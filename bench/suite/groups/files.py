@@ -76,6 +76,7 @@ def parallel_files(bench: Bench) -> Iterator[Case]:
     peers = [Peer("tomocupy", on_cupy.tomocupy_files, (bench.ram / scan.name, scan.columns / 2))]
     yield replace(tuned, peers=peers, headline="Parallel beam from file to file, 1,024 slices of 2048²")
     yield scan.case(f"{scan}, centre found, zingers, `vo` and Paganin", tuned, *STEPS)
+    yield replace(scan.case(f"{scan}, OpenCL", tuned, *scan.center, "--devices", "opencl:0"), device="opencl:0")
     yield replace(
         scan.case("One slice of it", None, *scan.center, "--rows", scan.rows // 2), work=scan.work / scan.rows
     )

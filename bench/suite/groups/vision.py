@@ -40,7 +40,7 @@ def registration(bench: Bench) -> Iterator[Case]:
     yield case("gpu", 256, tuned, "hot")
     yield from (case("gpu", side, tuned) for side in (64, 128, 512, 777, 1024, 2048, 4096))
     yield (fast := case("gpu", 256, None, "fast"))
-    yield from (case("gpu", side, fast, "fast") for side in (64, 512, 2048))
+    yield from (case("gpu", side, fast, "fast") for side in (64, 512, 777, 2048, 4096))
     yield (host := replace(case("host", 256, None), headline="Registration from host memory, 4,096 frames of 256²"))
     yield from (case("host", side, host) for side in (64, 2048))
     yield (one := case("host", 256, None, frames=1))

@@ -48,11 +48,10 @@ __device__ void commit_copies() {
   if constexpr (G != Generation::turing) asm volatile("cp.async.commit_group;");
 }
 
-/// Ends with every copy but those of the last `Pending` commits visible to the block and its tensor cores.
+/// Ends with every copy but those of the last `Pending` commits visible to the block.
 template <Generation G, int Pending>
 __device__ void await_copies() {
   if constexpr (G != Generation::turing) asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-  if constexpr (G == Generation::hopper) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   __syncthreads();
 }
 

@@ -67,7 +67,7 @@ __device__ void add_rays(const Gather& job, float x, float y, int share, int sha
       const int k = number + __shfl_sync(all_lanes, span.last + 1 - total, holder);
       const Ray ray = job.rays[__shfl_sync(all_lanes, ray_number, holder)];
       const unsigned sample = unsigned(ray.view) * unsigned(gridding.samples) + unsigned(abs(k));
-      // The samples then travel while their weights are worked out.
+      // The samples then travel while their weights are worked out. Neighbours on a ray share out a run's slices.
 #pragma unroll
       for (int line = 0; line < Sums::lanes; line += 16) {
         asm volatile("prefetch.global.L2 [%0];" ::"l"(job.polar + std::size_t(sample) * Sums::lanes + line));

@@ -80,7 +80,7 @@ struct SplitFloat {
   unsigned low;
 };
 
-__device__ inline SplitFloat split(float value) {
+__device__ inline SplitFloat split_float(float value) {
   const unsigned high = __float_as_uint(value) & 0xffffe000U;
   return {high, __float_as_uint(value - __uint_as_float(high))};
 }
@@ -93,6 +93,8 @@ __device__ inline float4 split_product(const SplitFloat (&a)[4], SplitFloat b0, 
       asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
           : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
           : "r"(a[0].*of_a), "r"(a[1].*of_a), "r"(a[2].*of_a), "r"(a[3].*of_a), "r"(b0.*of_b), "r"(b1.*of_b));
+    } else {
+      __trap();
     }
   };
   add(&SplitFloat::low, &SplitFloat::high);
@@ -128,14 +130,14 @@ struct TensorSums {
         signs[half] = place.y;
         const float* along_x = &samples.along_x[sample].x;
         const float along_y = (&samples.along_y[sample].x)[g % tile];
-        weights[2 * half] = split(along_x[g / tile] * along_y);
-        weights[2 * half + 1] = split(along_x[g / tile + 2] * along_y);
+        weights[2 * half] = split_float(along_x[g / tile] * along_y);
+        weights[2 * half + 1] = split_float(along_x[g / tile + 2] * along_y);
       }
 #pragma unroll
       for (int group = 0; group < groups; ++group) {
-        const float4 real = split_product(weights, split(loaded[0][group].x), split(loaded[1][group].x));
-        const float4 imaginary = split_product(weights, split(with_sign_flipped(loaded[0][group].y, signs[0])),
-                                               split(with_sign_flipped(loaded[1][group].y, signs[1])));
+        const float4 real = split_product(weights, split_float(loaded[0][group].x), split_float(loaded[1][group].x));
+        const float4 imaginary = split_product(weights, split_float(with_sign_flipped(loaded[0][group].y, signs[0])),
+                                               split_float(with_sign_flipped(loaded[1][group].y, signs[1])));
         float2* sums = values + 4 * group;
         sums[0] = {sums[0].x + real.x, sums[0].y + imaginary.x};
         sums[1] = {sums[1].x + real.y, sums[1].y + imaginary.y};

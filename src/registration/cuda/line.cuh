@@ -3,59 +3,21 @@
 
 #include <vector>
 
+#include "device/cuda/butterflies.cuh"
 #include "registration/formulas.hpp"
 
 namespace raymill::cuda {
 
-template <int Sign>
-__device__ void transform4(reg::Complex& a, reg::Complex& b, reg::Complex& c, reg::Complex& d) {
-  const reg::Complex even_sum = a + c;
-  const reg::Complex even_difference = a - c;
-  const reg::Complex odd_sum = b + d;
-  const reg::Complex odd_difference = b - d;
-  const reg::Complex turned{-Sign * odd_difference.im, Sign * odd_difference.re};
-  a = even_sum + odd_sum;
-  b = even_difference + turned;
-  c = even_sum - odd_sum;
-  d = even_difference - turned;
-}
-
-/// Of `n` thirty-seconds of a turn.
-__device__ constexpr float cosine_of(int n) {
-  constexpr float quarter[] = {
-      1, 0.98078528F, 0.92387953F, 0.83146961F, 0.70710678F, 0.55557023F, 0.38268343F, 0.19509032F, 0};
-  const int folded = n % 32 > 16 ? 32 - n % 32 : n % 32;
-  return folded > 8 ? -quarter[16 - folded] : quarter[folded];
-}
-
+/// Exchanging the parts before and after changes the exponent's sign.
 template <int Sign, int Length>
 __device__ __forceinline__ void transform_own(reg::Complex (&v)[Length]) {
-  using reg::Complex;
-  if constexpr (Length == 2) {
-    const Complex difference = v[0] - v[1];
-    v[0] = v[0] + v[1];
-    v[1] = difference;
-  } else if constexpr (Length == 4) {
-    transform4<Sign>(v[0], v[1], v[2], v[3]);
-  } else {
-    constexpr int rest = Length / 4;
-    Complex parts[4][rest];
+  float2 values[Length];
 #pragma unroll
-    for (int i = 0; i < rest; ++i) transform4<Sign>(v[i], v[i + rest], v[i + 2 * rest], v[i + 3 * rest]);
+  for (int i = 0; i < Length; ++i) values[i] = Sign < 0 ? float2{v[i].re, v[i].im} : float2{v[i].im, v[i].re};
+  butterfly(values);
 #pragma unroll
-    for (int k = 0; k < 4; ++k) {
-#pragma unroll
-      for (int i = 0; i < rest; ++i) {
-        const int n = i * k * (32 / Length);
-        const Complex value = v[i + rest * k];
-        parts[k][i] = n == 0   ? value
-                      : n == 8 ? Complex{-Sign * value.im, Sign * value.re}
-                               : value * Complex{cosine_of(n), Sign * cosine_of(n + 24)};
-      }
-      transform_own<Sign>(parts[k]);
-    }
-#pragma unroll
-    for (int i = 0; i < Length; ++i) v[i] = parts[i % 4][i / 4];
+  for (int i = 0; i < Length; ++i) {
+    v[i] = Sign < 0 ? reg::Complex{values[i].x, values[i].y} : reg::Complex{values[i].y, values[i].x};
   }
 }
 
