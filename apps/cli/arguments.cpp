@@ -113,7 +113,7 @@ void set_options(const Parser& parser) {
 }
 
 const Command* parse_own_arguments(int argc, const char* const* argv, const std::vector<Command>& commands) {
-  CLI::App program("raymill: fast CT reconstruction on GPUs and CPUs.", "raymill");
+  CLI::App program("raymill: fast CT, registration and HOG on GPUs and CPUs.", "raymill");
   // Commands inherit these.
   program.allow_extras()->ignore_case()->require_subcommand(0, 1);
   // With this for every option of every command, parsing took 23 ms.

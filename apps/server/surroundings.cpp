@@ -19,9 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// How the variables start that raymill, its libraries or a launcher's ranks depend on.
-constexpr std::array<std::string_view, 15> read_variables{
+constexpr std::array<std::string_view, 16> read_variables{
     "CUDA_", "CUFFT_",  "NVIDIA_", "HDF5_", "HOME=", "HWLOC_",           "KRB5CCNAME=", "LD_",
-    "OCL_",  "OPENCL_", "POCL_",   "PMI_",  "TZ=",   "OMPI_COMM_WORLD_", "SLURM_STEP_"};
+    "OCL_",  "OPENCL_", "POCL_",   "PMI_",  "TZ=",   "OMPI_COMM_WORLD_", "SLURM_STEP_", "RAYMILL_SYNC="};
 
 /// Only compilers read these, and a shell often has them where a service does not.
 constexpr std::array<std::string_view, 3> unread_variables{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"};

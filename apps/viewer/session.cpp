@@ -244,6 +244,11 @@ Reply Session::find_center(const Request& request, const std::stop_token& stop) 
     std::erase_if(report.warnings, [](const std::string& text) { return text.find("--rotation") != text.npos; });
     report.warnings.emplace_back("the views fit only the opposite direction; start the viewer with that --rotation");
   }
+  if (estimate.slope) {
+    std::erase_if(report.warnings, [](const std::string& text) { return text.find("--center-slope") != text.npos; });
+    report.warnings.push_back(
+        fmt::format("the axis is tilted; start the viewer with --center-slope {}", *estimate.slope));
+  }
   if (estimate.roll) {
     report.warnings.push_back(fmt::format("the detector is rolled; start the viewer with --roll {}", *estimate.roll));
   }

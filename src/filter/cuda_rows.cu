@@ -7,8 +7,7 @@ RowFilter::RowFilter(const PaddedRow& row, const std::vector<float>& response, i
     : row_(row),
       length_(oversample * row.padded),
       transform_(row.padded, most_rows, layout),
-      response_(layout.table(response)),
-      filtered_(layout.scratch<float2>(most_rows * length_)) {
+      response_(layout.table(response)) {
   if (oversample == 1) return;
   resampling_.emplace(length_, most_rows, layout);
   spectra_ = layout.scratch<float2>(most_rows * row.padded);

@@ -58,7 +58,7 @@ struct FilterGain {
 
   __device__ float2 operator()(int bin, float2 value) const {
     const int k = abs(frequency_of(bin, length));
-    const float gain = k > nyquist ? 0 : gain_at(k, response, nyquist, length > 2 * nyquist);
+    const float gain = k > nyquist ? 0 : gain_at(k, response, nyquist, length > 2 * nyquist + 1);
     return {gain * value.x, gain * value.y};
   }
 };
@@ -95,13 +95,6 @@ class RowFilter {
     resampling_->run<Direction::inverse>(lines, LengthenedSpectra{spectra, gain}, store, workspace);
   }
 
-  template <class Sample>
-  PairedRows apply(int views, int rows, Sample sample, Workspace& workspace) const {
-    const PairedRows filtered{workspace[filtered_], rows, length_};
-    apply(views, rows, sample, filtered, workspace);
-    return filtered;
-  }
-
  private:
   PaddedRow row_;
   int length_;
@@ -109,7 +102,6 @@ class RowFilter {
   std::optional<LineTransform> resampling_;
   Slot<const float> response_;
   Slot<float2> spectra_;
-  Slot<float2> filtered_;
 };
 
 }  // namespace raymill::cuda

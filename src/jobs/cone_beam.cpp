@@ -125,6 +125,7 @@ Reconstruction plan_cone_beam(const Scan& scan, const ReconJob& job) {
   ConeWork work{.fdk = plan_fdk(detector, orbit, grid, job),
                 .slices = chosen_rows(job, grid.size[1], "grid", "slices"),
                 .mask = job.mask ? std::optional(Mask{orbit.field, place_of(grid)}) : std::nullopt};
+  work.stays_on_gpu = job.output.empty() && scan.projections->resident().value_or(ConstArray{}).gpu != on_host;
   result.volume = volume_of(grid, work.slices);
   notes.facts.push_back(
       {"grid", grid_text(grid), job.cone.grid.like.empty() ? "the options and the field of view" : "--like"});

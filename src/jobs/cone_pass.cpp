@@ -42,7 +42,8 @@ struct ConePass final : Pass {
 
   /// Deep slabs share the fewest rows, but the last one's writing overlaps nothing; about 1 GB balances the two.
   [[nodiscard]] std::vector<Index> depths(const Device& /*device*/) const override {
-    const Index best = std::max<Index>((Index{5} << 26) / (work.fdk.volume[1] * work.fdk.volume[2]), 128);
+    const Index voxels = Index{work.stays_on_gpu ? 20 : 5} << 26;
+    const Index best = std::max<Index>(voxels / (work.fdk.volume[1] * work.fdk.volume[2]), 128);
     std::vector<Index> depths{round_up(ceil_div(items(), ceil_div(items(), best)), 32)};
     for (const Index depth : {1024, 512, 256, 192, 128, 96, 64, 32, 16, 8, 4, 2, 1}) {
       if (depth < depths.back()) depths.push_back(depth);

@@ -140,14 +140,14 @@ __device__ void backproject_block(const Job& job, Window* windows, std::byte* sl
   stage_views<G, lanes>(job, windows, 0, slots);
   unsigned window = shared_address(windows);
   float sums[depth] = {};
-  // Copying and flushing leave shared memory idle, so half the warps do each at another view. That saves 4%.
+  // Copying leaves shared memory idle, so half the warps do it at another view. They all flush together, so that the
+  // float16 sums hold the same views however those are cut into launches.
   const int late = __shfl_sync(all_lanes, int(threadIdx.x / (threads / 2)), 0);
   const int copy_at = late & job.stage_mask;
-  for (int first = -2 * late; first < views; first += views_per_flush) {
+  for (int first = 0; first < views; first += views_per_flush) {
     typename Line::Sum partial[depth] = {};
 #pragma unroll 1
-    for (int view = max(first, 0), end = min(first + views_per_flush, views); view < end;
-         ++view, window += sizeof(Window)) {
+    for (int view = first, end = min(first + views_per_flush, views); view < end; ++view, window += sizeof(Window)) {
       // Before the barrier, so that the wait hides this arithmetic's latency.
       const auto extent = load_shared<Extent>(window + offsetof(Window, extent));
       const Line line(load_shared<SharedView>(window), place, extent.address, job.row_bytes);
