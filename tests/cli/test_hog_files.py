@@ -64,6 +64,7 @@ def test_tables_are_read_as_people_save_them(text):
         ("image,x,y,width,height\na.png,0.5,0,16,16", ["line 2", "0.5", "whole"]),
         ("image,x,y,width,height\na.png,0,0,16,1e12", ["line 2", "1e12"]),
         ("image;x;y;width;height\na.png;1.000;0;16;16", ["line 2", "1.000", "thousands"]),
+        ("# image x y width and height\na.png 0 0 16 16 32", ["no column named"]),
         ("x,y,width,height,image\n0,0,16,16,a.png\n#REF!,0,16,16,a.png", ["line 3", "#REF!"]),
         ("image,x,y,width,height\na.png,,0,16,16", ["line 2", "x is missing"]),
         ("image,x,y,width,height\na.png,0,0,16", ["line 2", "height is missing"]),

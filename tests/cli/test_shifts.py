@@ -104,6 +104,7 @@ FILES = {
     "decimal commas": table("", "{dx};{dy}\n").replace(".", ","),
     "registered": table("frame, dy, dx, confidence\n", "{n}, {dy}, {dx}, 0.9\n"),
     "numpy's heading": table("# dy dx\n", "{dy} {dx}\n"),
+    "numpy's longer heading": table("# frame dy dx confidence\n", "{n} {dy} {dx} 0.9\n"),
     "prose": table("# dx, dy in pixels\n", "{dx},{dy}\n"),
     "more prose": table("# measured dx\n", "{dx} {dy}\n"),
     "row of units": table("dy,dx\npx,px\n", "{dy},{dx}\n"),
@@ -142,10 +143,12 @@ def test_every_form_of_file_gives_one_volume(form):
         (table("dx,dz\n", "{dx},{dy}\n"), ["dz", "dy"]),
         ("view,dx\n1,0.5\n0,0.5\n", ["line 3", "sort"]),
         ("#N/A\n" + "0.5\n" * 96, ["line 1", "#n/a"]),
+        (table("# dx and dy\n", "{n} {dx} {dy}\n"), ["3 numbers"]),
+        (table("# measured dx dy\n", "{dx} {dy} 0.9\n"), ["3 numbers"]),
         ("", ["no shifts"]),
         ("64.5\n" * 96, ["view 0", "64.5"]),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_a_doubtful_file_is_refused(text, saying):
     np.save("scan.npy", views())

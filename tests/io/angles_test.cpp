@@ -84,6 +84,29 @@ TEST_F(GivenAngles, StepsOfOneDegreeAreNotTakenForAnIndex) {
   EXPECT_THAT(refused("Angles in degrees, sample B\n0,0.0\n1,45.0\n2,90.0\n3,135.0\n"), says("several numbers"));
 }
 
+TEST_F(GivenAngles, ProseIsNotAHeading) {
+  const std::string with_times = "0.0 5.0\n22.5 6.1\n45.0 7.2\n67.5 8.3\n";
+  for (const char* prose : {"# in degrees\n", "# sample rotation\n", "Sample rotation\n", "# view angle\n"}) {
+    EXPECT_THAT(refused(prose + with_times), says("several numbers")) << prose;
+  }
+  EXPECT_THAT(refused("# sample b, in degrees\n0.0, 5.0\n22.5, 6.1\n45.0, 7.2\n67.5, 8.3\n"), says("several numbers"));
+  EXPECT_THAT(refused("# angle counts\n0 5.0\n1 6.1\n2 7.2\n3 8.3\n"), says("several numbers"));
+  for (const std::string& text : std::vector<std::string>{
+           "# angle time\n" + with_times,
+           "# angle list\n0 0\n1 22.5\n2 45\n3 67.5\n",
+           "# projection angles\n0 22.5\n45 67.5\n",
+           "# list of angles\n0 22.5 45\n67.5\n",
+           "# frame angle\n0 0\n2 22.5\n4 45\n6 67.5\n",
+           "#Name? sample\n0\n22.5\n45\n67.5\n",
+       }) {
+    EXPECT_THAT(parsed(text), ElementsAre(0, 22.5, 45, 67.5)) << text;
+  }
+}
+
+TEST_F(GivenAngles, ACounterMayStartAgain) {
+  EXPECT_THAT(parsed("frame,angle\n0,0.0\n1,22.5\n0,45.0\n1,67.5\n"), ElementsAre(0, 22.5, 45, 67.5));
+}
+
 TEST_F(GivenAngles, RadiansMustBeStated) {
   const std::string radians = "0\n0.7853981633974483\n1.5707963267948966\n2.356194490192345\n";
   EXPECT_THAT(refused(radians), says("look like radians", "--angles"));
@@ -104,7 +127,7 @@ TEST_F(GivenAngles, FaultsAreNamed) {
   EXPECT_THAT(refused("0\n(45)\n90\n135\n"), says("line 2"));
   EXPECT_THAT(refused("#N/A\n0\n90\n135\n180\n"), says("line 1", "#n/a"));
   EXPECT_THAT(refused("angle\nn/a\n45\n90\n135\n"), says("3 angles", "line 2", "title"));
-  EXPECT_THAT(refused("view;angle\n0;0\n2;45\n1;90\n3;135\n"), says("line 4", "sort the rows by view"));
+  EXPECT_THAT(refused("view;angle\n0;0\n2;45\n1;90\n3;135\n"), says("line 4", "projections' order"));
   EXPECT_THAT(refused("Index\n10\n20\n30\n40\n"), says("no column of angles"));
   EXPECT_THAT(refused("# nothing\n"), says("no angles"));
   EXPECT_THAT(refused(packed({0xFEFF, '0', '\n'}, DataType::uint16)), says("UTF-8"));

@@ -47,6 +47,7 @@ struct NamedColumn {
   std::size_t column = 0;
   std::vector<std::vector<std::string>> titles;
   bool may_be_prose = false;  ///< Such as `angle list` or `angles, sample 3`.
+  bool is_clear = false;      ///< By its delimiter, or since the row has only one number.
 };
 
 /// Where spaces part them, a unit in brackets belongs to the title before it.
@@ -78,11 +79,36 @@ std::optional<NamedColumn> column_under(std::string_view heading, std::string_vi
     if (std::ranges::count_if(names, names_angles) != 1) continue;
     NamedColumn named{.delimiter = delimiter,
                       .column = std::size_t(std::ranges::find_if(names, names_angles) - names.begin()),
-                      .may_be_prose = delimiter == ' ' || (contains(heading, ", ") && !contains(row, ", "))};
+                      .may_be_prose = delimiter == ' ' || (contains(heading, ", ") && !contains(row, ", ")),
+                      .is_clear = (delimiter != ' ' && !contains(heading, std::string{delimiter, ' '})) ||
+                                  std::ranges::count_if(cells, is_number) == 1};
     std::ranges::transform(names, std::back_inserter(named.titles), title_words);
     return named;
   }
   return std::nullopt;
+}
+
+/// `time angle` does. `sample rotation` and `in degrees` only happen to have a word for each column.
+bool plainly_names_columns(const NamedColumn& named, std::span<const Line> rows, bool is_comment) {
+  if (named.is_clear) return true;
+  const auto& titles = named.titles;
+  if (!is_comment && titles.size() > 2) return std::ranges::none_of(titles, sounds_like_prose);
+  for (std::size_t column = 0; column < titles.size(); ++column) {
+    if (column == named.column) continue;
+    if (!names_usual_column(titles[column])) return false;
+    const auto has_fraction = [&](const Line& row) {
+      const std::vector<std::string_view> cells = cells_of(row.text, named.delimiter);
+      const double number = column < cells.size() ? number_in_cell(cells[column]).value_or(0) : 0;
+      return number != std::floor(number);
+    };
+    // Such as `projection angles`, or `view angle` over something that does not count views.
+    if (names_counter(titles[column]) &&
+        ((named.delimiter == ' ' && std::ranges::count(titles[named.column], "angles") > 0 && titles.size() == 2) ||
+         std::ranges::any_of(rows, has_fraction))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 /// A heading that is a comment, as NumPy writes it, counts only above the first line.
@@ -103,9 +129,10 @@ struct Reading {
   std::optional<NamedColumn> named;  ///< If so, the rows hold only that column.
   std::vector<Numbers> rows;
   bool has_commas = false;
-  Line title;      ///< The last line of words above unnamed rows, if any.
-  Line fault;      ///< The first line among the rows that is not numbers, if any.
-  Numbers angles;  ///< Empty if the rows do not say which numbers they are.
+  bool doubts_index = false;  ///< Words that may be a heading call the first column the angle.
+  Line title;                 ///< The last line of words above unnamed rows, if any.
+  Line fault;                 ///< The first line among the rows that is not numbers, if any.
+  Numbers angles;             ///< Empty if the rows do not say which numbers they are.
 };
 
 /// Nothing if there are words besides units.
@@ -128,6 +155,15 @@ std::optional<Numbers> named_number_in(std::string_view line, const NamedColumn&
 
 Reading read_rows(std::string_view text, const std::vector<Line>& lines, char decimal_mark) {
   Reading reading{find_named_column(text, lines, decimal_mark)};
+  if (const std::optional<NamedColumn>& named = reading.named) {
+    const bool is_comment = named->first_line == 0;
+    if (!plainly_names_columns(*named, std::span(lines).subspan(named->first_line), is_comment)) {
+      const std::vector<std::string>& last = named->titles.back();
+      const bool is_caption = is_comment && last.size() == 1 && is_one_of(last[0], {"list", "table"});
+      reading.doubts_index = named->column == 0 && !is_caption;
+      reading.named.reset();
+    }
+  }
   for (const Line& line : std::span(lines).subspan(reading.named ? reading.named->first_line : 0)) {
     std::optional<Numbers> row =
         reading.named ? named_number_in(line.text, *reading.named, decimal_mark) : numbers_in(line.text, decimal_mark);
@@ -178,7 +214,8 @@ Numbers angles_among(const Reading& reading, Index views) {
   if (reading.rows.size() == 1 && (views > 1 || all.size() != 2)) return all;
   const bool is_wrapped_list =
       std::ssize(all) == views && std::ranges::adjacent_find(all, std::greater_equal()) == all.end();
-  return is_wrapped_list ? all : beside_index(reading.rows);
+  if (is_wrapped_list) return all;
+  return reading.doubts_index ? Numbers() : beside_index(reading.rows);
 }
 
 [[noreturn]] void reject_unread(const Reading& reading, std::string_view name) {
@@ -188,8 +225,8 @@ Numbers angles_among(const Reading& reading, Index views) {
   }
   if (reading.rows.empty()) reject("{} holds no angles: no line is only numbers, and no column is named angle", name);
   reject(
-      "{} has several numbers on a line, and it is unclear which is the angle; keep one angle a line, or name one "
-      "column angle",
+      "{} has several numbers on a line, and it is unclear which is the angle; keep one angle a line, or part the "
+      "columns with commas under a heading such as time,angle",
       name);
 }
 

@@ -39,7 +39,8 @@ struct Heading {
   std::string repeated;
 
   Heading(Cells row, char delimiter) : cells(std::move(row)) {
-    if (delimiter == ' ' && cells[0] == "#") cells.erase(cells.begin());  // As NumPy writes it.
+    const bool is_comment = delimiter == ' ' && cells[0] == "#";  // As NumPy writes it.
+    if (is_comment) cells.erase(cells.begin());
     Cells keys(cells.size());
     std::ranges::transform(cells, keys.begin(), key_of);
     for (std::size_t column = 0; column < places.size(); ++column) {
@@ -51,6 +52,9 @@ struct Heading {
         break;
       }
     }
+    // In `x y width and height`, the places of the words are not those of the columns.
+    const auto last = Index(std::ranges::max(places).value_or(0));
+    if (is_comment && sounds_like_prose({keys.begin(), keys.begin() + last})) places = {};
     // ImageJ's X and Y are the centroid, and its BX and BY the corner.
     for (const auto& [column, name] : {std::pair(x, "bx"), {y, "by"}}) {
       if (std::ranges::count(keys, "bx") != 1 || std::ranges::count(keys, "by") != 1) break;

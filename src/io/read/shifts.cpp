@@ -50,6 +50,9 @@ std::optional<Heading> heading_in(std::string_view line, std::string_view next) 
     const Index shifts = heading.count("dx") + heading.count("dy");
     if (shifts == 0 || !names("dx") || !names("dy") || cells_of(next, delimiter).size() != heading.names.size())
       continue;
+    const bool is_prose = is_comment ? !std::ranges::all_of(heading.names, names_usual_column)
+                                     : std::ranges::any_of(heading.names, sounds_like_prose);
+    if (delimiter == ' ' && is_prose) continue;
     if (!is_comment || heading.names.size() != 2 || shifts + heading.count("frame") == 2) return heading;
   }
   return std::nullopt;

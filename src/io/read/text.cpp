@@ -79,8 +79,12 @@ std::string_view without_padding(std::string_view text) {
 
 bool is_spreadsheet_error(std::string_view text) {
   constexpr std::array errors{"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"};
-  const std::string start = lower_case(std::string(text.substr(0, 7)));
-  return std::ranges::any_of(errors, [&](const char* error) { return start.starts_with(error); });
+  const std::string start = lower_case(std::string(text.substr(0, 16)));
+  return std::ranges::any_of(errors, [&](std::string_view error) {
+    if (!start.starts_with(error)) return false;
+    const std::size_t next = start.find_first_not_of(' ', error.size());
+    return next == std::string::npos || start[next] < 'a' || start[next] > 'z';
+  });
 }
 
 std::vector<Line> lines_of(std::string_view text) {
@@ -143,19 +147,43 @@ std::optional<double> number_in_cell(std::string_view cell) {
   return fields.size() == 1 ? number_in(fields[0], contains(cell, ",") ? ',' : '.') : std::nullopt;
 }
 
+bool names_counter(const std::vector<std::string>& title) {
+  return title.size() == 1 && is_one_of(title[0], {"frame", "index", "view", "projection", "proj", "image"});
+}
+
+bool sounds_like_prose(const std::vector<std::string>& title) {
+  return std::ranges::any_of(title, [](const std::string& word) {
+    return is_one_of(word, {"and", "are", "as", "at", "by", "each", "for", "from", "in", "is", "of", "per", "the",
+                            "then", "this", "to", "vs", "with"});
+  });
+}
+
+bool names_usual_column(const std::vector<std::string>& title) {
+  const auto is_usual = [](const std::string& word) {
+    return is_one_of(
+        word, {"t",      "time",        "timestamp", "seconds", "exposure", "current", "ring", "monitor", "i0",
+               "energy", "temperature", "x",         "y",       "z",        "dx",      "dy",   "dz",      "confidence",
+               "peak",   "error",       "score",     "i",       "n",        "nr",      "idx",  "file",    "filename"});
+  };
+  return names_counter(title) || (std::ranges::any_of(title, is_usual) && !sounds_like_prose(title));
+}
+
 void require_frame_order(std::span<const Line> rows, std::span<const std::vector<std::string>> titles, char delimiter,
                          std::string_view name) {
-  const auto counter = std::ranges::find_if(titles, [](const std::vector<std::string>& words) {
-    return words.size() == 1 && is_one_of(words[0], {"frame", "index", "view", "projection", "proj", "image"});
-  });
+  const auto counter = std::ranges::find_if(titles, names_counter);
   if (counter == titles.end()) return;
+  std::optional<double> first;
   std::optional<double> before;
   for (const Line& row : rows) {
     const std::vector<std::string_view> cells = cells_of(row.text, delimiter);
     const auto number = cells.size() == titles.size() ? number_in_cell(cells[counter - titles.begin()]) : std::nullopt;
-    if (number && before && *number < *before) {
-      reject("{0}, line {1}: {2} {3} follows {2} {4}; sort the rows by {2}", name, row.number, counter->front(),
-             *number, *before);
+    if (!first) first = number;
+    // A counter that starts again, as with each turn or file, is no sign of sorting.
+    if (number && before && *number < *before && number != first) {
+      reject(
+          "{0}, line {1}: {2} {3} follows {2} {4}; sort the rows into the projections' order, or remove that column if "
+          "they are in it",
+          name, row.number, counter->front(), *number, *before);
     }
     before = number;
   }

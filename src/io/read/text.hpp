@@ -23,7 +23,7 @@ std::string plain(std::string text);
 /// Without the blanks and invisible marks at its ends. Unlike `plain`, it keeps the characters of file names.
 std::string_view without_padding(std::string_view text);
 
-/// Whether it starts as `#N/A` does, which is a failed cell and no comment.
+/// Whether it starts as `#N/A` does, which is a failed cell and no comment, unless a word follows.
 bool is_spreadsheet_error(std::string_view text);
 
 struct Line {
@@ -58,6 +58,15 @@ std::optional<double> number_in_cell(std::string_view cell);
 
 /// Of a column's title in lower case, without punctuation and units.
 std::vector<std::string> title_words(std::string_view text);
+
+/// These three take `title_words`. Whether it is `frame`, `index` or the like.
+bool names_counter(const std::vector<std::string>& title);
+
+/// Whether it has a word such as `of` or `in`.
+bool sounds_like_prose(const std::vector<std::string>& title);
+
+/// Whether tables of angles or shifts often have such a column. Other words may be prose with a word for each column.
+bool names_usual_column(const std::vector<std::string>& title);
 
 /// Refuses rows that were sorted by something else than their column `frame`, `index` or the like, if they have one.
 void require_frame_order(std::span<const Line> rows, std::span<const std::vector<std::string>> titles, char delimiter,
