@@ -20,28 +20,47 @@ bool has_many_dead(const Correction& correction, Index columns, Index row) {
   return correction.response && 3 * std::ranges::count_if(responses_of(correction, columns, row), is_dead) >= columns;
 }
 
+/// Whether the signal falls at once into the `band` of faint rows. A beam fades over more rows.
+bool has_sharp_edge(std::span<const double> profile, const Range& band) {
+  const auto falls = [&](Index outside, Index inside) {
+    return outside >= 0 && outside < std::ssize(profile) && least_live_share * profile[outside] > profile[inside];
+  };
+  return falls(band.begin - 1, band.begin) || falls(band.begin - 2, band.begin) || falls(band.end, band.end - 1) ||
+         falls(band.end + 1, band.end - 1);
+}
+
 }  // namespace
 
-bool may_have_dead_rows(const Correction& correction, Index columns) {
-  for (Index row = correction.rows.begin; 3 * correction.dead_pixels >= columns && row < correction.rows.end; ++row) {
-    if (has_many_dead(correction, columns, row)) return true;
+double mean_response(const Correction& correction, Index columns, Index row) {
+  const std::span responses = responses_of(correction, columns, row);
+  return std::transform_reduce(responses.begin(), responses.end(), 0.0, std::plus(),
+                               [](double response) { return std::isnan(response) ? 0 : response; }) /
+         double(columns);
+}
+
+bool may_have_dead_rows(const Correction& correction, Index columns, std::span<const double> profile) {
+  const double faint = least_live_share * std::ranges::max(profile);
+  for (Index row = correction.rows.begin; correction.response && row < correction.rows.end; ++row) {
+    if (profile[row] < faint || (3 * correction.dead_pixels >= columns && has_many_dead(correction, columns, row)))
+      return true;
   }
   return false;
 }
 
-RowHealth::RowHealth(const Correction& correction, Index columns, const Range& rows, const std::vector<Index>& lost)
-    : rows_(rows), totals_(rows.size(), 1) {
-  for (Index row = rows.begin; correction.response && row < rows.end; ++row) {
-    const std::span responses = responses_of(correction, columns, row);
-    totals_[row - rows.begin] =
-        std::transform_reduce(responses.begin(), responses.end(), 0.0, std::plus(),
-                              [](double response) { return std::isnan(response) ? 0 : response; });
-  }
-  for (const Index row : lost) totals_[row - rows.begin] = 0;
-  const double faint = least_live_share * std::ranges::max(totals_);
+RowHealth::RowHealth(const Correction& correction, Index columns, const Range& rows, const std::vector<Index>& lost,
+                     std::vector<double> profile)
+    : rows_(rows), profile_(std::move(profile)), is_dead_(rows.size()) {
   for (Index row = rows.begin; row < rows.end; ++row) {
-    const double total = totals_[row - rows.begin];
-    is_dead_.push_back(total == 0 || (total < faint && has_many_dead(correction, columns, row)));
+    profile_[row] = correction.response ? mean_response(correction, columns, row) : 1;
+  }
+  for (const Index row : lost) profile_[row] = 0;
+  const double faint = least_live_share * std::ranges::max(profile_);
+  for (Range band{0, 0}; band.begin < rows.end; band.begin = ++band.end) {
+    while (band.end < std::ssize(profile_) && profile_[band.end] <= faint) ++band.end;
+    for (Index row = std::max(band.begin, rows.begin); row < std::min(band.end, rows.end); ++row) {
+      is_dead_[row - rows.begin] =
+          profile_[row] == 0 || has_sharp_edge(profile_, band) || has_many_dead(correction, columns, row);
+    }
   }
 }
 
@@ -49,7 +68,7 @@ std::vector<StandIn> RowHealth::stand_ins_for(const Range& rows, Index widest) c
   const auto distance_to_live = [&](Index row, Index step) {
     Index distance = 1;
     for (Index other = row + step; distance <= widest && other >= rows_.begin && other < rows_.end; other += step) {
-      if (least_live_share * totals_[other - rows_.begin] > totals_[row - rows_.begin]) return distance;
+      if (least_live_share * profile_[other] > profile_[row]) return distance;
       ++distance;
     }
     return widest + 1;

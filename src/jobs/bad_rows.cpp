@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "core/fail.hpp"
 #include "correct/dead_rows.hpp"
+#include "correct/flat_field.hpp"
 
 namespace raymill {
 namespace {
@@ -48,6 +50,45 @@ std::vector<Index> lost_rows(Runner& runner, const Source& source, const Range& 
   return lost;
 }
 
+/// Of the middle frame. Samples that are not finite count as zero.
+std::vector<double> row_means(Runner& runner, const Source& source) {
+  const auto [frames, height, columns] = source.shape();
+  std::vector<double> means(height);
+  std::mutex lock;
+  const Box box{Range{frames / 2, frames / 2 + 1}, Range{0, height}, Range{0, columns}};
+  runner.scan(source, box, "flats", [&](const Box& piece, const ConstArray& data) {
+    with_type(data.type, [&]<class Sample>(Sample) {
+      for (Index row = 0; row < data.shape[1]; ++row) {
+        double sum = 0;
+        for (const Sample sample : std::span(view_as<const Sample>(data).row(0, row), data.shape[2])) {
+          sum += std::isfinite(double(sample)) ? double(sample) : 0;
+        }
+        const std::scoped_lock held(lock);
+        means[piece[1].begin + row] += sum / double(box[2].size());
+      }
+    });
+  });
+  return means;
+}
+
+/// Each detector row's mean response. Beyond the tables it comes from one flat and one dark, which are read only if a
+/// row within them is so dim that one of a 16-bit detector could outshine it. Otherwise it is zero there.
+std::vector<double> beam_profile(Runner& runner, const Scan& scan, const Preprocessing& steps) {
+  const Correction& correction = steps.correction;
+  const Range& held = correction.rows;
+  std::vector<double> profile(steps.raw[1]);
+  if (!correction.response) return profile;
+  std::vector<double> known;
+  for (Index row = held.begin; row < held.end; ++row) known.push_back(mean_response(correction, steps.raw[2], row));
+  if (scan.flats && held.size() < steps.raw[1] && std::ranges::min(known) < least_live_share * UINT16_MAX) {
+    const std::vector<double> dark =
+        scan.darks ? row_means(runner, *scan.darks) : std::vector<double>(profile.size(), correction.rules.dark_level);
+    std::ranges::transform(row_means(runner, *scan.flats), dark, profile.begin(), std::minus());
+  }
+  std::ranges::copy(known, profile.begin() + held.begin);
+  return profile;
+}
+
 void warn_of(Runner& runner, const std::vector<Index>& rows, std::string_view fate) {
   if (rows.empty()) return;
   runner.warn(fmt::format("{} detector rows, from row {} to row {}, are dead or not finite, and {}", rows.size(),
@@ -63,14 +104,16 @@ BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preproces
   const auto lost_among = [&](const Range& some) {
     return is_cheap_to_probe(*scan.projections) ? lost_rows(runner, *scan.projections, some) : std::vector<Index>();
   };
-  if (held.size() <= 0 || (!may_have_dead_rows(correction, columns) && lost_among(held).empty())) return {};
+  if (held.size() <= 0) return {};
+  std::vector<double> profile = beam_profile(runner, scan, steps);
+  if (!may_have_dead_rows(correction, columns, profile) && lost_among(held).empty()) return {};
 
   // A cone's dead row spoils many slices. A parallel beam's is a slice, which is better empty than taken from afar.
   const Index widest = scan.cone ? repair_reach : 4;
   const Range around = intersect({held.begin - widest, held.end + widest}, Range{0, steps.raw[1]});
   Preprocessing wider{.raw = steps.raw, .correction = correction};
   if (around.size() > held.size()) average_flats(runner, scan, around, wider);
-  const RowHealth health(wider.correction, columns, around, lost_among(around));
+  const RowHealth health(wider.correction, columns, around, lost_among(around), std::move(profile));
   wider.correction.stand_ins = health.stand_ins_for(held, widest);
   wider.correction.dead_pixels = correction.dead_pixels;
   if (!wider.correction.stand_ins.empty()) {

@@ -76,6 +76,28 @@ def test_edge_rows_with_only_read_noise_are_named(scan):
     assert recon("edge.h5 --center 31.5")["facts"]["empty slices"] == provenance()["empty_slices"] == "3:5"
 
 
+def save_beam(beam):
+    """A scan of air, with this many counts over the dark in each row."""
+    flats = np.full((2, len(beam), 64), 100, "f4") + np.float32(beam)[:, None]
+    views = np.repeat(flats[:1], 30, axis=0)
+    write_scan("beam.h5", {"data": views, "data_white": flats, "data_dark": np.full_like(flats, 100)})
+    return "beam.h5 --center 31.5 --angles 0:180"
+
+
+def test_faint_rows_are_named_whichever_are_asked_for():
+    job = save_beam([5000] * 3 + [10] + [5000] * 6 + [10] * 12 + [5000] * 10)
+    facts = recon(job)["facts"]
+    assert (facts["filled slices"], facts["empty slices"]) == ("3", "10:22")
+    assert recon(job, "--rows 3")["facts"]["filled slices"] == "3"
+    assert recon(job, "--rows 15:17")["facts"]["empty slices"] == "15:17"
+
+
+@pytest.mark.parametrize("rows", ["0:32", "0:3"])
+def test_a_beam_that_fades_is_no_fault(rows):
+    job = save_beam(5000 * np.exp(-((np.arange(32) - 16) ** 2) / 32))
+    assert not {"filled slices", "empty slices"} & recon(job, "--rows", rows)["facts"].keys()
+
+
 def test_a_nan_row_does_not_spoil_a_cone_beam():
     raymill("simulate cone --views 60 --columns 64 --rows 64 -o scan.mha")
     values = np.frombuffer(Path("scan.mha").read_bytes()[-4 * 60 * 64 * 64 :], "f4").reshape(60, 64, 64).copy()
