@@ -1,12 +1,16 @@
 #include "io/write/moves.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <map>
+#include <optional>
 #include <ranges>
 #include <set>
 
@@ -62,8 +66,23 @@ Moves left_of(const Moves& all, const fs::path& partial, const fs::path& folder)
   return left;
 }
 
+/// The extended ones, which include access control lists. Nothing if they cannot be read.
+std::optional<std::map<std::string, std::string>> attributes_of(const fs::path& path) {
+  std::string names(XATTR_LIST_MAX, '\0');
+  const ssize_t listed = listxattr(path.c_str(), names.data(), names.size());
+  if (listed < 0 && errno != ENOTSUP) return std::nullopt;
+  std::map<std::string, std::string> attributes;
+  for (ssize_t at = 0; at < listed; at = ssize_t(names.find('\0', at)) + 1) {
+    std::string value(XATTR_SIZE_MAX, '\0');
+    const ssize_t size = getxattr(path.c_str(), &names[at], value.data(), value.size());
+    if (size < 0) return std::nullopt;
+    attributes[&names[at]] = value.substr(0, size);
+  }
+  return attributes;
+}
+
 /// Only where nobody would miss the folder: it holds just what is replaced, is not the working one, and has the same
-/// owners and permissions as ours.
+/// owners, permissions and extended attributes as ours.
 bool move_aside_whole(const fs::path& partial, const fs::path& folder, const Moves& left) {
   struct stat ours{};
   struct stat theirs{};
@@ -72,7 +91,9 @@ bool move_aside_whole(const fs::path& partial, const fs::path& folder, const Mov
       fs::equivalent(folder, ".", unreachable)) {
     return false;
   }
-  return ours.st_mode == theirs.st_mode && ours.st_uid == theirs.st_uid && ours.st_gid == theirs.st_gid &&
+  const auto attributes = attributes_of(folder);
+  return attributes && attributes == attributes_of(partial / new_name) && ours.st_mode == theirs.st_mode &&
+         ours.st_uid == theirs.st_uid && ours.st_gid == theirs.st_gid &&
          std::distance(fs::directory_iterator(folder), {}) == std::ssize(left.old_names) &&
          std::rename(folder.c_str(), (partial / old_name).c_str()) == 0;
 }
