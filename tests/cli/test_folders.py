@@ -1,5 +1,7 @@
 """Scans as they really lie on disk: among strays and results, with odd names, and with frames lost."""
 
+import os
+import resource
 import shutil
 from pathlib import Path
 
@@ -131,3 +133,29 @@ def test_a_table_in_fortran_order(scan):
     np.save("fortran.npy", shifts)
     np.save("c.npy", np.ascontiguousarray(shifts))
     assert np.array_equal(recon(scan, "--shifts fortran.npy"), recon(scan, "--shifts c.npy"))
+
+
+def test_more_hdf5_files_than_descriptors_are_one_series():
+    views = np.random.default_rng(0).random((600, 2, 16), "f4")
+    np.save("views.npy", views)
+    for number, view in enumerate(views):
+        with h5py.File(f"view{number:03}.h5", "w") as file:
+            file.create_dataset("exchange/data", data=view[None], compression="gzip" if number % 2 else None)
+    job = f"--values line-integrals --center 7.5 {ANGLES}"
+    raymill("recon views.npy -o one.npy", job)
+    raymill(
+        "recon view*.h5 -o many.npy", job, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (512, 512))
+    )
+    assert np.array_equal(np.load("many.npy"), np.load("one.npy"))
+
+
+def test_an_output_folder_keeps_its_extended_attributes(scan):
+    Path("rec").mkdir()
+    try:
+        os.setxattr("rec", "user.project", b"teeth")
+    except OSError:
+        pytest.skip("the disk has no extended attributes")
+    for options in ("", "--overwrite --rows 0:2"):
+        raymill("recon", scan, "--center 31.5 -o rec", options)
+        assert os.getxattr("rec", "user.project") == b"teeth"
+    assert len(list(Path("rec").glob("*.tif"))) == 2

@@ -62,15 +62,30 @@ StoredArray joined(const std::vector<StoredArray>& parts) {
   return all;
 }
 
+/// Holds no descriptor between reads. `open` is kept, so it must own what it uses.
+template <class Open>
+std::shared_ptr<const Source> reopened_for_each_read(const Source& source, const fs::path& file, const Open& open) {
+  const auto read = [file, open, shape = source.shape(), type = source.type()](const Box& box, const Array& into) {
+    const std::shared_ptr<const Source> again = (*open)(file).source;
+    if (again->shape() != shape || again->type() != type) fail("{} changed while it was being read", file.string());
+    again->read(box, into);
+  };
+  return frame_series({FrameRun{file, {source.shape(), source.type()}, source.unit(), read}});
+}
+
 template <class Open>
 StoredArray open_each(const Paths& files, Open open) {
+  constexpr std::size_t most_files = 50'000;
   constexpr std::size_t most_open = 200;  // Each holds two descriptors.
-  if (files.size() > most_open) {
-    reject("{} is one of {} HDF5 files, and the limit is {}; join them in a virtual data set", files.front().string(),
-           files.size(), most_open);
+  if (files.size() > most_files) {
+    reject("{} is one of {} HDF5 files, and the limit is {}", files.front().string(), files.size(), most_files);
   }
-  std::vector<StoredArray> parts(files.size());
-  std::ranges::transform(files, parts.begin(), open);
+  const auto shared_open = std::make_shared<const Open>(std::move(open));
+  std::vector<StoredArray> parts;
+  for (const fs::path& file : files) {
+    StoredArray& part = parts.emplace_back((*shared_open)(file));
+    if (parts.size() > most_open) part.source = reopened_for_each_read(*part.source, file, shared_open);
+  }
   return joined(parts);
 }
 
@@ -89,9 +104,10 @@ StoredArray only_frames(StoredArray array, std::span<const Index> numbers) {
 FoundScan read_frames(const Paths& files, const ScanOptions& options, bool is_list) {
   const std::optional<Format> format = options.raw.frame ? raw_format : format_by_contents(files.front());
   if (!format) reject_unknown(files.front());
-  StoredArray frames = format->read_headers != nullptr
-                           ? open_images(files, format->read_headers, options)
-                           : open_each(files, [&](const fs::path& file) { return read_hdf5_frames(file, options); });
+  StoredArray frames =
+      format->read_headers != nullptr
+          ? open_images(files, format->read_headers, options)
+          : open_each(files, [options](const fs::path& file) { return read_hdf5_frames(file, options); });
   if (is_list) {
     frames = only_frames(std::move(frames), options.lists.views);
     frames.rank = 3;
@@ -150,7 +166,7 @@ StoredArray open_field_files(const Paths& files, Field field, const ScanOptions&
   const std::optional<Format> format = is_like_input ? raw_format : format_by_contents(files.front());
   if (!format) reject_unknown(files.front());
   if (format->read_headers == nullptr) {
-    return open_each(files, [&](const fs::path& file) { return read_hdf5_field(file, field, options); });
+    return open_each(files, [field, options](const fs::path& file) { return read_hdf5_field(file, field, options); });
   }
   StoredArray frames = open_images(files, format->read_headers, options);
   // Where the shape fits either order, files of one image each are frames.
