@@ -214,8 +214,8 @@ TEST_P(Backprojection, TakesAnyCentre) {
 
 TEST_P(Backprojection, AppliesEveryFilterAndPadding) {
   ParallelSetup setup = setup_of(33, 7);
-  for (const Filter filter :
-       {Filter::ramp, Filter::shepp_logan, Filter::cosine, Filter::hann, Filter::hamming, Filter::parzen}) {
+  for (const Filter filter : {Filter::ramp, Filter::shepp_logan, Filter::cosine, Filter::hann, Filter::hamming,
+                              Filter::parzen, Filter::none}) {
     for (const Padding padding : {Padding::edge, Padding::zero}) {
       SCOPED_TRACE("filter " + std::to_string(int(filter)) + ", padding " + std::to_string(int(padding)));
       setup.filter = filter;

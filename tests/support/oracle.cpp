@@ -56,7 +56,8 @@ std::vector<double> gains_of(const ParallelSetup& setup, Index padded) {
   for (Index k = 0; k <= padded / 2; ++k) {
     const double frequency = double(k) / double(padded);
     const bool nyquist = 2 * k == padded;
-    double gain = spectrum[k].real() * window_of(setup.filter, 2 * frequency) / double(padded);
+    const double ramp_gain = setup.filter == Filter::none ? 1 : spectrum[k].real();
+    double gain = ramp_gain * window_of(setup.filter, 2 * frequency) / double(padded);
     if (k != 0 && !nyquist) gain *= 2;  // For frequency -k.
     if (setup.method == Method::fourier) gain *= nyquist ? 0 : std::pow(sinc_of(frequency / setup.oversample), 2);
     gains.push_back(gain);
