@@ -124,7 +124,8 @@ reg::Stack repaired_stack(Sample& base, Sample frames, reg::Calibration& calibra
 }
 
 /// A ray lowers a frame's confidence as it spoils its shift. So the least confident go first, until some show none.
-void mend_struck_frames(const reg::Plan& plan, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+void mend_struck_frames(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+  const reg::Plan& plan = base.plan;
   constexpr float sure = 1.5F;  // Of the least confidence. Errors of over 0.5 px came below 1.3.
   std::vector<Index> unsure;
   for (Index at = 0; at < std::ssize(shifts); ++at) {
@@ -136,7 +137,8 @@ void mend_struck_frames(const reg::Plan& plan, const Source& frames, Device* gpu
     Sample sample = take(frames, {unsure.begin() + run.begin, unsure.begin() + run.end}, gpu);
     std::vector<FrameShift> own(run.size());
     std::ranges::transform(sample.numbers, own.begin(), [&](Index at) { return shifts[at]; });
-    if (reg::match_without_rays(plan, reg::calibrated_stack(sample.array(), plan.calibration), own) == 0) return;
+    const reg::Stack stack = reg::calibrated_stack(sample.array(), plan.calibration);
+    if (reg::match_without_rays(plan, base.image, stack, own) == 0) return;
     for (Index i = 0; i < run.size(); ++i) shifts[sample.numbers[i]] = own[i];
   }
 }
@@ -170,7 +172,7 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
 }
 
 void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
-  if (base.repairs) mend_struck_frames(base.plan, frames, gpu, shifts);
+  if (base.repairs) mend_struck_frames(base, frames, gpu, shifts);
   const reg::Setup& setup = base.plan.setup;
   const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
   for (Index next = 0; next < std::ssize(shifts);) {

@@ -18,12 +18,13 @@ struct Spike {
   float background;
 };
 
-/// One frame of a stack, with its edges continued.
+/// One frame, with its edges continued.
 struct Frame {
   Frame(const Stack& stack, Index at)
       : rows(int(stack.shape[1])),
         columns(int(stack.shape[2])),
         values(&stack.values[at * rows * columns], std::size_t(rows) * columns) {}
+  explicit Frame(const Image& image) : rows(int(image.rows)), columns(int(image.columns)), values(image.values) {}
 
   float operator()(int y, int x) const { return values[Index{within(y, rows)} * columns + within(x, columns)]; }
 
@@ -79,37 +80,126 @@ std::vector<Spike> spikes_in(const Frame& frame, bool are_counts) {
   return spikes;
 }
 
-/// Frames that are aligned without their spikes.
-struct Jury {
-  const Stack& frames;
-  std::vector<FrameShift> shifts;
-  std::vector<float> contrasts;
+void level(const std::vector<Spike>& spikes, View3<float> frame) {
+  for (const Spike& spike : spikes) frame(0, spike.y, spike.x) = spike.background;
+}
 
-  /// Those spikes of one frame that are under a quarter as high in most others. Rays of two frames can coincide.
-  [[nodiscard]] std::vector<Spike> rays_among(std::vector<Spike> spikes, Index at) const {
-    const Frame own(frames, at);
-    std::vector<Index> others;
-    for (Index step = 1; step < frames.shape[0] && std::ssize(others) < most_compared; ++step) {
+/// A shift in whole pixels.
+struct Move {
+  Move(const FrameShift& from, const FrameShift& to)
+      : down(int(std::lround(to.dy - from.dy))), right(int(std::lround(to.dx - from.dx))) {}
+
+  int down;
+  int right;
+};
+
+/// A frame in which a real point of another would lie `move` away.
+struct Witness {
+  Frame frame;
+  Move move;
+  float contrast;
+};
+
+/// Whether a spike is over a quarter as high in most witnesses. Rays of two frames can coincide.
+bool is_shown(const Spike& spike, const Frame& own, float contrast, std::span<const Witness> witnesses) {
+  std::vector<float> heights;
+  for (const Witness& other : witnesses) {
+    heights.push_back(other.frame.height_near(spike.y + other.move.down, spike.x + other.move.right) / other.contrast);
+  }
+  return 4 * median_of(heights) > (own(spike.y, spike.x) - spike.background) / contrast;
+}
+
+/// Frames with one of their alignments.
+struct Jury {
+  /// `aligned` is `all`, with or without their spikes.
+  Jury(const Stack& all, const Stack& aligned, std::vector<FrameShift> found)
+      : frames(all), shifts(std::move(found)), contrasts(all.shape[0]) {
+    cpu::for_each_item(all.shape[0], [&](Index at) { contrasts[at] = Frame(aligned, at).contrast(); });
+  }
+
+  [[nodiscard]] bool has_quorum() const { return 2 * good_among(shifts) > frames.shape[0]; }
+
+  [[nodiscard]] std::vector<Witness> witnesses_of(Index at) const {
+    std::vector<Witness> others;
+    for (Index step = 1; step < frames.shape[0] && is_good(shifts[at]) && std::ssize(others) < most_compared; ++step) {
       const Index other = (at + step) % frames.shape[0];
-      if (is_good(shifts[other]) && !std::ranges::equal(own.values, Frame(frames, other).values))
-        others.push_back(other);
+      if (is_good(shifts[other]) && !std::ranges::equal(Frame(frames, at).values, Frame(frames, other).values))
+        others.push_back({{frames, other}, {shifts[at], shifts[other]}, contrasts[other]});
     }
-    if (!is_good(shifts[at]) || others.empty()) return {};
+    return others;
+  }
+
+  /// Those spikes of one frame that the others show, or else lack. There are none of either if no other matches.
+  [[nodiscard]] std::vector<Spike> among(std::vector<Spike> spikes, Index at, bool shown) const {
+    const std::vector<Witness> others = witnesses_of(at);
     std::erase_if(spikes, [&](const Spike& spike) {
-      std::vector<float> heights;
-      for (const Index other : others) {
-        const int y = spike.y + int(std::lround(shifts[other].dy - shifts[at].dy));
-        const int x = spike.x + int(std::lround(shifts[other].dx - shifts[at].dx));
-        heights.push_back(Frame(frames, other).height_near(y, x) / contrasts[other]);
-      }
-      return 4 * median_of(heights) > (own(spike.y, spike.x) - spike.background) / contrasts[at];
+      return others.empty() || is_shown(spike, {frames, at}, contrasts[at], others) != shown;
     });
     return spikes;
   }
+
+  const Stack& frames;
+  std::vector<FrameShift> shifts;
+  std::vector<float> contrasts;
 };
 
-void level(const std::vector<Spike>& spikes, View3<float> frame) {
-  for (const Spike& spike : spikes) frame(0, spike.y, spike.x) = spike.background;
+/// A frame with NaN over its spikes and their skirts.
+Image scene_of(Image frame, const std::vector<Spike>& spikes) {
+  for (const Spike& spike : spikes) {
+    for (int near = 0; near < 49; ++near) {
+      frame(within(spike.y + near / 7 - 3, int(frame.rows)), within(spike.x + near % 7 - 3, int(frame.columns))) = NAN;
+    }
+  }
+  return frame;
+}
+
+/// The correlation coefficient where both have values.
+double likeness(const Image& first, const Image& second, Move move) {
+  double count = 0;
+  std::array<double, 5> sums{};
+  for (Index y = std::max(-move.down, 0); y < first.rows - std::max(move.down, 0); ++y) {
+    for (Index x = std::max(-move.right, 0); x < first.columns - std::max(move.right, 0); ++x) {
+      const double a = first(y, x);
+      const double b = second(y + move.down, x + move.right);
+      if (std::isnan(a + b)) continue;
+      ++count;
+      sums = {sums[0] + a, sums[1] + b, sums[2] + a * a, sums[3] + b * b, sums[4] + a * b};
+    }
+  }
+  const auto [a, b, aa, bb, ab] = sums;
+  const double powers = (count * aa - a * a) * (count * bb - b * b);
+  return powers > 0 ? (count * ab - a * b) / std::sqrt(powers) : 0;
+}
+
+/// Whether `with` has only laid a ray of each frame on a ray of the next. It has not if points far apart move as one,
+/// nor unless the rest of the scene fits `without` better.
+bool follows_rays(const Jury& with, const Jury& without, const std::vector<std::vector<Spike>>& spikes) {
+  constexpr int longest_ray = 16;
+  const Stack& frames = with.frames;
+  std::vector<Index> both;
+  for (Index at = 0; at < frames.shape[0] && std::ssize(both) <= most_compared; ++at) {
+    if (is_good(with.shifts[at]) && is_good(without.shifts[at])) both.push_back(at);
+  }
+  if (both.size() < 2) return false;
+  std::vector<int> misled(both.size() - 1);
+  cpu::for_each_item(std::ssize(misled), [&](Index pair) {
+    const Index at = both[pair];
+    const Index next = both[pair + 1];
+    const Move of_points(with.shifts[at], with.shifts[next]);
+    const Move of_rest(without.shifts[at], without.shifts[next]);
+    if (std::hypot(of_points.down - of_rest.down, of_points.right - of_rest.right) < 1.5) return;
+    const std::vector<Spike> shown = with.among(spikes[at], at, true);
+    const auto is_far = [&](const Spike& spike) {
+      return std::hypot(spike.y - shown.front().y, spike.x - shown.front().x) > longest_ray;
+    };
+    if ((of_points.down != 0 || of_points.right != 0) && std::ranges::any_of(shown, is_far)) return;
+    const Image first = scene_of(frames.image(at), spikes[at]);
+    const Image second = scene_of(frames.image(next), spikes[next]);
+    const double best = likeness(first, second, of_rest);
+    const double by_chance = 4 * (1 - best) / std::sqrt(double(first.values.size()));
+    misled[pair] = int(best - likeness(first, second, of_points) > by_chance);
+  });
+  return 2 * std::reduce(misled.begin(), misled.end()) >= std::ssize(misled);
 }
 
 }  // namespace
@@ -125,15 +215,22 @@ void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibra
   frames.shape[0] = count;
   if (count > own) frames.values.insert(frames.values.end(), witnesses.values.begin(), witnesses.values.end());
   Stack levelled = frames;
-  Jury jury{frames, {}, std::vector<float>(count)};
   cpu::for_each_item(count, [&](Index at) {
     if (at >= own) spikes[at] = spikes_in({frames, at}, calibration.are_counts);
     level(spikes[at], levelled.frame(at));
-    jury.contrasts[at] = Frame(levelled, at).contrast();
   });
-  jury.shifts = align(levelled, calibration);
-  if (2 * good_among(jury.shifts) <= count) return;  // The points may be all that there is.
-  cpu::for_each_item(own, [&](Index at) { level(jury.rays_among(spikes[at], at), base.frame(at)); });
+  const Jury without(frames, levelled, align(levelled, calibration));
+  if (!without.has_quorum()) return;  // The points may be all that there is.
+  std::vector<std::vector<Spike>> rays(own);
+  cpu::for_each_item(own, [&](Index at) { rays[at] = without.among(spikes[at], at, false); });
+  if (std::ranges::all_of(rays, &std::vector<Spike>::empty)) return;
+
+  // What levelling leaves of real points matches well in the wrong place, so the frames have a say as they are.
+  const Jury with(frames, frames, align(frames, calibration));
+  const bool is_heard = with.has_quorum() && !follows_rays(with, without, spikes);
+  cpu::for_each_item(own, [&](Index at) {
+    level(is_heard && is_good(with.shifts[at]) ? with.among(rays[at], at, false) : rays[at], base.frame(at));
+  });
 }
 
 Stack without_spikes(Stack frames, bool are_counts) {
@@ -141,9 +238,19 @@ Stack without_spikes(Stack frames, bool are_counts) {
   return frames;
 }
 
-Index match_without_rays(const Plan& plan, const Stack& frames, std::span<FrameShift> shifts) {
+Index match_without_rays(const Plan& plan, const Image& base, const Stack& frames, std::span<FrameShift> shifts) {
   constexpr float clearly = 1.1F;
-  Stack levelled = without_spikes(frames, plan.calibration.are_counts);
+  const Frame of_base(base);
+  const float base_contrast = of_base.contrast();
+  Stack levelled = frames;
+  cpu::for_each_item(frames.shape[0], [&](Index at) {
+    const Frame own(frames, at);
+    const float contrast = own.contrast();
+    const std::array witness{Witness{of_base, {shifts[at], FrameShift{}}, base_contrast}};
+    std::vector<Spike> rays = spikes_in(own, plan.calibration.are_counts);
+    std::erase_if(rays, [&](const Spike& spike) { return is_shown(spike, own, contrast, witness); });
+    level(rays, levelled.frame(at));
+  });
   if (levelled.values == frames.values) return 0;
   for (Index at = 0; at < frames.shape[0]; ++at) {
     std::ranges::copy(uncalibrated(levelled.image(at), plan.calibration).values, levelled.frame(at).data);

@@ -5,15 +5,15 @@
 
 namespace raymill::reg {
 
-/// Takes the bright points out of `base` that the other frames lack, once all are aligned without them. So real
-/// points stay, however sharp. `witnesses` are more frames, for a base that has few.
+/// Takes the bright points out of `base` that the other frames lack, aligned both without such points and with them.
+/// So real points stay, however sharp. `witnesses` are more frames, for a base that has few.
 void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibration, const Aligner& align);
 
 /// With all bright points levelled, real ones too.
 Stack without_spikes(Stack frames, bool are_counts);
 
-/// Measures calibrated `frames` again without their bright points, and keeps each shift that is then surer. Returns
-/// how many were.
-Index match_without_rays(const Plan& plan, const Stack& frames, std::span<FrameShift> shifts);
+/// Measures calibrated `frames` again without the bright points that `base` lacks, and keeps each shift that is then
+/// surer. Returns how many were.
+Index match_without_rays(const Plan& plan, const Image& base, const Stack& frames, std::span<FrameShift> shifts);
 
 }  // namespace raymill::reg

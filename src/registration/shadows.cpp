@@ -37,15 +37,37 @@ std::vector<Pixel> circle(Pixel middle, int radius) {
   return pixels;
 }
 
-/// The spot's middle over the median of its rim.
-float share_of_rim(View3<const float> frames, Index frame, const Spot& spot) {
+float middle_of(View3<const float> frames, Index frame, const Spot& spot) {
   float middle = 0;
   for (int near = 0; near < 9; ++near) {
     middle += value_at(frames, frame, {spot.at.y + near / 3 - 1, spot.at.x + near % 3 - 1}) / 9;
   }
+  return middle;
+}
+
+float rim_of(View3<const float> frames, Index frame, const Spot& spot) {
   std::vector<float> rim;
   for (const Pixel pixel : circle(spot.at, spot.radius)) rim.push_back(value_at(frames, frame, pixel));
-  return middle / median_of(rim);
+  return median_of(rim);
+}
+
+float share_of_rim(View3<const float> frames, Index frame, const Spot& spot) {
+  return middle_of(frames, frame, spot) / rim_of(frames, frame, spot);
+}
+
+/// Of the darker half of the spot, from where the mean frame has it.
+Complex centroid_of(View3<const float> frames, Index frame, const Spot& spot) {
+  const float half = (middle_of(frames, frame, spot) + rim_of(frames, frame, spot)) / 2;
+  Complex sum{};
+  float depths = 0;
+  for (int down = -spot.radius; down <= spot.radius; ++down) {
+    for (int right = -spot.radius; right <= spot.radius; ++right) {
+      const float depth = std::max(half - value_at(frames, frame, {spot.at.y + down, spot.at.x + right}), 0.0F);
+      sum = sum + Complex{float(right), float(down)} * depth;
+      depths += depth;
+    }
+  }
+  return depths > 0 ? sum * (1 / depths) : sum;
 }
 
 /// Pits in the lit part of the mean frame, darkest first.
@@ -125,20 +147,36 @@ double spread_of(const std::vector<Complex>& moves) {
   return std::transform_reduce(moves.begin(), moves.end(), 0.0, std::plus(), distance) / double(moves.size());
 }
 
+/// Whether a spot goes where the frames go, as a bead does.
+bool follows(const Spot& spot, const Stack& frames, const std::vector<FrameShift>& shifts) {
+  constexpr double most_wobble = 0.25;  // Of dust, as the scene slides under it.
+  const auto view = view_as<const float>(frames.array({0, frames.shape[0]}));
+  std::vector<Complex> moves;
+  std::vector<Complex> lags;
+  for (Index at = 0; at < std::ssize(shifts); ++at) {
+    if (!is_good(shifts[at])) continue;
+    moves.push_back({shifts[at].dx, shifts[at].dy});
+    lags.push_back(moves.back() - centroid_of(view, at, spot));
+  }
+  return !moves.empty() && spread_of(moves) > most_wobble && spread_of(lags) < 0.6 * spread_of(moves);
+}
+
 }  // namespace
 
 void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align) {
   constexpr double least_move = 0.8;
   constexpr double least_pull = 0.15;
   if (frames.shape[0] < least_frames) return;
-  const std::vector<Spot> spots = steady_spots(frames, calibration.weights);
+  std::vector<Spot> spots = steady_spots(frames, calibration.weights);
   if (spots.empty()) return;
   const Stack calm = without_spikes(frames, calibration.are_counts);  // Rays would match each other at random.
+  const std::vector<FrameShift> with = align(calm, calibration);
+  std::erase_if(spots, [&](const Spot& spot) { return follows(spot, calm, with); });
+  if (spots.empty()) return;
   Stack painted = calm;
   cpu::for_each_item(frames.shape[0], [&](Index at) {
     for (const Spot& spot : spots) paint_out(spot, painted.frame(at));
   });
-  const std::vector<FrameShift> with = align(calm, calibration);
   const std::vector<FrameShift> without = align(painted, calibration);
   std::vector<Complex> held;
   std::vector<Complex> freed;

@@ -6,7 +6,7 @@
 namespace raymill::reg {
 
 /// Throws if the calibrated `frames` have dark spots in one place, and move further once those are painted out. Spots
-/// that belong to the scene change nothing, since the rest moves as they do.
+/// that follow the shifts belong to the scene, and stay.
 void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align);
 
 }  // namespace raymill::reg
