@@ -43,27 +43,38 @@ float roughness_of(const Image& image) {
   return 1.05F * median_of(steps);
 }
 
-/// Optics spread a real point over its neighbours along both axes. A bad pixel, row or column has no such skirt.
-bool stands_alone(const Image& image, int y, int x, float roughness, bool are_counts) {
-  const auto mirrored = [](Index i, Index length) { return i < 0 ? -i : i < length ? i : 2 * length - 2 - i; };
-  const auto at = [&](int down, int right) {
-    return image(mirrored(y + down, image.rows), mirrored(x + right, image.columns));
-  };
-  const float lower_pair = std::min(at(-1, 0) + at(1, 0), at(0, -1) + at(0, 1));
-  if (!(at(0, 0) - lower_pair / 2 > (least_deviations - 1) * roughness)) return false;
-
-  std::array<float, 16> around{};
-  std::size_t count = 0;
-  for (int near = 0; near < 25; ++near) {
-    if (std::max(std::abs(near / 5 - 2), std::abs(near % 5 - 2)) == 2) around[count++] = at(near / 5 - 2, near % 5 - 2);
-  }
-  const float background = median_of(around);
-  for (float& value : around) value = std::abs(value - background);
-  const float counting = are_counts ? std::sqrt(std::abs(background) + 1) / 2 : 0;
-  const float deviation = std::max({1.48F * median_of(around), roughness, counting, 1e-4F * std::abs(background)});
-  const float excess = at(0, 0) - background;
-  return excess > least_deviations * deviation && lower_pair - 2 * background < least_skirt * excess;
+float mirrored(const Image& image, Index y, Index x) {
+  const auto inside = [](Index i, Index length) { return i < 0 ? -i : i < length ? i : 2 * length - 2 - i; };
+  return image(inside(y, image.rows), inside(x, image.columns));
 }
+
+/// The sum of two opposite neighbours, along the axis where it is less.
+float lower_pair(const Image& image, int y, int x) {
+  return std::min(mirrored(image, y - 1, x) + mirrored(image, y + 1, x),
+                  mirrored(image, y, x - 1) + mirrored(image, y, x + 1));
+}
+
+/// A pixel against the ring two steps from it.
+struct Peak {
+  Peak(const Image& image, int y, int x) {
+    std::array<float, 16> around{};
+    std::size_t count = 0;
+    for (int near = 0; near < 25; ++near) {
+      if (std::max(std::abs(near / 5 - 2), std::abs(near % 5 - 2)) == 2)
+        around[count++] = mirrored(image, y + near / 5 - 2, x + near % 5 - 2);
+    }
+    background = median_of(around);
+    for (float& value : around) value = std::abs(value - background);
+    deviation = 1.48F * median_of(around);
+    excess = image(y, x) - background;
+    skirt = lower_pair(image, y, x) - 2 * background;
+  }
+
+  float background;
+  float deviation;
+  float excess;
+  float skirt;
+};
 
 /// The frames times a sign. A defect shows in their floor; whatever moves gets a skirt in their mean.
 struct Evidence {
@@ -76,6 +87,21 @@ struct Evidence {
     return std::max({roughness, are_counts ? std::sqrt(std::abs(level) + 1) / 2 : 0, 1e-4F * std::abs(level)});
   }
 };
+
+/// Optics spread a real point over its neighbours along both axes. A bad pixel, row or column has no such skirt.
+bool stands_alone(const Evidence& seen, int y, int x) {
+  if (!(seen.floor(y, x) - lower_pair(seen.floor, y, x) / 2 > (least_deviations - 1) * seen.roughness)) return false;
+  const auto is_clear = [&](float height, const Peak& peak) {
+    return height > least_deviations * std::max(peak.deviation, seen.noise_at(peak.background));
+  };
+  const Peak floor(seen.floor, y, x);
+  if (!is_clear(floor.excess, floor) || floor.skirt >= least_skirt * floor.excess) return false;
+  // A point that jitters leaves a lone pixel in the floor, and lone gaps in the ceiling.
+  const Peak mean(seen.mean, y, x);
+  const bool has_skirt = is_clear(mean.skirt, mean) || mean.skirt > floor.excess / 2;
+  if (has_skirt && mean.skirt >= least_skirt * mean.excess) return false;
+  return mean.excess - mean.skirt / 2 > floor.excess / 4;
+}
 
 // ---- Clusters ----
 
@@ -221,7 +247,7 @@ Defects defects_in(const Evidence& seen) {
     Pixels own;
     for (int y = int(run.begin); y < run.end; ++y) {
       for (int x = 0; x < columns; ++x) {
-        if (stands_alone(seen.floor, y, x, seen.roughness, seen.are_counts)) own.push_back(y * columns + x);
+        if (stands_alone(seen, y, x)) own.push_back(y * columns + x);
         for (const Index pixel : cluster_from(seen, y, x)) own.push_back(pixel);
       }
     }

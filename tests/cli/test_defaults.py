@@ -113,9 +113,9 @@ def test_a_nan_row_does_not_spoil_a_cone_beam():
     assert abs(np.delete(errors, range(first, end), axis=0)).max() < 1e-4 * good.max()
 
 
-def smooth_series(rng, blur):
+def smooth_series(rng, blur, count=24):
     scene = families.field(rng, blur, (128, 128))
-    truth = rng.uniform(-5, 5, (24, 2)) * (np.arange(24) > 0)[:, None]
+    truth = rng.uniform(-5, 5, (count, 2)) * (np.arange(count) > 0)[:, None]
     return np.array([200 * scene(shift) for shift in truth]), truth
 
 
@@ -143,14 +143,53 @@ def test_dust_that_holds_the_shifts_is_refused_and_a_still_scene_is_not():
     assert errors_of(0 * truth).max() < 0.2
 
 
-def test_frames_that_rays_made_unsure_are_measured_without_them():
+def jittering_points(seed, count, width):
+    rng = np.random.default_rng(seed)
+    places, truth = rng.uniform(20, 108, (count, 2)), rng.uniform(-1, 1, (20, 2))
+    down, across = np.exp(-((np.arange(128) - (places + truth[:, None]).T[..., None]) ** 2) / (2 * width**2))
+    return np.einsum("pfy,pfx->fyx", down, across), truth, rng
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_beads_that_move_less_than_their_radius_are_not_dust(seed):
+    beads, truth, rng = jittering_points(seed, 2, 3)
+    np.save("frames.npy", rng.poisson(2000 * np.exp(-beads)))
+    assert errors_of(truth).max() < 0.1
+
+
+def assert_repair_changes_nothing(truth, options=""):
+    assert np.array_equal(errors_of(truth, options), errors_of(truth, f"{options} --repair off"))
+
+
+@pytest.mark.parametrize(("seed", "count", "width"), [(3, 1, 0.6), (2, 12, 0.5)])
+def test_points_that_jitter_are_not_hot_pixels(seed, count, width):
+    points, truth, rng = jittering_points(seed, count, width)
+    np.save("frames.npy", rng.poisson(100 + 9000 * points))
+    assert_repair_changes_nothing(truth)
+
+
+@pytest.mark.parametrize("base", ["auto", "0"])
+@pytest.mark.parametrize("count", [1, 3, 12])
+def test_sharp_points_are_not_rays(count, base):
+    rng = np.random.default_rng(4)
+    places, truth = rng.integers(20, 108, (count, 2)), rng.uniform(-1, 1, (20, 2))
+    # These points ring, and their rings alone match in the wrong place.
+    k = np.fft.fftfreq(128)
+    spectra = np.exp(-2 * (np.pi * 0.6 * k) ** 2 - 2j * np.pi * k * (places + truth[:, None]).T[..., None])
+    points = np.einsum("pfy,pfx->fyx", *np.fft.ifft(spectra).real)
+    np.save("frames.npy", rng.poisson(np.maximum(100 + 20000 * points, 0)))
+    assert_repair_changes_nothing(truth, f"--base {base}")
+
+
+@pytest.mark.parametrize(("blur", "most_lost", "worst"), [(2, 15, 0.45), (3, 144, 0.1)])
+def test_frames_that_rays_made_unsure_are_measured_without_them(blur, most_lost, worst):
     rng = np.random.default_rng(1)
-    ideal, truth = smooth_series(rng, 3)
+    ideal, truth = smooth_series(rng, blur, 288)
     frames = rng.poisson(ideal)
     for frame in frames:
         for y, x in rng.integers(2, 120, (3, 2)):
             frame[y, x : x + 2] = 60000
     np.save("frames.npy", frames)
     errors = errors_of(truth)
-    assert np.isfinite(errors).sum() > 8
-    assert np.nanmax(errors) < 0.3
+    assert np.isnan(errors).sum() <= most_lost
+    assert np.nanmax(errors) < worst
