@@ -41,6 +41,7 @@ struct ConePass final : Pass {
   }
 
   /// Deep slabs share the fewest rows, but the last one's writing overlaps nothing; about 1 GB balances the two.
+  /// A volume that stays on the GPU is not written.
   [[nodiscard]] std::vector<Index> depths(const Device& /*device*/) const override {
     const Index voxels = Index{work.stays_on_gpu ? 20 : 5} << 26;
     const Index best = std::max<Index>(voxels / (work.fdk.volume[1] * work.fdk.volume[2]), 128);

@@ -75,7 +75,8 @@ def test_the_mask_only_zeroes(head):
     plain, masked = (made_by(*files(head), options) for options in ("", "--mask"))
     kept = masked.values != 0
     assert np.array_equal(masked.values[kept], plain.values[kept])
-    assert kept[plain.within(115) & (np.abs(plain.points()[1]) < 55)].all()
+    seen = plain.within(115) & (np.abs(plain.points()[1]) < 55)
+    assert np.array_equal(masked.values[seen], plain.values[seen])  # A GPU's float16 sums can cancel exactly in air.
     assert not kept[~plain.within(126)].any()
 
 
