@@ -4,6 +4,7 @@
 
 #include "device/cpu/team.hpp"
 #include "registration/defects.hpp"
+#include "registration/likeness.hpp"
 #include "registration/pixel_formulas.hpp"
 
 namespace raymill::reg {
@@ -84,15 +85,6 @@ void level(const std::vector<Spike>& spikes, View3<float> frame) {
   for (const Spike& spike : spikes) frame(0, spike.y, spike.x) = spike.background;
 }
 
-/// A shift in whole pixels.
-struct Move {
-  Move(const FrameShift& from, const FrameShift& to)
-      : down(int(std::lround(to.dy - from.dy))), right(int(std::lround(to.dx - from.dx))) {}
-
-  int down;
-  int right;
-};
-
 /// A frame in which a real point of another would lie `move` away.
 struct Witness {
   Frame frame;
@@ -153,24 +145,6 @@ Image scene_of(Image frame, const std::vector<Spike>& spikes) {
   return frame;
 }
 
-/// The correlation coefficient where both have values.
-double likeness(const Image& first, const Image& second, Move move) {
-  double count = 0;
-  std::array<double, 5> sums{};
-  for (Index y = std::max(-move.down, 0); y < first.rows - std::max(move.down, 0); ++y) {
-    for (Index x = std::max(-move.right, 0); x < first.columns - std::max(move.right, 0); ++x) {
-      const double a = first(y, x);
-      const double b = second(y + move.down, x + move.right);
-      if (std::isnan(a + b)) continue;
-      ++count;
-      sums = {sums[0] + a, sums[1] + b, sums[2] + a * a, sums[3] + b * b, sums[4] + a * b};
-    }
-  }
-  const auto [a, b, aa, bb, ab] = sums;
-  const double powers = (count * aa - a * a) * (count * bb - b * b);
-  return powers > 0 ? (count * ab - a * b) / std::sqrt(powers) : 0;
-}
-
 /// Whether `with` has only laid a ray of each frame on a ray of the next. It has not if points far apart move as one,
 /// nor unless the rest of the scene fits `without` better.
 bool follows_rays(const Jury& with, const Jury& without, const std::vector<std::vector<Spike>>& spikes) {
@@ -196,7 +170,7 @@ bool follows_rays(const Jury& with, const Jury& without, const std::vector<std::
     const Image first = scene_of(frames.image(at), spikes[at]);
     const Image second = scene_of(frames.image(next), spikes[next]);
     const double best = likeness(first, second, of_rest);
-    const double by_chance = 4 * (1 - best) / std::sqrt(double(first.values.size()));
+    const double by_chance = (1 - best) * likeness_by_chance(first);
     misled[pair] = int(best - likeness(first, second, of_points) > by_chance);
   });
   return 2 * std::reduce(misled.begin(), misled.end()) >= std::ssize(misled);

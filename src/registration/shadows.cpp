@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/defects.hpp"
+#include "registration/likeness.hpp"
 #include "registration/rays.hpp"
 
 namespace raymill::reg {
@@ -161,6 +162,30 @@ bool follows(const Spot& spot, const Stack& frames, const std::vector<FrameShift
   return !moves.empty() && spread_of(moves) > most_wobble && spread_of(lags) < 0.6 * spread_of(moves);
 }
 
+/// Whether frames match away from the spots. If not, their shifts come from what painting left of those.
+bool has_scene(const Stack& frames, const std::vector<Spot>& spots, const std::vector<FrameShift>& shifts) {
+  const auto rest_of = [&](Index at) {
+    Image rest = frames.image(at);
+    for (const Spot& spot : spots) {
+      for (int y = spot.at.y - 2 * spot.radius; y <= spot.at.y + 2 * spot.radius; ++y) {
+        for (int x = spot.at.x - 2 * spot.radius; x <= spot.at.x + 2 * spot.radius; ++x)
+          rest(within(y, int(rest.rows)), within(x, int(rest.columns))) = NAN;
+      }
+    }
+    return rest;
+  };
+  std::vector<float> margins;
+  for (Index at = 0, last = -1; at < std::ssize(shifts); ++at) {
+    if (!is_good(shifts[at])) continue;
+    if (last >= 0) {
+      const Image rest = rest_of(at);
+      margins.push_back(float(likeness(rest_of(last), rest, {shifts[last], shifts[at]}) - likeness_by_chance(rest)));
+    }
+    last = at;
+  }
+  return !margins.empty() && median_of(margins) > 0;
+}
+
 }  // namespace
 
 void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align) {
@@ -191,6 +216,7 @@ void refuse_shadows(const Stack& frames, const Calibration& calibration, const A
   // Painting draws shifts towards zero, so sound frames hardly ever move further for it.
   if (spread_of(freed) < std::max(least_move, spread_of(held) + least_pull) || spread_of(pulls) < 1.5 * least_pull)
     return;
+  if (!has_scene(calm, spots, without)) return;
   reject(
       "dark spots, such as the one at row {}, column {}, stay in place while the rest moves, and pull the shifts by "
       "{:.1f} px or more. For dust give --flats or --mask; --repair off takes the frames as they are",

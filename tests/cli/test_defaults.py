@@ -143,9 +143,9 @@ def test_dust_that_holds_the_shifts_is_refused_and_a_still_scene_is_not():
     assert errors_of(0 * truth).max() < 0.2
 
 
-def jittering_points(seed, count, width):
+def jittering_points(seed, count, width, most=1):
     rng = np.random.default_rng(seed)
-    places, truth = rng.uniform(20, 108, (count, 2)), rng.uniform(-1, 1, (20, 2))
+    places, truth = rng.uniform(20, 108, (count, 2)), rng.uniform(-most, most, (20, 2))
     down, across = np.exp(-((np.arange(128) - (places + truth[:, None]).T[..., None]) ** 2) / (2 * width**2))
     return np.einsum("pfy,pfx->fyx", down, across), truth, rng
 
@@ -159,6 +159,13 @@ def test_beads_that_move_less_than_their_radius_are_not_dust(seed):
 
 def assert_repair_changes_nothing(truth, options=""):
     assert np.array_equal(errors_of(truth, options), errors_of(truth, f"{options} --repair off"))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_faint_beads_that_hardly_move_are_not_dust(seed):
+    beads, truth, rng = jittering_points(seed, 2, 3, 0.25)
+    np.save("frames.npy", rng.poisson(200 * np.exp(-beads)))
+    assert_repair_changes_nothing(truth)
 
 
 @pytest.mark.parametrize(("seed", "count", "width"), [(3, 1, 0.6), (2, 12, 0.5)])
