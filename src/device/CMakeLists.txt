@@ -1,7 +1,7 @@
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 raymill_layer(device
   SOURCES affinity.cpp block_cache.cpp cards.cpp device.cpp pool.cpp workspace.cpp cpu/cpu_device.cpp
-  CUDA cuda/context.cpp cuda/cuda_device.cpp cuda/discovery.cpp cuda/fft.cpp cuda/queue.cpp
+  CUDA cuda/context.cpp cuda/cuda_device.cpp cuda/discovery.cpp cuda/fft.cpp cuda/queue.cpp cuda/unpack.cu
   OPENCL opencl/context.cpp opencl/discovery.cpp opencl/disk_cache.cpp opencl/fft.cpp opencl/launch.cpp
          opencl/memory.cpp opencl/opencl_device.cpp opencl/programs.cpp opencl/queue.cpp
   USES raymill_core TBB::tbb hwy::hwy PkgConfig::HWLOC ${CMAKE_DL_LIBS})

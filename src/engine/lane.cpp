@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/view.hpp"
+#include "device/cuda/unpack.hpp"
 #include "engine/ferry.hpp"
 #include "engine/porters.hpp"
 
@@ -184,7 +185,17 @@ class Lane {
     const Array on_device = cargo.part(piece);
     const int threads = std::max(plan_.input.threads, 1) * lanes_;
     const Array on_host = cart.queue ? staged(cart, on_device) : on_device;
-    pass_.clock.time("read", threads, bytes_in(on_host), [&] { pass_.source.read(piece, on_host); });
+    Parcel parcel({cart.staging.get(), std::size_t(plan_.input.staging_bytes)});
+    bool is_packed = plan_.device->backend() == Backend::cuda;
+    pass_.clock.time("read", threads, bytes_in(on_host), [&] {
+      is_packed = is_packed && pack_from(pass_.source, piece, on_device, parcel);
+      if (!is_packed) pass_.source.read(piece, on_host);
+    });
+    if (is_packed) {
+      pass_.clock.time("upload", threads, parcel.bytes(), [&] { is_packed = cuda::unpack(parcel, *cart.queue); });
+      if (is_packed) return;
+      pass_.source.read(piece, on_host);  // This names the damage.
+    }
     // OpenCL leaves it undefined what two queues make of one buffer, even in different parts.
     std::unique_lock alone(cargo.filling, std::defer_lock);
     if (plan_.device->backend() == Backend::opencl) alone.lock();

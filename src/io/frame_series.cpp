@@ -32,7 +32,7 @@ class Sequence {
   std::vector<Index> starts_{0};
 };
 
-class FrameSeries final : public Source {
+class FrameSeries final : public PackedSource {
  public:
   explicit FrameSeries(std::vector<FrameRun> runs) : runs_(std::move(runs)) {
     for (const FrameRun& run : runs_) {
@@ -55,6 +55,14 @@ class FrameSeries final : public Source {
     });
   }
 
+  [[nodiscard]] bool pack(const Box& box, const Array& into, Parcel& parcel) const override {
+    bool is_packed = true;
+    sequence_.split(box, into, [&](Index index, const Box& part, const Array& place) {
+      is_packed = is_packed && runs_[index].pack && runs_[index].pack(part, place, parcel);
+    });
+    return is_packed;
+  }
+
  private:
   [[nodiscard]] const RawLayout& first() const { return runs_.front().layout; }
 
@@ -63,7 +71,7 @@ class FrameSeries final : public Source {
   Shape unit_{1, 1, 1};
 };
 
-class SelectedFrames final : public Source {
+class SelectedFrames final : public PackedSource {
  public:
   SelectedFrames(std::shared_ptr<const Source> all, std::vector<Range> runs)
       : all_(std::move(all)), runs_(std::move(runs)) {
@@ -80,12 +88,23 @@ class SelectedFrames final : public Source {
 
   void read(const Box& box, const Array& into) const override {
     sequence_.split(box, into, [&](Index index, const Box& part, const Array& place) {
-      const Index first = runs_[index].begin;
-      all_->read({Range{first + part[0].begin, first + part[0].end}, part[1], part[2]}, place);
+      all_->read(among_all(index, part), place);
     });
   }
 
+  [[nodiscard]] bool pack(const Box& box, const Array& into, Parcel& parcel) const override {
+    bool is_packed = true;
+    sequence_.split(box, into, [&](Index index, const Box& part, const Array& place) {
+      is_packed = is_packed && pack_from(*all_, among_all(index, part), place, parcel);
+    });
+    return is_packed;
+  }
+
  private:
+  [[nodiscard]] Box among_all(Index run, const Box& part) const {
+    return {Range{runs_[run].begin + part[0].begin, runs_[run].begin + part[0].end}, part[1], part[2]};
+  }
+
   std::shared_ptr<const Source> all_;
   std::vector<Range> runs_;
   Sequence sequence_;
@@ -140,9 +159,11 @@ std::string frame_text(const RawLayout& layout) {
 
 FrameRun run_of(const std::shared_ptr<const Source>& source, std::filesystem::path file) {
   return {
-      std::move(file), {source->shape(), source->type()}, source->unit(), [source](const Box& box, const Array& into) {
-        source->read(box, into);
-      }};
+      std::move(file),
+      {source->shape(), source->type()},
+      source->unit(),
+      [source](const Box& box, const Array& into) { source->read(box, into); },
+      [source](const Box& box, const Array& into, Parcel& parcel) { return pack_from(*source, box, into, parcel); }};
 }
 
 void require_room(const FrameRun& run, Index file_bytes) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/parcel.hpp"
 #include "io/raw_array.hpp"
 
 namespace raymill {
@@ -19,6 +20,9 @@ struct FrameRun {
 
   /// Reads a box of this run, on any thread. Unset where the values are stored just as `layout` says.
   std::function<void(const Box&, const Array&)> decode;
+
+  /// As `PackedSource::pack`, if set.
+  std::function<bool(const Box&, const Array&, Parcel&)> pack{};
 };
 
 /// All of a source that reads `file`.

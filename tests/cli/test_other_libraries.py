@@ -140,6 +140,8 @@ def large_chunks(chunks, dtype, filters):
         ((1, 333, 411), "<u2", hdf5plugin.Bitshuffle()),
         ((3, 201, 301), ">u4", hdf5plugin.Bitshuffle(nelems=40, cname="zstd")),
         ((1, 333, 411), "<u2", hdf5plugin.Bitshuffle(nelems=8)),
+        ((1, 333, 411), "<u4", hdf5plugin.Bitshuffle()),
+        ((2, 333, 411), "<u1", hdf5plugin.Bitshuffle()),
         ((1, 333, 411), "<f4", hdf5plugin.Bitshuffle(nelems=100_000)),
     ],
 )
@@ -157,6 +159,16 @@ def test_a_large_bitshuffled_chunk_that_ends_early_is_named():
         data = file["exchange/data"].id
         data.write_direct_chunk((2, 0, 0), data.read_direct_chunk((2, 0, 0))[1][:20_000])
     refused("recon packed.h5", ANY_VALUES, "--rows 320: -o rec.npy", saying=["damaged", "(2, 0, 0)"])
+
+
+def test_a_damaged_block_of_a_large_bitshuffled_chunk_is_named():
+    large_chunks((1, 333, 411), "<u2", hdf5plugin.Bitshuffle())
+    with h5py.File("packed.h5", "r+") as file:
+        data = file["exchange/data"].id
+        stored = bytearray(data.read_direct_chunk((1, 0, 0))[1])
+        stored[16:19] = b"\x00\x09\x00"  # A match before there is anything to repeat.
+        data.write_direct_chunk((1, 0, 0), bytes(stored))
+    refused("recon packed.h5", ANY_VALUES, "--rows 0:40 -o rec.npy", saying=["damaged", "(1, 0, 0)"])
 
 
 def test_a_missing_plugin_is_named(scan):

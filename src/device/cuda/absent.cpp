@@ -3,6 +3,7 @@
 #include "device/cuda/callers_stream.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "device/cuda/held.hpp"
+#include "device/cuda/unpack.hpp"
 
 namespace raymill::cuda {
 
@@ -11,6 +12,8 @@ std::vector<DeviceInfo> describe() { return {{.id = "cuda", .state = "absent", .
 std::vector<Held> held_gpus() { return {}; }
 
 void settle_callers_stream(int /*gpu*/, void* /*stream*/) {}
+
+bool unpack(const Parcel& /*parcel*/, Queue& /*queue*/) { return false; }
 
 void add_usage(std::vector<DeviceInfo>& /*gpus*/) {}
 

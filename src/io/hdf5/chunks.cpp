@@ -64,7 +64,7 @@ bool can_locate_chunks(const DataSet& set) {
   return is_cheap && user_block == 0 && set.only_frames_grow;
 }
 
-class ChunkSource final : public Source {
+class ChunkSource final : public PackedSource {
  public:
   ChunkSource(DataSet set, std::vector<Filter> filters)
       : set_(std::move(set)),
@@ -101,6 +101,27 @@ class ChunkSource final : public Source {
     }
   }
 
+  [[nodiscard]] bool pack(const Box& box, const Array& into, Parcel& parcel) const override {
+    const Index width = bytes_of(type());
+    if (!decodes_in_part() || filters_[0].bitshuffle.packing != Bitshuffle::lz4 || set_.values.big_endian ||
+        width > 4 || std::cmp_not_equal(filters_[0].bitshuffle.value_bytes, width)) {
+      return false;
+    }
+    return std::ranges::all_of(tiles_of(box, {1, set_.chunk[1], set_.chunk[2]}), [&](const Box& part) {
+      const Box chunk = cell_around(part, set_.chunk);
+      const Array target = crop(into, relative_to(part, box));
+      const Place& place = place_of(chunk);
+      // What hardly shrank would overflow the parcel, and be read twice.
+      const bool shrank = 8 * Index(place.bytes) < 7 * chunk_bytes(set_);
+      if (!shrank || place.skipped_filters != 0 || part[2] != chunk[2] || !is_dense(target)) return false;
+      const Range wanted = bytes_of_rows(part[0].begin - chunk[0].begin, relative_to(part, chunk)[1]);
+      const auto excerpt = place.blocks->excerpt(wanted);
+      return excerpt && pack_bitshuffle(excerpt->stored,
+                                        {wanted.begin - excerpt->decoded.begin, wanted.end - excerpt->decoded.begin},
+                                        int(width), address_of(target, 0, 0), parcel);
+    });
+  }
+
  private:
   struct Place {
     std::atomic<bool> is_known;
@@ -115,10 +136,16 @@ class ChunkSource final : public Source {
   /// Small chunks would not repay their maps.
   [[nodiscard]] bool decodes_in_part() const {
     constexpr Index least_bytes = Index{256} << 10;
-    return filters_.size() == 1 && filters_[0].chains_blocks && !places_.empty() && chunk_bytes(set_) >= least_bytes;
+    return filters_.size() == 1 && filters_[0].bitshuffle.packing != Bitshuffle::none && !places_.empty() &&
+           chunk_bytes(set_) >= least_bytes;
   }
 
   [[nodiscard]] Index row_bytes() const { return set_.chunk[2] * bytes_of(type()); }
+
+  /// Within a decoded chunk.
+  [[nodiscard]] Range bytes_of_rows(Index frame, const Range& rows) const {
+    return {(frame * set_.chunk[1] + rows.begin) * row_bytes(), (frame * set_.chunk[1] + rows.end) * row_bytes()};
+  }
 
   const Place& place_of(const Box& chunk) const {
     const Shape grid = grid_of(set_);
@@ -187,8 +214,7 @@ class ChunkSource final : public Source {
   /// `part` is relative to the chunk.
   void decode_part(const Box& chunk, const Box& part, Buffer& values, const Array& into) const {
     for (Index frame = 0; frame < part[0].size(); ++frame) {
-      const Index first = ((part[0].begin + frame) * set_.chunk[1] + part[1].begin) * row_bytes();
-      const Range wanted{first, first + part[1].size() * row_bytes()};
+      const Range wanted = bytes_of_rows(part[0].begin + frame, part[1]);
       const auto excerpt = place_of(chunk).blocks->excerpt(wanted);
       if (!excerpt) reject_damaged(chunk);
       const Array target = crop(into, {Range{frame, frame + 1}, {0, part[1].size()}, {0, part[2].size()}});
@@ -196,7 +222,7 @@ class ChunkSource final : public Source {
       const Room room = fits ? Room(address_of(target, 0, 0), wanted.size()) : values.resize(excerpt->decoded.size());
       if (!filters_[0].undo(excerpt->stored, room)) reject_damaged(chunk);
       if (fits) continue;
-      const ConstArray rows{&room[first - excerpt->decoded.begin], type(), {1, part[1].size(), set_.chunk[2]}};
+      const ConstArray rows{&room[wanted.begin - excerpt->decoded.begin], type(), {1, part[1].size(), set_.chunk[2]}};
       copy_array(crop(rows, {Range{0, 1}, {0, part[1].size()}, part[2]}), target);
     }
   }

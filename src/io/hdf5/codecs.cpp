@@ -160,4 +160,26 @@ Decoded undo_bitshuffle(Stored in, Room out, const Bitshuffle& settings) {
   });
 }
 
+bool pack_bitshuffle(Stored in, const Range& wanted, int value_bytes, std::byte* to, Parcel& parcel) {
+  Blocks blocks{in};
+  const auto block_bytes = Index(blocks.block_bytes > 0 ? blocks.block_bytes : Bitshuffle::default_block_bytes);
+  const Index group_bytes = Index{8} * value_bytes;
+  const Index shuffled_bytes = Index(blocks.total_bytes) / group_bytes * group_bytes;
+  if (block_bytes > PackedBlock::most_bytes || block_bytes % group_bytes != 0 || wanted.end > shuffled_bytes)
+    return false;
+  for (Index start = 0; start < wanted.end; start += block_bytes) {
+    const Stored stored = blocks.next();
+    const Range part = intersect({start, start + block_bytes}, wanted);
+    if (stored.empty() || stored.size() > PackedBlock::most_stored_bytes) return false;
+    if (part.size() <= 0) continue;
+    const PackedBlock block{.to = to + (part.begin - wanted.begin),
+                            .first = int(part.begin - start),
+                            .end = int(part.end - start),
+                            .bytes = int(std::min(block_bytes, shuffled_bytes - start)),
+                            .value_bytes = value_bytes};
+    if (!parcel.add(block, stored)) return false;
+  }
+  return true;
+}
+
 }  // namespace raymill::hdf5

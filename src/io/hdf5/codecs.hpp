@@ -6,6 +6,8 @@
 #include <optional>
 #include <span>
 
+#include "core/parcel.hpp"
+
 namespace raymill::hdf5 {
 
 using Stored = std::span<const std::byte>;
@@ -34,5 +36,9 @@ struct Bitshuffle {
 };
 
 Decoded undo_bitshuffle(Stored in, Room out, const Bitshuffle& settings);
+
+/// Adds the blocks of a bitshuffle-LZ4 chunk that hold the `wanted` bytes, which belong at `to`. False if a GPU cannot
+/// decode them.
+bool pack_bitshuffle(Stored in, const Range& wanted, int value_bytes, std::byte* to, Parcel& parcel);
 
 }  // namespace raymill::hdf5

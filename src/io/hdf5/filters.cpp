@@ -24,8 +24,7 @@ std::optional<Filter> bitshuffle_filter(const Parameters& parameters) {
   for (const auto& [packing, name] : packings) {
     if (parameters[4] != packing) continue;
     const Bitshuffle settings{value_bytes, parameters[3], packing};
-    return Filter{name, [settings](Stored in, Room out) { return undo_bitshuffle(in, out, settings); },
-                  packing != Bitshuffle::none};
+    return Filter{name, [settings](Stored in, Room out) { return undo_bitshuffle(in, out, settings); }, settings};
   }
   return std::nullopt;
 }

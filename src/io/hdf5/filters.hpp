@@ -13,7 +13,7 @@ namespace raymill::hdf5 {
 struct Filter {
   std::string name;
   std::function<Decoded(Stored, Room)> undo;  ///< Empty if that takes a plugin.
-  bool chains_blocks = false;                 ///< See `BlockMap`.
+  Bitshuffle bitshuffle{};                    ///< Its settings, if it is that filter.
 
   [[nodiscard]] bool is_built_in() const { return undo != nullptr; }
 };

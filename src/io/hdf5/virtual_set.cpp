@@ -132,15 +132,19 @@ Selected selected_in(const Id& space, const Shape& shape) {
 }
 
 FrameRun run_from(const Place& place, const Opened& opened, const Box& stored) {
+  const auto shifted = [stored](Box box) {
+    for (int axis = 0; axis < 3; ++axis)
+      box[axis] = {stored[axis].begin + box[axis].begin, stored[axis].begin + box[axis].end};
+    return box;
+  };
   return {place.file,
           {shape_of(stored), opened.type},
           shape_of(intersect(whole(opened.unit), whole(shape_of(stored)))),
-          [place, source = opened.source, stored](const Box& box, const Array& into) {
-            Box shifted;
-            for (int axis = 0; axis < 3; ++axis) {
-              shifted[axis] = {stored[axis].begin + box[axis].begin, stored[axis].begin + box[axis].end};
-            }
-            (source ? source : place.open().source)->read(shifted, into);
+          [place, source = opened.source, shifted](const Box& box, const Array& into) {
+            (source ? source : place.open().source)->read(shifted(box), into);
+          },
+          [source = opened.source, shifted](const Box& box, const Array& into, Parcel& parcel) {
+            return source && pack_from(*source, shifted(box), into, parcel);
           }};
 }
 
