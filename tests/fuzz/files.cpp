@@ -116,6 +116,15 @@ void some_blocks(std::string_view input) {
   const std::optional<Excerpt> excerpt = BlockMap(file, {2, file.size()}, decoded_bytes).excerpt(wanted);
   if (!excerpt) throw InputError("a damaged chunk");
   expect(intersect(excerpt->decoded, wanted) == wanted, "an excerpt holds what is wanted");
+  alignas(16) std::array<std::byte, 4096> room{};
+  Parcel parcel(room);
+  std::vector<std::byte> target(wanted.size());
+  const Range own{wanted.begin - excerpt->decoded.begin, wanted.end - excerpt->decoded.begin};
+  if (pack_bitshuffle(excerpt->stored, own, int(settings.value_bytes), target.data(), parcel)) {
+    Index covered = 0;
+    for (const PackedBlock& block : parcel.blocks()) covered += block.end <= block.bytes ? block.end - block.first : 0;
+    expect(covered == wanted.size(), "a parcel holds what is wanted");
+  }
   std::vector<std::byte> part(excerpt->decoded.size());
   std::vector<std::byte> all(decoded_bytes);
   const bool is_decoded = undo_bitshuffle(excerpt->stored, part, settings).has_value();
