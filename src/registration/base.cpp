@@ -40,18 +40,20 @@ class Builder {
 
     // Each half is measured against the other's mean, in which its own noise has no part.
     const Shifts rough = shifts;
-    for (int half = 0; half < 2; ++half) {
+    move_by(rough);
+    cpu::for_each_item(2, [&](Index half) {
       Shifts others = rough;
       for (Index at = half; at < count_; at += 2) others[at].flag = ShiftFlag::no_match;
-      if (good_among(others) < 2) continue;
-      const Shifts better = against(mean_of(others));
+      if (good_among(others) < 2) return;
+      const Shifts better = against(mean_of(others), half, 2);
       for (Index at = half; at < count_; at += 2) {
-        if (is_good(better[at])) shifts[at] = better[at];
+        if (is_good(better[at / 2])) shifts[at] = better[at / 2];
       }
-    }
+    });
     const auto anchor = std::ranges::find_if(shifts, is_good);
     const FrameShift origin = *anchor;
     for (FrameShift& shift : shifts) shift = {shift.dy - origin.dy, shift.dx - origin.dx, 0, shift.flag};
+    move_by(shifts);
     return {mean_of(shifts), anchor - shifts.begin(), good_among(shifts)};
   }
 
@@ -74,17 +76,22 @@ class Builder {
   }
 
  private:
-  [[nodiscard]] Shifts against(const Image& base) const {
+  /// Of every `step`th frame from `first`.
+  [[nodiscard]] Shifts against(const Image& base, Index first = 0, Index step = 1) const {
     const Plan plan =
         make_plan(base, calibration_, kernel_, calibration_.are_counts ? wary_of_chance(match_, base) : match_);
-    Shifts shifts = match_on_host(plan, frames_);
-    for (Index at = 0; at < count_; ++at) {
-      if (may_have_wrapped(plan.setup, shifts[at])) flag_if_wrapped(plan.setup, base, frames_.image(at), shifts[at]);
+    ConstArray chosen = frames_.array({first, count_});
+    chosen.shape[0] = ceil_div(chosen.shape[0], step);
+    chosen.strides[0] *= step;
+    Shifts shifts = match_on_host(plan, chosen);
+    for (Index at = 0; at < chosen.shape[0]; ++at) {
+      if (!may_have_wrapped(plan.setup, shifts[at])) continue;
+      flag_if_wrapped(plan.setup, base, frames_.image(first + at * step), shifts[at]);
     }
     return shifts;
   }
 
-  [[nodiscard]] Image mean_of(const Shifts& shifts) {
+  void move_by(const Shifts& shifts) {
     const Calibration none;
     Layout layout;
     const auto mover = cpu::make_mover(none, frames_.shape, layout);
@@ -92,6 +99,10 @@ class Builder {
     if (moved_.values.empty()) moved_ = Stack(frames_.shape);
     mover->move(frames_.array({0, count_}), taps_for(shifts).data(),
                 {moved_.values.data(), count_, frames_.shape[1], frames_.shape[2]}, workspace);
+  }
+
+  /// Of the good frames, which have been moved by these shifts.
+  [[nodiscard]] Image mean_of(const Shifts& shifts) const {
     AlignedMean mean(frames_.shape[1], frames_.shape[2]);
     cpu::for_each_run_of_rows({1, frames_.shape[1], frames_.shape[2]}, [&](Range rows) {
       for (Index at = 0; at < count_; ++at) {
@@ -151,13 +162,13 @@ std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts) {
   return taps;
 }
 
-std::vector<FrameShift> match_on_host(const Plan& plan, const Stack& frames) {
+std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames) {
   const std::shared_ptr<Device> device = cpu::open_device();
   Layout layout;
   const auto matcher = cpu::make_matcher(plan, frames.shape[0], DataType::float32, layout);
   Workspace workspace(*device, layout);
   Shifts shifts(frames.shape[0]);
-  matcher->match(frames.array({0, frames.shape[0]}), shifts.data(), workspace);
+  matcher->match(frames, shifts.data(), workspace);
   return shifts;
 }
 

@@ -34,7 +34,7 @@ class AlignedMean {
 MatchOptions wary_of_chance(MatchOptions match, const Image& counts);
 
 /// The plan calibrates `frames`.
-std::vector<FrameShift> match_on_host(const Plan& plan, const Stack& frames);
+std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames);
 
 struct BuiltBase {
   Image image;

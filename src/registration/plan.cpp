@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/cpu/large_vector.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/cpu/transform.hpp"
@@ -175,6 +176,8 @@ void transform_base(Plan& plan, const Image& image) {
   }
 
   const Spectra base(plan, transform, image);
+  plan.base.reserve(Index{setup.levels} * setup.bins());
+  cpu::prefer_huge_pages(plan.base.data(), plan.base.capacity() * sizeof(Complex));
   plan.base.resize(Index{setup.levels} * setup.bins());
   plan.base_rings.resize(Index{setup.levels} * setup.rings);
   cpu::for_each_item(setup.levels, [&](Index level) {

@@ -229,7 +229,7 @@ Index match_without_rays(const Plan& plan, const Image& base, const Stack& frame
   for (Index at = 0; at < frames.shape[0]; ++at) {
     std::ranges::copy(uncalibrated(levelled.image(at), plan.calibration).values, levelled.frame(at).data);
   }
-  const std::vector<FrameShift> again = match_on_host(plan, levelled);
+  const std::vector<FrameShift> again = match_on_host(plan, levelled.array({0, levelled.shape[0]}));
   Index surer = 0;
   for (std::size_t at = 0; at < shifts.size(); ++at) {
     if (!(again[at].confidence > clearly * shifts[at].confidence)) continue;

@@ -75,8 +75,9 @@ Complex centroid_of(View3<const float> frames, Index frame, const Spot& spot) {
 std::vector<Spot> pits_in(const Image& mean, const Image& weights) {
   const auto level = float(std::reduce(mean.values.begin(), mean.values.end(), 0.0) / double(mean.values.size()));
   const auto view = view_as<const float>(mean.array());
-  std::vector<Spot> pits;
-  for (int y = 1; y + 1 < mean.rows && level > 0; ++y) {
+  std::vector<std::vector<Spot>> in_rows(mean.rows);
+  cpu::for_each_item(level > 0 ? mean.rows - 2 : 0, [&](Index inner_row) {
+    const int y = int(inner_row) + 1;
     for (int x = 1; x + 1 < mean.columns; ++x) {
       const float value = mean(y, x);
       if (value > std::min(std::min(mean(y - 1, x), mean(y + 1, x)), std::min(mean(y, x - 1), mean(y, x + 1))) ||
@@ -89,10 +90,12 @@ std::vector<Spot> pits_in(const Image& mean, const Image& weights) {
         if (4 * rim < level || value > brightest_shadow * rim) continue;
         Spot spot{{y, x}, radius, 0};
         spot.darkness = (1 - share_of_rim(view, 0, spot)) / float(radius);
-        if (spot.darkness * float(radius) > 1 - brightest_shadow) pits.push_back(spot);
+        if (spot.darkness * float(radius) > 1 - brightest_shadow) in_rows[y].push_back(spot);
       }
     }
-  }
+  });
+  std::vector<Spot> pits;
+  for (const std::vector<Spot>& row : in_rows) pits.insert(pits.end(), row.begin(), row.end());
   std::ranges::stable_sort(pits, std::greater(), &Spot::darkness);
   return pits;
 }

@@ -52,13 +52,17 @@ def register_files(bench: Bench) -> Iterator[Case]:
 
     side, frames = bench.side(2048), 200
 
-    def large() -> Timing:
-        part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 20)
-        bench.helper(inputs.repeat_file, part, path := bench.ram / "movie.raw", frames // 20)
-        return bench.command("register", path, "--raw", f"{side}x{side}:uint16", output=bench.ram / "shifts.csv")
+    def large(*flags: object) -> Timing:
+        if not (path := bench.ram / "movie.raw").exists():
+            part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 20)
+            bench.helper(inputs.repeat_file, part, path, frames // 20)
+        return bench.command(
+            "register", path, "--raw", f"{side}x{side}:uint16", *flags, output=bench.ram / "shifts.csv"
+        )
 
     peer = Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (side, 16), frames / 16)
     yield Case(f"{frames} raw frames of {side}²", large, peers=[peer])
+    yield Case("The same, `--base 0 --repair off`", partial(large, "--base", 0, "--repair", "off"), peers=[peer])
 
     def reading(name: str, make: Callable[..., None], *flags: str) -> Timing:
         source = inputs.Stack(raw_scan(lines := bench.count(20)), 0, (LINE * lines, 256, 256))
