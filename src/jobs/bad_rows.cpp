@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "correct/dead_rows.hpp"
 #include "correct/flat_field.hpp"
+#include "jobs/arrays.hpp"
 
 namespace raymill {
 namespace {
@@ -133,11 +134,11 @@ BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preproces
   return bad;
 }
 
-std::vector<Index> rows_lost_unseen(Runner& runner, const Source& readable, const Scan& scan,
-                                    const Reconstruction& plan, Index repaired) {
+std::vector<Index> rows_lost_unseen(Runner& runner, DevicePool& devices, const Scan& scan, const Reconstruction& plan,
+                                    Index repaired) {
   const Shape& raw = plan.steps.raw;
   if (is_cheap_to_probe(*scan.projections) || 2 * repaired < raw[0] * raw[2]) return {};
-  return lost_rows(runner, readable, plan.steps.raw_rows(plan.rows));
+  return lost_rows(runner, *on_the_host(scan.projections, devices), plan.steps.raw_rows(plan.rows));
 }
 
 std::vector<Index> slices_from(const Reconstruction& plan, const std::vector<Index>& rows) {

@@ -1,6 +1,7 @@
 // Detector rows that hold no measurement: dead in the flats, or not finite in the projections.
 #pragma once
 
+#include "device/pool.hpp"
 #include "jobs/reconstruction.hpp"
 
 namespace raymill {
@@ -15,9 +16,8 @@ struct BadRows {
 BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps);
 
 /// The rows that `mend_rows` could not look at cheaply, if a pass has `repaired` enough samples to fill one.
-/// `readable` is the projections, as the host can read them.
-std::vector<Index> rows_lost_unseen(Runner& runner, const Source& readable, const Scan& scan,
-                                    const Reconstruction& plan, Index repaired);
+std::vector<Index> rows_lost_unseen(Runner& runner, DevicePool& devices, const Scan& scan, const Reconstruction& plan,
+                                    Index repaired);
 
 /// The slices that are made from any of the detector's `rows`, numbered from the volume's `first_slice`.
 std::vector<Index> slices_from(const Reconstruction& plan, const std::vector<Index>& rows);

@@ -208,8 +208,7 @@ class Recon {
       if (!sitting_.leads()) std::ranges::copy(choice.warnings, std::back_inserter(result.warnings));
       return result;
     }));
-    const auto readable = on_the_host(scan_.projections, pool_);
-    name_slices("empty", rows_lost_unseen(runner_, *readable, scan_, plan_, report_.repaired_samples), lack_data);
+    name_slices("empty", rows_lost_unseen(runner_, pool_, scan_, plan_, report_.repaired_samples), lack_data);
   }
 
   void name_slices(std::string_view kind, const std::vector<Index>& rows, std::string_view fault) {
