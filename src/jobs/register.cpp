@@ -18,7 +18,6 @@
 #include "jobs/register_passes.hpp"
 #include "registration/kernels.hpp"
 #include "registration/maps.hpp"
-
 namespace raymill {
 namespace {
 
@@ -34,6 +33,8 @@ std::shared_ptr<const Source> host_source_of(const InputData& data, std::string_
 std::shared_ptr<Device> holder_of(DevicePool& pool, int gpu) {
   return gpu == on_host ? nullptr : pool.open({.names = fmt::format("cuda:{}", gpu)}).devices.front();
 }
+
+bool has_gpu(const Devices& devices) { return std::ranges::any_of(devices, &Device::is_gpu); }
 
 class Registration {
  public:
@@ -68,16 +69,16 @@ class Registration {
     const Shape image{1, report_.shape[1], report_.shape[2]};
     const std::unique_ptr<Sink> mean_sink = data_.mean ? sink_of(data_.mean, image, DataType::float32) : nullptr;
     if (mean_sink && endpoint_of(*mean_sink).resident_on > on_host) reject("the mean must lie on the host");
-    const PreparedBase base = prepare(pool);
+    PreparedBase base = prepare(pool);
     const reg::Calibration& calibration = base.plan.calibration;
-    const reg::Image repaired = reg::repaired_pixels(calibration, report_.shape[1], report_.shape[2]);
-    report_.repaired_pixels = std::ranges::count(repaired.values, 1);
+    report_.repaired_pixels =
+        std::ranges::count_if(calibration.gain.values, [](float gain) { return std::isnan(gain); });
     report_.facts.push_back({"base", base.account, job_.base.string()});
 
     report_.shifts.resize(report_.shape[0]);
     for (const auto& warning : measure_shifts(runner_, base.plan, stack_.source, devices_, report_.shifts).warnings)
       warn(warning);
-    flag_wrapped(base, *stack_.source, holder_.get(), report_.shifts);
+    review_doubtful_shifts(base, *stack_.source, holder_.get(), report_.shifts);
     count_flags();
     const reg::Image mean =
         align(calibration, aligned ? aligned.get() : outputs.aligned(), mean_sink || !job_.mean.empty());
@@ -92,7 +93,9 @@ class Registration {
     inputs.require_unchanged();
     runner_.clock().time("finish", 1, 0, [&] {
       if (aligned) aligned->finish();
-      outputs.finish(mean, reg::uncalibrated(base.image, calibration), repaired);
+      outputs.finish(mean,
+                     job_.save_base.empty() ? reg::Image() : reg::uncalibrated(std::move(base.image), calibration),
+                     job_.save_repaired.empty() ? reg::Image() : reg::repaired_pixels(calibration, image[1], image[2]));
     });
     report_.stages = runner_.clock().stages();
     report_.seconds = watch.seconds();
@@ -138,19 +141,23 @@ class Registration {
     if (gpu != on_host && request.names == "auto") request.names = fmt::format("cuda:{}", gpu);
     // Opening a GPU takes longer than building the base, so the two overlap.
     auto opening = std::async(std::launch::async, [&] {
-      DeviceChoice choice;
-      runner_.clock().time("open", 1, 0, [&] { choice = pool.open(request); });
-      return choice;
-    });
+                     DeviceChoice choice;
+                     runner_.clock().time("open", 1, 0, [&] { choice = pool.open(request); });
+                     return choice;
+                   }).share();
     holder_ = holder_of(pool, gpu);
     if (holder_) cuda::settle_callers_stream(gpu, stack_.source->resident().value_or(ConstArray{}).stream);
     PreparedBase base;
-    const auto build = [&] { base = prepare_base(runner_, sources_, job_.match, holder_.get()); };
-    // With large frames it takes seconds, and a queue lets it be cancelled.
+    const auto build = [&] {
+      base = prepare_base(runner_, sources_, job_.match, holder_.get());
+      const bool is_opening = opening.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+      if (is_opening || has_gpu(opening.get().devices)) reg::add_gpu_tables(base.plan);
+    };
+    // With large frames it takes a while, and a queue lets it be cancelled.
     runner_.clock().time("base", 1, 0, [&] { cpu::open_device()->lease_queue()->submit(build, control_.stop); });
     if (control_.stop.stop_requested()) throw Cancelled();
-    DeviceChoice choice = opening.get();
-    devices_ = std::move(choice.devices);
+    const DeviceChoice& choice = opening.get();
+    devices_ = choice.devices;
     for (const std::string& warning : choice.warnings) warn(warning);
     for (const auto& device : devices_) report_.devices.push_back(device->id());
     return base;
@@ -267,6 +274,7 @@ class Registrar::State {
                           given(arrays.mask, "mask"), given(arrays.kernel, "kernel")},
                          match, nullptr);
     devices_ = devices_of(engine_).open(device_request(run_, control, count_of(arrays.base.shape))).devices;
+    if (has_gpu(devices_)) reg::add_gpu_tables(base_.plan);
     if (devices_.size() == 1 && devices_.front()->gpu() != on_host) upload_base(*devices_.front());
   }
 
@@ -289,7 +297,7 @@ class Registrar::State {
       measure_shifts(runner, base_.plan, source, devices_, shifts);
     }
     const auto holder = frames.gpu == first.gpu() ? devices_.front() : holder_of(devices_of(engine_), frames.gpu);
-    flag_wrapped(base_, *source, holder.get(), shifts);
+    review_doubtful_shifts(base_, *source, holder.get(), shifts);
   }
 
  private:

@@ -4,13 +4,13 @@
 
 #include "core/fail.hpp"
 #include "device/cpu/team.hpp"
+#include "registration/cpu/pixels.hpp"
 #include "registration/defects.hpp"
 #include "registration/line_pattern.hpp"
 #include "registration/rays.hpp"
 #include "registration/shadows.hpp"
 #include "registration/stuck_areas.hpp"
 #include "registration/wrapping.hpp"
-
 namespace raymill {
 namespace {
 
@@ -50,7 +50,7 @@ Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
 }
 
 /// Spread over the whole series. The golden ratio keeps them from falling into one column of a scan.
-Sample take_spread(const Source& source, Index most, Device* gpu) {
+std::vector<Index> spread_over(const Source& source, Index most) {
   const Index frames = source.shape()[0];
   const Index count = std::min(frames, most);
   std::vector<Index> numbers;
@@ -58,7 +58,7 @@ Sample take_spread(const Source& source, Index most, Device* gpu) {
     const Range part{at * frames / count, (at + 1) * frames / count};
     numbers.push_back(part.begin + Index(std::fmod(double(at) * 0.6180339887, 1) * double(part.size())));
   }
-  return take(source, std::move(numbers), gpu);
+  return numbers;
 }
 
 Image mean_of(Runner& runner, const Source* source, std::string_view name) {
@@ -100,27 +100,30 @@ void require_fit(const BaseSources& sources) {
     reject("--base is frame {}, but the frames are 0 to {}", *sources.base_frame, frames - 1);
 }
 
-/// In very few frames a real point may not have moved, so the base then has its say as well.
-reg::Stack witnesses(Sample& frames, Sample& base, const reg::Calibration& calibration) {
-  reg::Stack stack = reg::calibrated_stack(frames.array(), calibration);
-  if (stack.shape[0] < 3 && !base.numbers.empty()) {
-    const Image first = reg::calibrated(base.array(), calibration);
-    stack.values.insert(stack.values.end(), first.values.begin(), first.values.end());
-    ++stack.shape[0];
+/// Adds the detector's faults that `frames` show to the calibration, and gives the base's frames without them. The two
+/// may be one sample.
+reg::Stack repaired_stack(Sample& base, Sample& frames, reg::Calibration& calibration, const reg::Aligner& align) {
+  // In very few frames a real point may not have moved, so the base then has its say as well.
+  const Index count = frames.shape[0];
+  reg::Stack witnesses({count < 3 ? count + 1 : count, frames.shape[1], frames.shape[2]});
+  {
+    reg::Survey seen;
+    const auto look = [&] {
+      reg::calibrate_into(witnesses, 0, frames.array(), calibration);
+      if (count < 3) reg::calibrate_into(witnesses, count, cpu::frame_of(base.array(), 0), calibration);
+      seen.take(witnesses);
+    };
+    look();
+    if (reg::find_bad_pixels(seen, calibration)) look();
+    if (reg::mask_stuck_areas(witnesses, seen, calibration, align)) look();
+    calibration.lines = reg::find_line_pattern(seen);
+    reg::refuse_shadows(witnesses, seen, calibration, align);
   }
-  return stack;
-}
-
-/// Adds the detector's faults that `frames` show to the calibration, and gives the base's frames without them.
-reg::Stack repaired_stack(Sample& base, Sample frames, reg::Calibration& calibration, const reg::Aligner& align) {
-  reg::find_bad_pixels(witnesses(frames, base, calibration), calibration);
-  reg::Stack seen = witnesses(frames, base, calibration);
-  if (reg::mask_stuck_areas(seen, calibration, align)) seen = witnesses(frames, base, calibration);
-  calibration.lines = reg::find_line_pattern(seen);
-  reg::refuse_shadows(seen, calibration, align);
-  reg::Stack stack = reg::calibrated_stack(base.array(), calibration);
-  reg::remove_rays(stack, seen, calibration, align);
-  return stack;
+  const bool are_the_base = &base == &frames && count == witnesses.shape[0];
+  reg::Stack own = are_the_base ? reg::Stack() : reg::calibrated_stack(base.array(), calibration);
+  reg::Stack& stack = are_the_base ? witnesses : own;
+  reg::remove_rays(stack, witnesses, calibration, align);
+  return std::move(stack);
 }
 
 /// A ray lowers a frame's confidence as it spoils its shift. So the least confident go first, until some show none.
@@ -143,6 +146,23 @@ void mend_struck_frames(const PreparedBase& base, const Source& frames, Device* 
   }
 }
 
+void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+  const reg::Setup& setup = base.plan.setup;
+  const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
+  for (Index next = 0; next < std::ssize(shifts);) {
+    std::vector<Index> numbers;
+    for (; next < std::ssize(shifts) && std::ssize(numbers) < most; ++next) {
+      if (reg::may_have_wrapped(setup, shifts[next])) numbers.push_back(next);
+    }
+    if (numbers.empty()) return;
+    Sample sample = take(frames, std::move(numbers), gpu);
+    const reg::Stack stack = reg::calibrated_stack(sample.array(), base.plan.calibration);
+    cpu::for_each_item(stack.shape[0], [&](Index at) {
+      reg::flag_if_wrapped(setup, base.image, stack.view(at), shifts[sample.numbers[at]]);
+    });
+  }
+}
+
 }  // namespace
 
 PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptions match, Device* gpu) {
@@ -157,36 +177,27 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   const Index most =
       std::clamp<Index>(std::min(runner.spare_memory() / 2, Index{1} << 30) / frame_bytes, 2, frames_for_base);
 
-  Sample base = sources.base_frame ? take(*sources.frames, {*sources.base_frame}, gpu)
-                                   : take_spread(sources.base ? *sources.base : *sources.frames, most, gpu);
-  const reg::Stack stack =
-      match.repair ? repaired_stack(base, take_spread(*sources.frames, std::min(most, frames_for_bad_pixels), gpu),
-                                    calibration, reg::aligner_for(kernel, match))
-                   : reg::calibrated_stack(base.array(), calibration);
-  reg::BuiltBase built = reg::build_base(stack, is_integer(base.type), calibration, kernel, match);
-  if (is_integer(base.type)) match = reg::wary_of_chance(match, built.image);
-  std::string account = fmt::format("frame {}", base.numbers[built.first]);
+  const Source& origin = sources.base ? *sources.base : *sources.frames;
+  const std::vector<Index> numbers = sources.base_frame ? std::vector{*sources.base_frame} : spread_over(origin, most);
+  const auto stack = [&] {  // Each copy of the frames goes as soon as it has served.
+    Sample base = take(origin, numbers, gpu);
+    if (!match.repair) return reg::calibrated_stack(base.array(), calibration);
+    const std::vector<Index> witnesses = spread_over(*sources.frames, std::min(most, frames_for_bad_pixels));
+    const bool are_the_base = &origin == sources.frames.get() && witnesses == numbers;
+    Sample others = are_the_base ? Sample() : take(*sources.frames, witnesses, gpu);
+    return repaired_stack(base, are_the_base ? base : others, calibration, reg::aligner_for(kernel, match));
+  };
+  reg::BuiltBase built = reg::build_base(stack(), is_integer(origin.type()), calibration, kernel, match);
+  if (is_integer(origin.type())) match = reg::wary_of_chance(match, built.image);
+  std::string account = fmt::format("frame {}", numbers[built.first]);
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
   return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),
           std::move(account), match.repair};
 }
 
-void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+void review_doubtful_shifts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
   if (base.repairs) mend_struck_frames(base, frames, gpu, shifts);
-  const reg::Setup& setup = base.plan.setup;
-  const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
-  for (Index next = 0; next < std::ssize(shifts);) {
-    std::vector<Index> numbers;
-    for (; next < std::ssize(shifts) && std::ssize(numbers) < most; ++next) {
-      if (reg::may_have_wrapped(setup, shifts[next])) numbers.push_back(next);
-    }
-    if (numbers.empty()) return;
-    Sample sample = take(frames, std::move(numbers), gpu);
-    const reg::Stack stack = reg::calibrated_stack(sample.array(), base.plan.calibration);
-    cpu::for_each_item(stack.shape[0], [&](Index at) {
-      reg::flag_if_wrapped(setup, base.image, stack.image(at), shifts[sample.numbers[at]]);
-    });
-  }
+  flag_wrapped(base, frames, gpu, shifts);
 }
 
 }  // namespace raymill

@@ -29,8 +29,8 @@ struct PreparedBase {
 /// for frames that lie on it.
 PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptions match, Device* gpu);
 
-/// Checks the few shifts that are large, or barely confident, against their frames' pixels, on the host. `gpu` is the
-/// one the frames lie on.
-void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts);
+/// Looks again, on the host, at the frames of the few shifts that are in doubt. A barely confident one is measured
+/// without its cosmic rays, and a large one is flagged if it has wrapped round. `gpu` is the one the frames lie on.
+void review_doubtful_shifts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts);
 
 }  // namespace raymill

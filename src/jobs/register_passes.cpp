@@ -111,12 +111,16 @@ class AligningPass final : public FramePass {
 class MeanSink final : public Sink {
  public:
   MeanSink(const Shape& shape, std::span<const FrameShift> shifts, Sink* next)
-      : shape_(shape), shifts_(shifts), next_(next), mean_(shape[1], shape[2]) {}
+      : shape_(shape), shifts_(shifts), next_(next), mean_(shape[1], shape[2], {0, shape[1]}) {}
 
   [[nodiscard]] Shape shape() const override { return shape_; }
   [[nodiscard]] DataType type() const override { return DataType::float32; }
   [[nodiscard]] Shape unit() const override { return next_ != nullptr ? next_->unit() : Sink::unit(); }
-  [[nodiscard]] reg::Image mean() const { return mean_.image(); }
+  [[nodiscard]] reg::Image mean() const {
+    reg::Image image(shape_[1], shape_[2]);
+    mean_.finish(image);
+    return image;
+  }
   void finish() override {}
 
   void write(const Box& box, const ConstArray& from) override {

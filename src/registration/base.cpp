@@ -6,10 +6,10 @@
 
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
-#include "device/cpu/team.hpp"
+#include "registration/cpu/pixels.hpp"
 #include "registration/kernels.hpp"
+#include "registration/sweeps.hpp"
 #include "registration/wrapping.hpp"
-
 namespace raymill::reg {
 namespace {
 
@@ -40,20 +40,18 @@ class Builder {
 
     // Each half is measured against the other's mean, in which its own noise has no part.
     const Shifts rough = shifts;
-    move_by(rough);
-    cpu::for_each_item(2, [&](Index half) {
+    for (Index half = 0; half < 2; ++half) {
       Shifts others = rough;
       for (Index at = half; at < count_; at += 2) others[at].flag = ShiftFlag::no_match;
-      if (good_among(others) < 2) return;
+      if (good_among(others) < 2) continue;
       const Shifts better = against(mean_of(others), half, 2);
       for (Index at = half; at < count_; at += 2) {
         if (is_good(better[at / 2])) shifts[at] = better[at / 2];
       }
-    });
+    }
     const auto anchor = std::ranges::find_if(shifts, is_good);
     const FrameShift origin = *anchor;
     for (FrameShift& shift : shifts) shift = {shift.dy - origin.dy, shift.dx - origin.dx, 0, shift.flag};
-    move_by(shifts);
     return {mean_of(shifts), anchor - shifts.begin(), good_among(shifts)};
   }
 
@@ -67,7 +65,7 @@ class Builder {
     Shifts best;
     for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best) <= std::ssize(lively);
          at += ceil_div(std::ssize(lively), most_tries)) {
-      Shifts shifts = against(frames_.image(lively[at]));
+      Shifts shifts = against(frames_.view(lively[at]));
       if (!best.empty() && good_among(shifts) <= good_among(best)) continue;
       best = std::move(shifts);
       reference_ = lively[at];
@@ -77,40 +75,40 @@ class Builder {
 
  private:
   /// Of every `step`th frame from `first`.
-  [[nodiscard]] Shifts against(const Image& base, Index first = 0, Index step = 1) const {
+  [[nodiscard]] Shifts against(ImageView base, Index first = 0, Index step = 1) const {
     const Plan plan =
         make_plan(base, calibration_, kernel_, calibration_.are_counts ? wary_of_chance(match_, base) : match_);
     ConstArray chosen = frames_.array({first, count_});
     chosen.shape[0] = ceil_div(chosen.shape[0], step);
     chosen.strides[0] *= step;
-    Shifts shifts = match_on_host(plan, chosen);
-    for (Index at = 0; at < chosen.shape[0]; ++at) {
-      if (!may_have_wrapped(plan.setup, shifts[at])) continue;
-      flag_if_wrapped(plan.setup, base, frames_.image(first + at * step), shifts[at]);
-    }
+    Shifts shifts = match_on_host(plan, chosen, *device_);
+    cpu::for_each_item(chosen.shape[0], [&](Index at) {
+      if (may_have_wrapped(plan.setup, shifts[at]))
+        flag_if_wrapped(plan.setup, base, frames_.view(first + at * step), shifts[at]);
+    });
     return shifts;
   }
 
-  void move_by(const Shifts& shifts) {
-    const Calibration none;
-    Layout layout;
-    const auto mover = cpu::make_mover(none, frames_.shape, layout);
-    Workspace workspace(*device_, layout);
-    if (moved_.values.empty()) moved_ = Stack(frames_.shape);
-    mover->move(frames_.array({0, count_}), taps_for(shifts).data(),
-                {moved_.values.data(), count_, frames_.shape[1], frames_.shape[2]}, workspace);
-  }
-
-  /// Of the good frames, which have been moved by these shifts.
+  /// Of the good frames, each moved back by its shift. A band of rows at a time, so that no moved frame is stored.
   [[nodiscard]] Image mean_of(const Shifts& shifts) const {
-    AlignedMean mean(frames_.shape[1], frames_.shape[2]);
-    cpu::for_each_run_of_rows({1, frames_.shape[1], frames_.shape[2]}, [&](Range rows) {
+    const Index rows = frames_.shape[1];
+    const Index columns = frames_.shape[2];
+    const std::vector<FrameTaps> taps = taps_for(shifts);
+    const std::vector<Range> bands = runs_of({0, rows}, cpu::rows_moved_together);
+    Image mean(rows, columns);
+    cpu::for_each_item(std::ssize(bands), [&](Index item) {
+      const Range band = bands[item];
+      AlignedMean sum(rows, columns, band);
+      Stack moved({1, band.size(), columns});
+      cpu::LargeVector<float> scratch(cpu::floats_to_move(columns));
       for (Index at = 0; at < count_; ++at) {
-        const Box box{Range{at, at + 1}, rows, {0, frames_.shape[2]}};
-        mean.add(box, view_as<const float>(crop(moved_.array({0, count_}), box)), shifts[at]);
+        if (!is_good(shifts[at])) continue;
+        cpu::move_rows(frames_.view(at).array(), {}, taps[at], band.begin, moved.frame(0), scratch.data());
+        sum.add({Range{at, at + 1}, band, {0, columns}}, moved.frame(0), shifts[at]);
       }
+      sum.finish(mean);
     });
-    return mean.image();
+    return mean;
   }
 
   /// Whether the finest detail of the frames is fixed to the detector. Aligning would smear such a pattern, which
@@ -119,24 +117,33 @@ class Builder {
     constexpr Index most_pairs = 8;
     const Index columns = frames_.shape[2];
     const Index pixels = frames_.shape[1] * columns;
-    const auto detail = [&](Index frame, Index i) {
-      const auto across = [](const float* at) { return double(at[-1] - 2 * at[0] + at[1]); };
-      const float* at = &frames_.values[frame * pixels + i];
-      return across(at - columns) - 2 * across(at) + across(at + columns);
+    const auto details = [&](Index frame, Range run) {
+      const auto across = [](const float* at) { return at[-1] - 2 * at[0] + at[1]; };
+      const float* at = &frames_.view(frame).values[columns + 1 + run.begin];
+      cpu::LargeVector<float> values(run.size());
+      for (Index i = 0; i < run.size(); ++i)
+        values[i] = across(at + i - columns) - 2 * across(at + i) + across(at + i + columns);
+      return values;
     };
     std::vector<Index> seconds;
     for (Index at = 1; at < count_ && std::ssize(seconds) < most_pairs; ++at) {
       if (is_good(shifts[at - 1]) && is_good(shifts[at])) seconds.push_back(at);
     }
     const Index pairs = std::ssize(seconds);
-    std::vector<std::complex<double>> sums(pairs);
-    cpu::for_each_item(pairs, [&](Index pair) {
+    const auto sums = map_runs(pixels - 2 * (columns + 1), [&](Range run) {
       std::complex<double> sum;
-      for (Index i = columns + 1; i < pixels - columns - 1; ++i) {
-        const double own = detail(seconds[pair], i);
-        sum += std::complex(detail(seconds[pair] - 1, i) * own, own * own);
+      cpu::LargeVector<float> own;
+      for (Index pair = 0; pair < pairs; ++pair) {
+        const bool follows = pair > 0 && seconds[pair - 1] + 1 == seconds[pair];
+        const auto before = follows ? std::move(own) : details(seconds[pair] - 1, run);
+        own = details(seconds[pair], run);
+        const auto times_own = [&](const float* other) {
+          return fold<double>(
+              {0, run.size()}, [=, values = own.data()](Index i) { return double(other[i]) * values[i]; }, std::plus());
+        };
+        sum += std::complex(times_own(before.data()), times_own(own.data()));
       }
-      sums[pair] = sum;
+      return sum;
     });
     const std::complex<double> total = std::reduce(sums.begin(), sums.end());
     const double shared = total.real();
@@ -150,7 +157,6 @@ class Builder {
   const Image& kernel_;
   MatchOptions match_;
   std::shared_ptr<Device> device_ = cpu::open_device();
-  Stack moved_;
   Index reference_ = 0;
 };
 
@@ -162,18 +168,17 @@ std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts) {
   return taps;
 }
 
-std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames) {
-  const std::shared_ptr<Device> device = cpu::open_device();
+std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames, Device& host) {
   Layout layout;
   const auto matcher = cpu::make_matcher(plan, frames.shape[0], DataType::float32, layout);
-  Workspace workspace(*device, layout);
+  Workspace workspace(host, layout);
   Shifts shifts(frames.shape[0]);
   matcher->match(frames, shifts.data(), workspace);
   return shifts;
 }
 
-AlignedMean::AlignedMean(Index rows, Index columns)
-    : rows_(rows), columns_(columns), sums_(rows * columns), weights_(rows * columns) {}
+AlignedMean::AlignedMean(Index rows, Index columns, Range band)
+    : rows_(rows), columns_(columns), band_(band), sums_(band.size() * columns), weights_(band.size() * columns) {}
 
 void AlignedMean::add(const Box& box, View3<const float> piece, const FrameShift& shift) {
   if (!is_good(shift)) return;
@@ -181,25 +186,28 @@ void AlignedMean::add(const Box& box, View3<const float> piece, const FrameShift
   const Range rows = covered(rows_, shift.dy);
   const Range columns = covered(columns_, shift.dx);
   for (Index y = box[1].begin; y < box[1].end; ++y) {
-    for (Index x = box[2].begin; x < box[2].end; ++x) {
-      // A frame's continued edge counts only where no frame reaches.
-      const double weight = y >= rows.begin && y < rows.end && x >= columns.begin && x < columns.end ? 1 : 0x1p-40;
-      sums_[y * columns_ + x] += weight * piece(0, y - box[1].begin, x - box[2].begin);
-      weights_[y * columns_ + x] += weight;
-    }
+    const auto add_part = [&](Range part, double weight) {
+      part = intersect(part, box[2]);
+      if (part.size() == 0) return;
+      const Index first = (y - band_.begin) * columns_ + part.begin;
+      cpu::add_weighted({&piece(0, y - box[1].begin, part.begin - box[2].begin), std::size_t(part.size())}, weight,
+                        &sums_[first], &weights_[first]);
+    };
+    constexpr double barely = 0x1p-40;  // A frame's continued edge counts only where no frame reaches.
+    add_part({0, columns.begin}, barely);
+    add_part(columns, y >= rows.begin && y < rows.end ? 1 : barely);
+    add_part({columns.end, columns_}, barely);
   }
 }
 
-Image AlignedMean::image() const {
-  Image mean(rows_, columns_);
-  std::ranges::transform(sums_, weights_, mean.values.begin(),
+void AlignedMean::finish(Image& mean) const {
+  std::ranges::transform(sums_, weights_, &mean(band_.begin, 0),
                          [](double sum, double weight) { return float(sum / weight); });
-  return mean;
 }
 
-MatchOptions wary_of_chance(MatchOptions match, const Image& counts) {
-  const double total = std::transform_reduce(counts.values.begin(), counts.values.end(), 0.0, std::plus(),
-                                             [](float value) { return std::abs(value); });
+MatchOptions wary_of_chance(MatchOptions match, ImageView counts) {
+  const double total =
+      total_of(counts.pixels(), [first = counts.values.data()](Index i) { return std::abs(first[i]); });
   const double of_one_coincidence = std::sqrt(double(counts.values.size())) / std::max(total, 1.0);
   match.min_confidence *= std::max(1.0, 1.5 * of_one_coincidence);
   return match;

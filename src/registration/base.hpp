@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 
+#include "device/device.hpp"
 #include "registration/calibration.hpp"
 
 namespace raymill::reg {
@@ -17,24 +18,27 @@ std::vector<FrameTaps> taps_for(std::span<const FrameShift> shifts);
 /// Each pixel is the mean of the good frames that cover it.
 class AlignedMean {
  public:
-  AlignedMean(Index rows, Index columns);
+  /// Of a `band` of the rows.
+  AlignedMean(Index rows, Index columns, Range band);
 
   /// `piece` holds the rows and columns of `box`, of one frame that was moved back by `shift`.
   void add(const Box& box, View3<const float> piece, const FrameShift& shift);
-  [[nodiscard]] Image image() const;
+  /// Sets those rows.
+  void finish(Image& mean) const;
 
  private:
   Index rows_;
   Index columns_;
+  Range band_;
   std::vector<double> sums_;
   std::vector<double> weights_;
 };
 
 /// Raises the least confidence for a base of few counts, with which others coincide by chance.
-MatchOptions wary_of_chance(MatchOptions match, const Image& counts);
+MatchOptions wary_of_chance(MatchOptions match, ImageView counts);
 
-/// The plan calibrates `frames`.
-std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames);
+/// The plan calibrates `frames`. A `host` that is used again keeps its memory warm.
+std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames, Device& host);
 
 struct BuiltBase {
   Image image;

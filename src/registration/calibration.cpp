@@ -6,6 +6,7 @@
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/defects.hpp"
+#include "registration/sweeps.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -61,32 +62,20 @@ void add_mask(const Image& mask, Calibration& calibration) {
   calibration.weights = std::move(distance);
 }
 
-Image Stack::image(Index at) const {
-  Image image(shape[1], shape[2]);
-  std::copy_n(&values[at * image.values.size()], image.values.size(), image.values.begin());
-  return image;
-}
-
-Image Stack::mean(Index first, Index step, float sign) const {
-  Image mean(shape[1], shape[2]);
-  const float share = sign / float(ceil_div(shape[0] - first, step));
-  for_each_run([&](Range pixels) {
-    for (Index at = first; at < shape[0]; at += step) {
-      const float* frame = &values[at * mean.values.size()];
-      for (Index i = pixels.begin; i < pixels.end; ++i) mean.values[i] += share * frame[i];
-    }
-  });
-  return mean;
-}
-
 bool Stack::is_blank(Index at) const {
-  const std::span frame(&values[at * shape[1] * shape[2]], shape[1] * shape[2]);
+  const std::span frame = view(at).values;
   return std::ranges::adjacent_find(frame, std::not_equal_to()) == frame.end();
 }
 
-void Stack::for_each_run(const std::function<void(Range)>& work) const {
-  cpu::for_each_run_of_rows({1, shape[1], shape[2]},
-                            [&](Range rows) { work({rows.begin * shape[2], rows.end * shape[2]}); });
+Stack joined(const Stack& first, const Stack& second) {
+  Stack both({first.shape[0] + second.shape[0], first.shape[1], first.shape[2]});
+  float* to = both.values.data();
+  for (const Stack* part : {&first, &second}) {
+    for_each_run(std::ssize(part->values),
+                 [=](Range run) { std::copy_n(&part->values[run.begin], run.size(), to + run.begin); });
+    to += part->values.size();
+  }
+  return both;
 }
 
 Calibration calibration_of(const Image& dark, const Image& flat, const Image& mask) {
@@ -96,18 +85,19 @@ Calibration calibration_of(const Image& dark, const Image& flat, const Image& ma
   return calibration;
 }
 
-Image calibrated(const ConstArray& frames, const Calibration& calibration) {
-  Image image(frames.shape[1], frames.shape[2]);
-  cpu::calibrate_frame(frames, calibration, {image.values.data(), 1, image.rows, image.columns});
-  return image;
+void calibrate_into(Stack& stack, Index first, const ConstArray& frames, const Calibration& calibration) {
+  const Index band = ceil_div(Index{1} << 19, frames.shape[2]);  // A huge page, which one thread then clears.
+  const Index bands = ceil_div(frames.shape[1], band);
+  cpu::for_each_item(frames.shape[0] * bands, [&](Index item) {
+    const Index top = item % bands * band;
+    cpu::calibrate_rows(cpu::frame_of(frames, item / bands), calibration, top,
+                        cpu::rows_of(stack.frame(first + item / bands), {top, top + band}));
+  });
 }
 
 Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration) {
   Stack stack(frames.shape);
-  cpu::for_each_item(frames.shape[0], [&](Index at) {
-    cpu::calibrate_frame(crop(frames, {Range{at, at + 1}, {0, frames.shape[1]}, {0, frames.shape[2]}}), calibration,
-                         stack.frame(at));
-  });
+  calibrate_into(stack, 0, frames, calibration);
   return stack;
 }
 

@@ -1,8 +1,6 @@
 // What is known of the detector's pixels: darks, flats, a mask, and those that are hot or dead.
 #pragma once
 
-#include <functional>
-
 #include "device/cpu/large_vector.hpp"
 #include "registration/plan.hpp"
 
@@ -16,16 +14,18 @@ struct Stack {
   [[nodiscard]] ConstArray array(const Range& frames) const {
     return {.data = &values[frames.begin * shape[1] * shape[2]], .shape = {frames.size(), shape[1], shape[2]}};
   }
-  [[nodiscard]] Image image(Index at) const;
-  /// Of every `step`th frame from `first`, times `sign`.
-  [[nodiscard]] Image mean(Index first, Index step, float sign = 1) const;
+  [[nodiscard]] ImageView view(Index at) const {
+    return {shape[1], shape[2], std::span(values).subspan(at * shape[1] * shape[2], shape[1] * shape[2])};
+  }
+  [[nodiscard]] Image image(Index at) const { return Image(view(at)); }
   [[nodiscard]] bool is_blank(Index at) const;
-  /// Shares a frame's pixels among the cores, in whole rows.
-  void for_each_run(const std::function<void(Range pixels)>& work) const;
 
   Shape shape;
   cpu::LargeVector<float> values;
 };
+
+/// A copy of one stack or two, made on all cores.
+Stack joined(const Stack& first, const Stack& second = Stack());
 
 /// Any of the images may be empty. Pixels that the flat shows to be dead, and lone masked ones, are to be repaired.
 Calibration calibration_of(const Image& dark, const Image& flat, const Image& mask);
@@ -33,8 +33,8 @@ Calibration calibration_of(const Image& dark, const Image& flat, const Image& ma
 /// A hard edge would itself be matched, at zero shift. So specks and thin lines are repaired, and the rest fades out.
 void add_mask(const Image& mask, Calibration& calibration);
 
-/// Of the first of some host frames.
-Image calibrated(const ConstArray& frames, const Calibration& calibration);
+/// Host frames become those of `stack` from `first` on.
+void calibrate_into(Stack& stack, Index first, const ConstArray& frames, const Calibration& calibration);
 Stack calibrated_stack(const ConstArray& frames, const Calibration& calibration);
 
 /// 1 where a pixel is repaired, else 0.

@@ -2,9 +2,8 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 
-#include "device/cpu/team.hpp"
+#include "registration/sweeps.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -15,48 +14,36 @@ constexpr float least_deviations = 6;
 constexpr float least_skirt = 0.12F;  // Of the peak, in two opposite neighbours: a Gaussian of 0.42 px.
 constexpr Index widest = 4;           // A repair reaches two pixels from each side.
 
-/// What each pixel of the frames times `sign` hardly ever falls below. Blank frames do not count.
-Image floor_of(const Stack& frames, float sign) {
-  constexpr Index most_examined = 16;
-  Image least(frames.shape[1], frames.shape[2], std::numeric_limits<float>::max());
-  Image second = least;
-  Index counted = 0;
-  for (Index at = 0; at < frames.shape[0]; at += ceil_div(frames.shape[0], most_examined)) {
-    if (frames.is_blank(at)) continue;
-    ++counted;
-    frames.for_each_run([&, values = &frames.values[at * least.values.size()]](Range pixels) {
-      for (Index i = pixels.begin; i < pixels.end; ++i) {
-        second.values[i] = std::min(second.values[i], std::max(least.values[i], sign * values[i]));
-        least.values[i] = std::min(least.values[i], sign * values[i]);
-      }
-    });
-  }
-  return std::move(counted >= 8 ? second : least);
-}
+/// An image times a sign, under which dead pixels look hot.
+struct Signed : ImageView {
+  float operator[](Index pixel) const { return sign * values[pixel]; }
+  float operator()(Index y, Index x) const { return (*this)[y * columns + x]; }
+
+  float sign = 1;
+};
 
 /// The standard deviation from pixel to pixel, from the median difference of neighbours.
-float roughness_of(const Image& image) {
+float roughness_of(const Signed& image) {
   std::vector<float> steps;
   const std::size_t stride = image.values.size() / 4096 * 2 + 1;
-  for (std::size_t i = 1; i < image.values.size(); i += stride)
-    steps.push_back(std::abs(image.values[i] - image.values[i - 1]));
+  for (std::size_t i = 1; i < image.values.size(); i += stride) steps.push_back(std::abs(image[i] - image[i - 1]));
   return 1.05F * median_of(steps);
 }
 
-float mirrored(const Image& image, Index y, Index x) {
+float mirrored(const Signed& image, Index y, Index x) {
   const auto inside = [](Index i, Index length) { return i < 0 ? -i : i < length ? i : 2 * length - 2 - i; };
   return image(inside(y, image.rows), inside(x, image.columns));
 }
 
 /// The sum of two opposite neighbours, along the axis where it is less.
-float lower_pair(const Image& image, int y, int x) {
+float lower_pair(const Signed& image, int y, int x) {
   return std::min(mirrored(image, y - 1, x) + mirrored(image, y + 1, x),
                   mirrored(image, y, x - 1) + mirrored(image, y, x + 1));
 }
 
 /// A pixel against the ring two steps from it.
 struct Peak {
-  Peak(const Image& image, int y, int x) {
+  Peak(const Signed& image, int y, int x) {
     std::array<float, 16> around{};
     std::size_t count = 0;
     for (int near = 0; near < 25; ++near) {
@@ -78,8 +65,8 @@ struct Peak {
 
 /// The frames times a sign. A defect shows in their floor; whatever moves gets a skirt in their mean.
 struct Evidence {
-  Image floor;
-  Image mean;
+  Signed floor;
+  Signed mean;
   bool are_counts = false;
   float roughness = roughness_of(floor);
 
@@ -106,7 +93,7 @@ bool stands_alone(const Evidence& seen, int y, int x) {
 // ---- Clusters ----
 
 /// The pixels that touch a group of them along an axis, but for those `behind` it.
-Pixels rim_of(const Pixels& group, const Pixels& behind, const Image& image) {
+Pixels rim_of(const Pixels& group, const Pixels& behind, const Signed& image) {
   Pixels rim;
   for (const Index pixel : group) {
     for (const auto& [down, right] : {std::pair{-1, 0}, {1, 0}, {0, -1}, {0, 1}}) {
@@ -120,11 +107,11 @@ Pixels rim_of(const Pixels& group, const Pixels& behind, const Image& image) {
 }
 
 /// The pixels above `level` that are joined to `seed`. None if there are too many to repair.
-Pixels cluster_at(const Image& image, Index seed, float level) {
+Pixels cluster_at(const Signed& image, Index seed, float level) {
   Pixels cluster{seed};
   while (std::ssize(cluster) <= widest * widest) {
     Pixels more = rim_of(cluster, {}, image);
-    std::erase_if(more, [&](Index pixel) { return image.values[pixel] <= level; });
+    std::erase_if(more, [&](Index pixel) { return image[pixel] <= level; });
     if (more.empty()) return cluster;
     cluster.insert(cluster.end(), more.begin(), more.end());
   }
@@ -133,28 +120,28 @@ Pixels cluster_at(const Image& image, Index seed, float level) {
 
 /// A bad cluster is a plateau. A sharp spot that lies between four pixels has only a faint skirt, so any that shows
 /// above the noise saves it.
-bool has_hard_edge(const Pixels& cluster, const Image& mean) {
+bool has_hard_edge(const Pixels& cluster, const Signed& mean) {
   constexpr float faintest_skirt = 0.003F;  // Of that Gaussian of 0.42 px.
   const auto average = [&](const Pixels& pixels) {
     float sum = 0;
-    for (const Index pixel : pixels) sum += mean.values[pixel];
+    for (const Index pixel : pixels) sum += mean[pixel];
     return sum / float(pixels.size());
   };
   const Pixels rim = rim_of(cluster, {}, mean);
   std::vector<float> around;
-  for (const Index pixel : rim_of(rim, cluster, mean)) around.push_back(mean.values[pixel]);
+  for (const Index pixel : rim_of(rim, cluster, mean)) around.push_back(mean[pixel]);
   const float background = median_of(around);
   for (float& value : around) value = std::abs(value - background);
   const float deviation = 1.48F * median_of(around);
   const float excess = average(cluster) - background;
-  const auto is_plateau = [&](Index pixel) { return std::abs(mean.values[pixel] - background - excess) < excess / 3; };
+  const auto is_plateau = [&](Index pixel) { return std::abs(mean[pixel] - background - excess) < excess / 3; };
   return excess > least_deviations * deviation && std::ranges::all_of(cluster, is_plateau) &&
          average(rim) - background < std::clamp(2 * deviation, faintest_skirt * excess, least_skirt / 2 * excess);
 }
 
 /// The bad cluster that has a corner here, if any.
 Pixels cluster_from(const Evidence& seen, int y, int x) {
-  const Image& floor = seen.floor;
+  const Signed& floor = seen.floor;
   const float outside = std::max(floor(y > 0 ? y - 1 : widest, x), floor(y, x > 0 ? x - 1 : widest));
   const float excess = floor(y, x) - outside;
   if (excess <= least_deviations * seen.roughness || excess <= least_deviations * seen.noise_at(outside)) return {};
@@ -178,25 +165,34 @@ struct Lines {
   }
 
   /// From the line before, over one stretch. The median ignores what merely crosses the lines.
-  [[nodiscard]] float step(const Image& image, Index line, Index start) const {
+  [[nodiscard]] float step(const Signed& image, Index line, Index start) const {
     std::array<float, stretch> steps{};
     for (Index i = 0; i < stretch; ++i) {
       const Index pixel = line * across + (start + i) * along;
-      steps[i] = image.values[pixel] - image.values[pixel - across];
+      steps[i] = image[pixel] - image[pixel - across];
     }
     return median_of(steps);
+  }
+
+  /// Whether that step is over `least`, which is quicker to tell.
+  [[nodiscard]] bool rises(const Signed& image, Index line, Index start, float least) const {
+    const float* values = &image.values[line * across + start * along];
+    int above = 0;
+    for (Index i = 0; i < stretch; ++i)
+      above += int(image.sign * (values[i * along] - values[i * along - across]) > least);
+    return 2 * above >= stretch;
   }
 };
 
 /// Counts a vote for each line that lies between a hard step up and one down, over one stretch.
 void vote_on_bands(const Evidence& seen, const Lines& lines, Index start, std::span<std::atomic<Index>> votes) {
-  std::vector<float> steps(lines.count);
-  for (Index line = 1; line < lines.count; ++line) steps[line] = lines.step(seen.mean, line, start);
+  const auto step = [&](Index line) { return lines.step(seen.mean, line, start); };
   for (Index first = 2; first < lines.count; ++first) {
+    if (!lines.rises(seen.mean, first, start, least_deviations / 2 * seen.roughness)) continue;
     for (Index end = first + 2; end <= first + widest && end + 1 < lines.count; ++end) {
-      const float height = std::min(steps[first], -steps[end]);
-      if (std::abs(steps[first - 1]) + std::abs(steps[end + 1]) >= 1.5F * least_skirt * height) continue;
-      const float level = seen.mean.values[(first - 1) * lines.across + start * lines.along];
+      const float height = std::min(step(first), -step(end));
+      if (std::abs(step(first - 1)) + std::abs(step(end + 1)) >= 1.5F * least_skirt * height) continue;
+      const float level = seen.mean[(first - 1) * lines.across + start * lines.along];
       if (height <= least_deviations / 2 * seen.noise_at(level)) continue;
       if (std::min(lines.step(seen.floor, first, start), -lines.step(seen.floor, end, start)) <= height / 2) continue;
       for (Index line = first; line < end; ++line) ++votes[line];
@@ -241,19 +237,19 @@ struct Defects {
 Defects defects_in(const Evidence& seen) {
   const Index rows = seen.floor.rows;
   const Index columns = seen.floor.columns;
-  Defects found;
-  std::mutex mutex;
-  cpu::for_each_run_of_rows({1, rows, columns}, [&](Range run) {
-    Pixels own;
-    for (int y = int(run.begin); y < run.end; ++y) {
-      for (int x = 0; x < columns; ++x) {
-        if (stands_alone(seen, y, x)) own.push_back(y * columns + x);
-        for (const Index pixel : cluster_from(seen, y, x)) own.push_back(pixel);
-      }
-    }
-    const std::scoped_lock lock(mutex);
-    found.narrow.insert(found.narrow.end(), own.begin(), own.end());
-  });
+  // The first tests of `stands_alone` and `cluster_from`.
+  const auto may_be = [columns, sign = seen.floor.sign, roughness = seen.roughness](const float* at) {
+    const float above = sign * at[-columns];
+    const float left = sign * at[-1];
+    const float own = sign * at[0];
+    const float pair = lesser(above + sign * at[columns], left + sign * at[1]);
+    return int(own - pair / 2 > (least_deviations - 1) * roughness) |
+           int(!(own - greater(above, left) <= least_deviations * roughness));
+  };
+  Defects found{find_in<Index>(seen.floor, 1, may_be, [&](int y, int x, Pixels& narrow) {
+    if (stands_alone(seen, y, x)) narrow.push_back(y * columns + x);
+    for (const Index pixel : cluster_from(seen, y, x)) narrow.push_back(pixel);
+  })};
   for (const Lines& lines : {Lines{rows, columns, columns, 1}, Lines{columns, rows, 1, columns}}) {
     find_bands(seen, lines, found.narrow);
     find_gaps(seen, lines, found.gaps);
@@ -263,20 +259,22 @@ Defects defects_in(const Evidence& seen) {
 
 }  // namespace
 
-void find_bad_pixels(const Stack& frames, Calibration& calibration) {
+bool find_bad_pixels(const Survey& frames, Calibration& calibration) {
   std::array<Defects, 2> found;  // Hot, and dead.
   cpu::for_each_item(2, [&](Index kind) {
     const float sign = kind == 0 ? 1 : -1;
-    found[kind] = defects_in({floor_of(frames, sign), frames.mean(0, 1, sign), calibration.are_counts});
+    found[kind] =
+        defects_in({{kind == 0 ? frames.floor : frames.ceiling, sign}, {frames.mean, sign}, calibration.are_counts});
   });
   for (const auto& [pixels, gaps] : found) {
-    if (!pixels.empty() && calibration.gain.empty()) calibration.gain = Image(frames.shape[1], frames.shape[2], 1);
+    if (!pixels.empty() && calibration.gain.empty()) calibration.gain = Image(frames.mean.rows, frames.mean.columns, 1);
     for (const Index pixel : pixels) calibration.gain.values[pixel] = to_repair;
     if (gaps.empty()) continue;
-    Image mask(frames.shape[1], frames.shape[2]);
+    Image mask(frames.mean.rows, frames.mean.columns);
     for (const Index pixel : gaps) mask.values[pixel] = 1;
     add_mask(mask, calibration);
   }
+  return std::ranges::any_of(found, [](const Defects& kind) { return !kind.narrow.empty() || !kind.gaps.empty(); });
 }
 
 }  // namespace raymill::reg

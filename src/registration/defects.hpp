@@ -5,7 +5,7 @@
 #include <limits>
 #include <span>
 
-#include "registration/calibration.hpp"
+#include "registration/survey.hpp"
 
 namespace raymill::reg {
 
@@ -19,8 +19,8 @@ inline float median_of(std::span<float> values) {
   return *middle;
 }
 
-/// Marks for repair what stands out with a hard edge, in the same place in nearly all of the calibrated `frames`.
-/// Gaps that are too wide to repair are masked.
-void find_bad_pixels(const Stack& frames, Calibration& calibration);
+/// Marks for repair what stands out with a hard edge, in the same place in nearly all frames. Gaps that are too wide
+/// to repair are masked. Says whether it found any.
+bool find_bad_pixels(const Survey& frames, Calibration& calibration);
 
 }  // namespace raymill::reg

@@ -18,7 +18,7 @@ struct Move {
 };
 
 /// The correlation coefficient where neither is NaN.
-inline double likeness(const Image& first, const Image& second, Move move) {
+inline double likeness(ImageView first, ImageView second, Move move) {
   double count = 0;
   std::array<double, 5> sums{};
   for (Index y = std::max(-move.down, 0); y < first.rows - std::max(move.down, 0); ++y) {
@@ -36,6 +36,6 @@ inline double likeness(const Image& first, const Image& second, Move move) {
 }
 
 /// What two such images of noise hardly ever reach.
-inline double likeness_by_chance(const Image& image) { return 4 / std::sqrt(double(image.values.size())); }
+inline double likeness_by_chance(ImageView image) { return 4 / std::sqrt(double(image.values.size())); }
 
 }  // namespace raymill::reg

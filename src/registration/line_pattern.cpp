@@ -1,26 +1,34 @@
 #include "registration/line_pattern.hpp"
 
 #include <numbers>
+#include <numeric>
 
+#include "device/cpu/team.hpp"
 #include "registration/defects.hpp"
 
 namespace raymill::reg {
 namespace {
 
-/// The sum of each column and of each row.
-struct Profiles {
-  explicit Profiles(const Image& image) : columns(image.columns), rows(image.rows) {
-    for (Index y = 0; y < image.rows; ++y) {
-      for (Index x = 0; x < image.columns; ++x) {
-        columns[x] += image(y, x);
-        rows[y] += image(y, x);
+/// The sum of each column, or of each row, over a `stretch` of it.
+template <class Sum>
+std::vector<Sum> profile_of(ImageView image, bool of_columns, Range stretch) {
+  constexpr Index together = 256;
+  std::vector<Sum> sums(of_columns ? image.columns : image.rows);
+  cpu::for_each_item(ceil_div(std::ssize(sums), together), [&](Index part) {
+    const Range lines = intersect(Range{0, std::ssize(sums)}, {part * together, (part + 1) * together});
+    if (of_columns) {
+      for (Index y = stretch.begin; y < stretch.end; ++y) {
+        for (Index x = lines.begin; x < lines.end; ++x) sums[x] += image(y, x);
       }
+      return;
     }
-  }
-
-  std::vector<double> columns;
-  std::vector<double> rows;
-};
+    for (Index y = lines.begin; y < lines.end; ++y) {
+      const auto row = image.values.subspan(y * image.columns + stretch.begin, stretch.size());
+      sums[y] = std::accumulate(row.begin(), row.end(), Sum{});
+    }
+  });
+  return sums;
+}
 
 bool are_jagged_alike(const std::vector<double>& first, const std::vector<double>& second) {
   constexpr double least_deviations = 5;  // Neighbours are correlated, so this is about 3.5 true ones.
@@ -37,16 +45,15 @@ bool are_jagged_alike(const std::vector<double>& first, const std::vector<double
 
 /// Whether the level jumps from one column to the next, or one row to the next, nearly all the way along them. That
 /// is the border of a band of gain: a real edge is softer or shorter.
-bool has_border(const Image& image, bool between_columns) {
+bool has_border(ImageView image, bool between_columns) {
   constexpr Index parts = 8;
   const Index lines = between_columns ? image.columns : image.rows;
   const Index length = between_columns ? image.rows : image.columns;
-  std::vector<std::vector<float>> profiles(parts, std::vector<float>(lines));
-  for (Index y = 0; y < image.rows; ++y) {
-    for (Index x = 0; x < image.columns; ++x) {
-      profiles[(between_columns ? y : x) * parts / length][between_columns ? x : y] += image(y, x);
-    }
-  }
+  std::vector<std::vector<float>> profiles(parts);
+  cpu::for_each_item(parts, [&](Index part) {
+    const Range stretch{ceil_div(part * length, parts), ceil_div((part + 1) * length, parts)};
+    profiles[part] = profile_of<float>(image, between_columns, stretch);
+  });
   std::vector<Index> votes(lines);
   for (const std::vector<float>& profile : profiles) {
     const auto bend = [&](Index i) { return profile[i - 1] - 2 * profile[i] + profile[i + 1]; };
@@ -62,15 +69,34 @@ bool has_border(const Image& image, bool between_columns) {
   return 4 * std::ranges::max(votes) >= 3 * parts;
 }
 
+/// In the layout of `transform`.
+struct Spectrum {
+  Complex operator()(Index ky, Index kx) const {
+    const float* place = values + transform.place_of(ky, kx);
+    return {place[0], place[transform.lanes]};
+  }
+
+  const cpu::FrameTransform& transform;
+  const float* values;
+};
+
 /// The power that two spectra share, beyond what is usual at the same distance from the origin.
 class Excess {
  public:
-  Excess(const Plan& plan, const Spectrum& first, const Spectrum& second)
-      : plan_(plan), width_(plan.setup.width), height_(plan.setup.height), first_(first), second_(second) {
-    std::vector<std::vector<float>> rings(plan.setup.rings + 1);
-    const int stride = plan.setup.bins() / (1 << 16) * 2 + 1;
-    for (int bin = 0; bin < plan.setup.bins(); bin += stride) {
-      rings[plan.ring_of[bin]].push_back(std::sqrt(power_of(first[bin])) * std::sqrt(power_of(second[bin])));
+  Excess(LineKinds lines, Spectrum first, Spectrum second)
+      : setup_(first.transform.setup),
+        width_(setup_.width),
+        height_(setup_.height),
+        lines_(lines),
+        first_(first),
+        second_(second) {
+    std::vector<std::vector<float>> rings(setup_.rings + 1);
+    const int stride = setup_.bins() / (1 << 16) * 2 + 1;
+    for (int bin = 0; bin < setup_.bins(); bin += stride) {
+      const int ky = bin / width_;
+      const int kx = bin % width_;
+      rings[ring_at(setup_, ky, kx)].push_back(std::sqrt(power_of(first(ky, kx))) *
+                                               std::sqrt(power_of(second(ky, kx))));
     }
     for (auto& ring : rings) usual_.push_back(ring.empty() ? 0 : median_of(ring) / std::numbers::ln2_v<float>);
   }
@@ -80,71 +106,87 @@ class Excess {
   [[nodiscard]] float in_column(int kx) const { return level_of(height_ / 4 * width_ + kx, width_, height_ / 4); }
 
  private:
-  [[nodiscard]] float shared(int bin) const { return (first_[bin] * conjugate(second_[bin])).re; }
-
   /// Zero unless too many of the bins are above the usual for chance. The median ignores a lattice's spots.
   [[nodiscard]] float level_of(int start, int stride, int count) const {
     // The steps of a few bands cancel at some frequencies.
-    const float least_deviations = plan_.calibration.lines->has_bands ? 2 : 3.5F;
+    const float least_deviations = lines_.has_bands ? 2 : 3.5F;
     std::vector<float> excess;
     for (int bin = start; std::ssize(excess) < count; bin += stride) {
-      excess.push_back(shared(bin) - usual_[plan_.ring_of[bin]]);
+      const int ky = bin / width_;
+      const int kx = bin % width_;
+      excess.push_back((first_(ky, kx) * conjugate(second_(ky, kx))).re - usual_[ring_at(setup_, ky, kx)]);
     }
     const auto above = std::ranges::count_if(excess, [](float value) { return value > 0; });
     return float(2 * above - count) > least_deviations * std::sqrt(float(count)) ? median_of(excess) : 0;
   }
 
-  const Plan& plan_;
+  const Setup& setup_;
   int width_;
   int height_;
-  const Spectrum& first_;
-  const Spectrum& second_;
+  LineKinds lines_;
+  Spectrum first_;
+  Spectrum second_;
   std::vector<float> usual_;  ///< Each ring's mean, from its median: power is distributed exponentially.
 };
 
 }  // namespace
 
-std::optional<LinePattern> find_line_pattern(const Stack& frames) {
-  // A lone frame serves as both halves.
-  LinePattern lines{{frames.mean(0, 2), frames.mean(frames.shape[0] > 1 ? 1 : 0, 2)}};
-  const Profiles first(lines.halves[0]);
-  const Profiles second(lines.halves[1]);
-  lines.in_columns = are_jagged_alike(first.columns, second.columns);
-  lines.in_rows = are_jagged_alike(first.rows, second.rows);
-  const Image mean = frames.mean(0, 1);
-  if (has_border(mean, true)) lines.in_columns = lines.has_bands = true;
-  if (has_border(mean, false)) lines.in_rows = lines.has_bands = true;
-  if (!lines.in_columns && !lines.in_rows) return std::nullopt;
-  return lines;
+std::optional<LinePattern> find_line_pattern(const Survey& frames) {
+  std::array<bool, 2> is_jagged{};  // In columns, and in rows.
+  std::array<bool, 2> has_bands{};
+  cpu::for_each_item(4, [&](Index task) {
+    const Index axis = task % 2;
+    if (task >= 2) {
+      has_bands[axis] = has_border(frames.mean, axis == 0);
+      return;
+    }
+    const Range all{0, axis == 0 ? frames.mean.rows : frames.mean.columns};
+    is_jagged[axis] = are_jagged_alike(profile_of<double>(frames.halves[0], axis == 0, all),
+                                       profile_of<double>(frames.halves[1], axis == 0, all));
+  });
+  const LineKinds kinds{is_jagged[0] || has_bands[0], is_jagged[1] || has_bands[1], has_bands[0] || has_bands[1]};
+  if (!kinds.in_columns && !kinds.in_rows) return std::nullopt;
+  return LinePattern{kinds, {Image(frames.halves[0]), Image(frames.halves[1])}};
 }
 
-void drop_line_pattern(const Plan& plan, const LinePattern& lines, const std::array<Spectrum, 2>& halves,
-                       Spectrum& base) {
+void drop_line_pattern(const cpu::FrameTransform& transform, LineKinds lines, std::array<const float*, 2> halves,
+                       float* base) {
   constexpr float least_ratio = 100;
-  const Setup& setup = plan.setup;
-  const Excess fixed(plan, halves[0], halves[1]);
+  const Setup& setup = transform.setup;
+  const Excess fixed(lines, {transform, halves[0]}, {transform, halves[1]});
   // Gain multiplies the scene, which spreads the pattern off the axes. That part moves, so only the base shows it.
-  const Excess own(plan, base, base);
+  const Excess own(lines, {transform, base}, {transform, base});
   std::vector<float> in_rows(setup.height / 2);
   std::vector<float> in_columns(setup.width);
   if (lines.in_columns && fixed.in_row(0) > 0) {
-    for (int ky = 0; ky < setup.height / 2; ++ky) in_rows[ky] = std::max(fixed.in_row(ky), own.in_row(ky));
+    cpu::for_each_item(setup.height / 2,
+                       [&](Index ky) { in_rows[ky] = std::max(fixed.in_row(int(ky)), own.in_row(int(ky))); });
   }
   if (lines.in_rows && fixed.in_column(0) > 0) {
-    for (int kx = 0; kx < setup.width; ++kx) in_columns[kx] = std::max(fixed.in_column(kx), own.in_column(kx));
+    cpu::for_each_item(setup.width,
+                       [&](Index kx) { in_columns[kx] = std::max(fixed.in_column(int(kx)), own.in_column(int(kx))); });
   }
   // The levels are those of the highest frequencies, and a step's power rises from there.
-  const auto rise = [&](int frequency, int length) {
-    const float sine = std::sin(std::numbers::pi_v<float> * float(std::max(frequency, 1)) / float(length));
-    return lines.has_bands ? 1 / (sine * sine) : 1;
+  const auto rises = [&](int length) {
+    std::vector<float> values(length, 1);
+    for (int frequency = 0; lines.has_bands && frequency < length; ++frequency) {
+      const float sine = std::sin(std::numbers::pi_v<float> * float(std::max(frequency, 1)) / float(length));
+      values[frequency] = 1 / (sine * sine);
+    }
+    return values;
   };
-  for (int bin = 0; bin < setup.bins(); ++bin) {
-    const int ky = bin / setup.width;
-    const int kx = bin % setup.width;
-    const float pattern = in_rows[ky] * rise(kx, setup.width) + in_columns[kx] * rise(ky, setup.height);
-    const bool is_corner = plan.ring_of[bin] >= setup.first_corner;  // These measure the noise.
-    if (!is_corner && power_of(base[bin]) < least_ratio * pattern) base[bin] = {};
-  }
+  const std::vector<float> along_x = rises(setup.width);
+  const std::vector<float> along_y = rises(setup.height);
+  cpu::for_each_item(transform.blocks, [&](Index block) {
+    transform.for_each_place(block, [&](Index bin, Index place) {
+      const int ky = int(bin) / setup.width;
+      const int kx = int(bin) % setup.width;
+      const float pattern = in_rows[ky] * along_x[kx] + in_columns[kx] * along_y[ky];
+      if (!(power_of({base[place], base[place + transform.lanes]}) < least_ratio * pattern)) return;
+      // The corners measure the noise.
+      if (ring_at(setup, ky, kx) < setup.first_corner) base[place] = base[place + transform.lanes] = 0;
+    });
+  });
 }
 
 }  // namespace raymill::reg

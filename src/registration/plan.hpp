@@ -5,34 +5,59 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/view.hpp"
 #include "registration/pixel_formulas.hpp"
 
+namespace raymill::cpu {
+class BaseSpectra;
+}  // namespace raymill::cpu
+
 namespace raymill::reg {
+
+/// An image that something else owns.
+struct ImageView {
+  [[nodiscard]] Index pixels() const { return rows * columns; }
+  float operator()(Index y, Index x) const { return values[y * columns + x]; }
+  [[nodiscard]] ConstArray array() const { return {.data = values.data(), .shape = {1, rows, columns}}; }
+  [[nodiscard]] double mean() const;
+
+  Index rows = 0;
+  Index columns = 0;
+  std::span<const float> values;
+};
 
 struct Image {
   Image() = default;
-  Image(Index rows, Index columns, float value = 0) : rows(rows), columns(columns), values(rows * columns, value) {}
+  Image(Index rows, Index columns, float value = 0);
+  explicit Image(ImageView view);
+
+  // NOLINTNEXTLINE(google-explicit-constructor): as a string gives a string_view.
+  operator ImageView() const { return {rows, columns, values}; }
 
   [[nodiscard]] bool empty() const { return values.empty(); }
   float& operator()(Index y, Index x) { return values[y * columns + x]; }
   float operator()(Index y, Index x) const { return values[y * columns + x]; }
-  [[nodiscard]] ConstArray array() const { return {.data = values.data(), .shape = {1, rows, columns}}; }
+  [[nodiscard]] ConstArray array() const { return ImageView(*this).array(); }
 
   Index rows = 0;
   Index columns = 0;
   std::vector<float> values;
 };
 
-/// Gain or offset that goes by whole lines.
-struct LinePattern {
-  /// Calibrated means of two sets of frames, not aligned. What they share is fixed to the detector.
-  std::array<Image, 2> halves;
+struct LineKinds {
   bool in_columns = false;
   bool in_rows = false;
   bool has_bands = false;  ///< Broad ones, whose power lies mostly at low frequencies.
+};
+
+/// Gain or offset that goes by whole lines.
+struct LinePattern {
+  LineKinds kinds;
+  /// Calibrated means of two sets of frames, not aligned. What they share is fixed to the detector.
+  std::array<Image, 2> halves;
 };
 
 /// A pixel's value is (raw - dark) gain. Any image may be empty.
@@ -50,10 +75,11 @@ struct Plan {
   float scale = 1;               ///< Brings values that are very small or large into float32's comfortable range.
   std::vector<float> smoothing;  ///< The taps that come before a gradient magnitude; empty without one.
 
-  // For each bin of a spectrum.
-  std::vector<std::uint16_t> ring_of;
-  std::vector<float> kernel_power;  ///< Empty without a linear kernel.
+  std::vector<float> kernel_power;  ///< For each bin of a spectrum; empty without a linear kernel.
+  std::shared_ptr<const cpu::BaseSpectra> spectra;
 
+  // The rest is empty until `add_gpu_tables`.
+  std::vector<std::uint16_t> ring_of;  ///< For each bin.
   std::vector<int> bins_by_ring;
   std::vector<int> ring_starts;  ///< Where each ring begins in those, and where the last ends.
 
@@ -69,6 +95,17 @@ struct Plan {
 void require_frame_size(Index rows, Index columns);
 
 /// `base` is calibrated already. `kernel` may be empty.
-Plan make_plan(const Image& base, Calibration calibration, const Image& kernel, const MatchOptions& match);
+Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, const MatchOptions& match);
+
+/// A GPU's matcher needs these, and the CPU's does not.
+void add_gpu_tables(Plan& plan);
+
+/// The mean and the Nyquist lines are in ring `setup.rings`.
+inline int ring_at(const Setup& setup, Index ky, Index kx) {
+  if (ky + kx == 0 || 2 * ky >= setup.height || 2 * kx == setup.width) return setup.rings;
+  const double fy = double(ky) / setup.height;
+  const double fx = double(signed_index(int(kx), setup.width)) / setup.width;
+  return int(std::sqrt(fy * fy + fx * fx) * 2 * setup.first_corner);
+}
 
 }  // namespace raymill::reg

@@ -2,10 +2,11 @@
 
 #include <numeric>
 
-#include "device/cpu/team.hpp"
+#include "device/cpu/cpu_device.hpp"
 #include "registration/defects.hpp"
 #include "registration/likeness.hpp"
 #include "registration/pixel_formulas.hpp"
+#include "registration/sweeps.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -20,14 +21,11 @@ struct Spike {
 };
 
 /// One frame, with its edges continued.
-struct Frame {
-  Frame(const Stack& stack, Index at)
-      : rows(int(stack.shape[1])),
-        columns(int(stack.shape[2])),
-        values(&stack.values[at * rows * columns], std::size_t(rows) * columns) {}
-  explicit Frame(const Image& image) : rows(int(image.rows)), columns(int(image.columns)), values(image.values) {}
+struct Frame : ImageView {
+  Frame(const Stack& stack, Index at) : ImageView(stack.view(at)) {}
+  explicit Frame(ImageView image) : ImageView(image) {}
 
-  float operator()(int y, int x) const { return values[Index{within(y, rows)} * columns + within(x, columns)]; }
+  float operator()(int y, int x) const { return values[within(y, int(rows)) * columns + within(x, int(columns))]; }
 
   /// The pixels two steps from one.
   [[nodiscard]] std::array<float, 16> ring(int y, int x) const {
@@ -50,35 +48,31 @@ struct Frame {
 
   /// The mean distance from the mean, which a few rays hardly change.
   [[nodiscard]] float contrast() const {
-    const auto count = double(values.size());
-    const auto mean = float(std::reduce(values.begin(), values.end(), 0.0) / count);
-    const auto distance = [=](float value) { return double(std::abs(value - mean)); };
-    return float(std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(), distance) / count);
+    const auto distance = [first = values.data(), middle = float(mean())](Index i) {
+      return std::abs(first[i] - middle);
+    };
+    return float(total_of(pixels(), distance) / double(pixels()));
   }
-
-  int rows;
-  int columns;
-  std::span<const float> values;
 };
 
 /// Points and thin tracks that stand out from both the noise and the scene.
 std::vector<Spike> spikes_in(const Frame& frame, bool are_counts) {
   const float least = std::max(3 * frame.contrast(), are_counts ? least_deviations : 0);
-  std::vector<Spike> spikes;
-  for (int y = 0; y < frame.rows; ++y) {
-    for (int x = 0; x < frame.columns; ++x) {
-      const float value = frame(y, x);
-      // A track hides one of these pairs at most, or one of each at its end.
-      const float beside = std::min(frame(y - 2, x) + frame(y + 2, x), frame(y, x - 2) + frame(y, x + 2)) / 2;
-      if (!(value - beside > least)) continue;
-      std::array around = frame.ring(y, x);
-      const float background = median_of(around);
-      for (float& other : around) other = std::abs(other - background);
-      const float deviation = std::max(1.48F * median_of(around), are_counts ? std::sqrt(std::abs(background)) : 0);
-      if (value - background > std::max(least, least_deviations * deviation)) spikes.push_back({y, x, background});
-    }
-  }
-  return spikes;
+  // A track hides one of these pairs at most, or one of each at its end.
+  const auto stands_out = [least](const auto& at) {
+    return at(0, 0) - lesser(at(-2, 0) + at(2, 0), at(0, -2) + at(0, 2)) / 2 > least;
+  };
+  const auto may_be = [stands_out, columns = frame.columns](const float* pixel) {
+    return stands_out([=](int down, int right) { return pixel[down * columns + right]; });
+  };
+  return find_in<Spike>(frame, 2, may_be, [&](int y, int x, std::vector<Spike>& spikes) {
+    if (!stands_out([&](int down, int right) { return frame(y + down, x + right); })) return;
+    std::array around = frame.ring(y, x);
+    const float background = median_of(around);
+    for (float& other : around) other = std::abs(other - background);
+    const float deviation = std::max(1.48F * median_of(around), are_counts ? std::sqrt(std::abs(background)) : 0);
+    if (frame(y, x) - background > std::max(least, least_deviations * deviation)) spikes.push_back({y, x, background});
+  });
 }
 
 void level(const std::vector<Spike>& spikes, View3<float> frame) {
@@ -185,10 +179,9 @@ void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibra
   cpu::for_each_item(own, [&](Index at) { spikes[at] = spikes_in({base, at}, calibration.are_counts); });
   if (std::ranges::all_of(spikes, &std::vector<Spike>::empty)) return;
 
-  Stack frames = base;
-  frames.shape[0] = count;
-  if (count > own) frames.values.insert(frames.values.end(), witnesses.values.begin(), witnesses.values.end());
-  Stack levelled = frames;
+  const Stack both = count > own ? joined(base, witnesses) : Stack();
+  const Stack& frames = count > own ? both : base;
+  Stack levelled = joined(frames);
   cpu::for_each_item(count, [&](Index at) {
     if (at >= own) spikes[at] = spikes_in({frames, at}, calibration.are_counts);
     level(spikes[at], levelled.frame(at));
@@ -203,20 +196,23 @@ void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibra
   const Jury with(frames, frames, align(frames, calibration));
   const bool is_heard = with.has_quorum() && !follows_rays(with, without, spikes);
   cpu::for_each_item(own, [&](Index at) {
-    level(is_heard && is_good(with.shifts[at]) ? with.among(rays[at], at, false) : rays[at], base.frame(at));
+    if (is_heard && is_good(with.shifts[at])) rays[at] = with.among(rays[at], at, false);
   });
+  for (Index at = 0; at < own; ++at) level(rays[at], base.frame(at));
 }
 
-Stack without_spikes(Stack frames, bool are_counts) {
-  cpu::for_each_item(frames.shape[0], [&](Index at) { level(spikes_in({frames, at}, are_counts), frames.frame(at)); });
-  return frames;
+Stack without_spikes(const Stack& frames, bool are_counts) {
+  Stack levelled = joined(frames);
+  cpu::for_each_item(frames.shape[0],
+                     [&](Index at) { level(spikes_in({frames, at}, are_counts), levelled.frame(at)); });
+  return levelled;
 }
 
 Index match_without_rays(const Plan& plan, const Image& base, const Stack& frames, std::span<FrameShift> shifts) {
   constexpr float clearly = 1.1F;
   const Frame of_base(base);
   const float base_contrast = of_base.contrast();
-  Stack levelled = frames;
+  Stack levelled = joined(frames);
   cpu::for_each_item(frames.shape[0], [&](Index at) {
     const Frame own(frames, at);
     const float contrast = own.contrast();
@@ -229,7 +225,8 @@ Index match_without_rays(const Plan& plan, const Image& base, const Stack& frame
   for (Index at = 0; at < frames.shape[0]; ++at) {
     std::ranges::copy(uncalibrated(levelled.image(at), plan.calibration).values, levelled.frame(at).data);
   }
-  const std::vector<FrameShift> again = match_on_host(plan, levelled.array({0, levelled.shape[0]}));
+  const std::vector<FrameShift> again =
+      match_on_host(plan, levelled.array({0, levelled.shape[0]}), *cpu::open_device());
   Index surer = 0;
   for (std::size_t at = 0; at < shifts.size(); ++at) {
     if (!(again[at].confidence > clearly * shifts[at].confidence)) continue;

@@ -6,11 +6,11 @@
 namespace raymill::reg {
 
 /// Takes the bright points out of `base` that the other frames lack, aligned both without such points and with them.
-/// So real points stay, however sharp. `witnesses` are more frames, for a base that has few.
+/// So real points stay, however sharp. `witnesses` are more frames, for a base that has few, and may be `base`.
 void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibration, const Aligner& align);
 
 /// With all bright points levelled, real ones too.
-Stack without_spikes(Stack frames, bool are_counts);
+Stack without_spikes(const Stack& frames, bool are_counts);
 
 /// Measures calibrated `frames` again without the bright points that `base` lacks, and keeps each shift that is then
 /// surer. Returns how many were.

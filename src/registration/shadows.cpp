@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "device/cpu/team.hpp"
 #include "registration/defects.hpp"
 #include "registration/likeness.hpp"
 #include "registration/rays.hpp"
+#include "registration/sweeps.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -72,39 +72,41 @@ Complex centroid_of(View3<const float> frames, Index frame, const Spot& spot) {
 }
 
 /// Pits in the lit part of the mean frame, darkest first.
-std::vector<Spot> pits_in(const Image& mean, const Image& weights) {
-  const auto level = float(std::reduce(mean.values.begin(), mean.values.end(), 0.0) / double(mean.values.size()));
+std::vector<Spot> pits_in(ImageView mean, const Image& weights) {
+  constexpr std::array radii{4, 8};
+  const auto level = float(mean.mean());
+  if (!(level > 0)) return {};
   const auto view = view_as<const float>(mean.array());
-  std::vector<std::vector<Spot>> in_rows(mean.rows);
-  cpu::for_each_item(level > 0 ? mean.rows - 2 : 0, [&](Index inner_row) {
-    const int y = int(inner_row) + 1;
-    for (int x = 1; x + 1 < mean.columns; ++x) {
-      const float value = mean(y, x);
-      if (value > std::min(std::min(mean(y - 1, x), mean(y + 1, x)), std::min(mean(y, x - 1), mean(y, x + 1))) ||
-          (!weights.empty() && weights(y, x) == 0)) {
-        continue;
-      }
-      for (const int radius : {4, 8}) {
-        const float rim = std::min({value_at(view, 0, {y - radius, x}), value_at(view, 0, {y + radius, x}),
-                                    value_at(view, 0, {y, x - radius}), value_at(view, 0, {y, x + radius})});
-        if (4 * rim < level || value > brightest_shadow * rim) continue;
-        Spot spot{{y, x}, radius, 0};
-        spot.darkness = (1 - share_of_rim(view, 0, spot)) / float(radius);
-        if (spot.darkness * float(radius) > 1 - brightest_shadow) in_rows[y].push_back(spot);
-      }
+  const auto may_be = [columns = mean.columns, radii](const float* at) {
+    const auto lowest = [=](Index away) {
+      return lesser(lesser(at[-away * columns], at[away * columns]), lesser(at[-away], at[away]));
+    };
+    return int(at[0] <= lowest(1)) & int(at[0] <= brightest_shadow * greater(lowest(radii[0]), lowest(radii[1])));
+  };
+  std::vector<Spot> pits = find_in<Spot>(mean, radii[1], may_be, [&](int y, int x, std::vector<Spot>& found) {
+    if (y == 0 || x == 0 || y + 1 == mean.rows || x + 1 == mean.columns) return;
+    const auto lowest = [&](int away) {
+      return std::min({value_at(view, 0, {y - away, x}), value_at(view, 0, {y + away, x}),
+                       value_at(view, 0, {y, x - away}), value_at(view, 0, {y, x + away})});
+    };
+    if (mean(y, x) > lowest(1) || (!weights.empty() && weights(y, x) == 0)) return;
+    for (const int radius : radii) {
+      const float rim = lowest(radius);
+      if (4 * rim < level || mean(y, x) > brightest_shadow * rim) continue;
+      Spot spot{{y, x}, radius, 0};
+      spot.darkness = (1 - share_of_rim(view, 0, spot)) / float(radius);
+      if (spot.darkness * float(radius) > 1 - brightest_shadow) found.push_back(spot);
     }
   });
-  std::vector<Spot> pits;
-  for (const std::vector<Spot>& row : in_rows) pits.insert(pits.end(), row.begin(), row.end());
   std::ranges::stable_sort(pits, std::greater(), &Spot::darkness);
   return pits;
 }
 
 /// Those pits that every frame has, as long as they leave most of it.
-std::vector<Spot> steady_spots(const Stack& frames, const Image& weights) {
+std::vector<Spot> steady_spots(const Stack& frames, ImageView mean, const Image& weights) {
   constexpr std::size_t most_tried = 256;
   const auto view = view_as<const float>(frames.array({0, frames.shape[0]}));
-  std::vector<Spot> pits = pits_in(frames.mean(0, 1), weights);
+  std::vector<Spot> pits = pits_in(mean, weights);
   pits.resize(std::min(pits.size(), most_tried));
   std::vector<Spot> spots;
   Index room = frames.shape[1] * frames.shape[2] / 4;
@@ -191,17 +193,17 @@ bool has_scene(const Stack& frames, const std::vector<Spot>& spots, const std::v
 
 }  // namespace
 
-void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align) {
+void refuse_shadows(const Stack& frames, const Survey& seen, const Calibration& calibration, const Aligner& align) {
   constexpr double least_move = 0.8;
   constexpr double least_pull = 0.15;
   if (frames.shape[0] < least_frames) return;
-  std::vector<Spot> spots = steady_spots(frames, calibration.weights);
+  std::vector<Spot> spots = steady_spots(frames, seen.mean, calibration.weights);
   if (spots.empty()) return;
   const Stack calm = without_spikes(frames, calibration.are_counts);  // Rays would match each other at random.
   const std::vector<FrameShift> with = align(calm, calibration);
   std::erase_if(spots, [&](const Spot& spot) { return follows(spot, calm, with); });
   if (spots.empty()) return;
-  Stack painted = calm;
+  Stack painted = joined(calm);
   cpu::for_each_item(frames.shape[0], [&](Index at) {
     for (const Spot& spot : spots) paint_out(spot, painted.frame(at));
   });

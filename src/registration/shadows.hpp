@@ -2,11 +2,12 @@
 #pragma once
 
 #include "registration/base.hpp"
+#include "registration/survey.hpp"
 
 namespace raymill::reg {
 
 /// Throws if the calibrated `frames` have dark spots in one place, and move further once those are painted out. Spots
 /// that follow the shifts belong to the scene, and stay.
-void refuse_shadows(const Stack& frames, const Calibration& calibration, const Aligner& align);
+void refuse_shadows(const Stack& frames, const Survey& seen, const Calibration& calibration, const Aligner& align);
 
 }  // namespace raymill::reg

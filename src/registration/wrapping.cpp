@@ -12,13 +12,13 @@ struct Agreement {
   double pixels = 0;
 };
 
-Offset slope_of(const Image& image, Index y, Index x) {
+Offset slope_of(ImageView image, Index y, Index x) {
   return {stabilised(image(y + reach, x)) - stabilised(image(y - reach, x)),
           stabilised(image(y, x + reach)) - stabilised(image(y, x - reach))};
 }
 
 /// Of the slopes where the images overlap under a whole shift.
-Agreement agreement_at(const Image& base, const Image& frame, Index dy, Index dx) {
+Agreement agreement_at(ImageView base, ImageView frame, Index dy, Index dx) {
   double both = 0;
   double of_base = 0;
   double of_frame = 0;
@@ -46,7 +46,7 @@ bool may_have_wrapped(const Setup& setup, const FrameShift& shift) {
          (overlaps(shift.dy, setup.rows, setup.height) || overlaps(shift.dx, setup.columns, setup.width));
 }
 
-void flag_if_wrapped(const Setup& setup, const Image& base, const Image& frame, FrameShift& shift) {
+void flag_if_wrapped(const Setup& setup, ImageView base, ImageView frame, FrameShift& shift) {
   constexpr double least_deviations = 4;
   const Index dy = std::lround(shift.dy);
   const Index dx = std::lround(shift.dx);

@@ -9,6 +9,6 @@ namespace raymill::reg {
 bool may_have_wrapped(const Setup& setup, const FrameShift& shift);
 
 /// Flags the shift as too far if the frame really lies the other way round. Both images are calibrated.
-void flag_if_wrapped(const Setup& setup, const Image& base, const Image& frame, FrameShift& shift);
+void flag_if_wrapped(const Setup& setup, ImageView base, ImageView frame, FrameShift& shift);
 
 }  // namespace raymill::reg

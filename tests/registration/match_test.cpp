@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "raymill/data.hpp"
 #include "raymill/error.hpp"
 #include "raymill/registration.hpp"
 #include "registration/oracle.hpp"
@@ -232,6 +233,25 @@ TEST_P(Matching, BatchesAndMemoryDoNotChangeTheBits) {
     EXPECT_EQ(error(whole[at], {cramped[at].dy, cramped[at].dx}), 0);
   }
   EXPECT_EQ(error(whole[20], {alone.dy, alone.dx}), 0);
+}
+
+// Cores share a lone frame, and take whole ones of many. The shifts call for four margins of the window.
+TEST_P(Matching, SharingAFrameAmongCoresDoesNotChangeTheBits) {
+  const Frame base = blobs(400, 420, {}, 100, 1);
+  Frames frames;
+  for (const double by : {3.3, -12.1, 25.6, -47.2}) frames.push_back(blobs(400, 420, {by, by / 2}, 100, 2));
+  for (const FrameKernel kernel : {FrameKernel::none, FrameKernel::gradient_magnitude}) {
+    const MatchOptions match{.kernel = kernel, .repair = false};
+    const Shifts together = measure(base, frames, match);
+    for (std::size_t at = 0; at < frames.size(); ++at) {
+      Stored<std::uint16_t> stored_base({base});
+      Stored<std::uint16_t> frame({frames[at]});
+      const RegisterData data{.frames = frame.array(), .base = stored_base.array()};
+      const FrameShift alone = register_frames(engine(), data, {.match = match, .run = run()}).shifts[0];
+      EXPECT_EQ(error(alone, {together[at].dy, together[at].dx}), 0) << at;
+      EXPECT_EQ(alone.confidence, together[at].confidence) << at;
+    }
+  }
 }
 
 TEST_P(Matching, ThreadsShareARegistrar) {

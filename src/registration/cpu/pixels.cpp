@@ -1,7 +1,8 @@
-// Plain loops, which the compiler vectorises for each instruction set.
+// Mostly plain loops, which the compiler vectorises for each instruction set.
 #include "registration/cpu/pixels.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "device/cpu/simd.hpp"
 #include "device/cpu/team.hpp"
@@ -16,74 +17,124 @@ HWY_BEFORE_NAMESPACE();
 namespace raymill::cpu::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 /// Returns whether any value needs repair.
-bool calibrate_row(const ConstArray& frames, const reg::Calibration& calibration, Index y, float* HWY_RESTRICT row) {
-  const Index columns = frames.shape[2];
+bool calibrate_row(const ConstArray& frames, const reg::Calibration& calibration, Index y, Range part,
+                   float* HWY_RESTRICT row) {
+  const Index first = y * frames.shape[2] + part.begin;
+  const Index count = part.size();
   with_type(frames.type, [&]<class T>(T) HWY_ATTR {
-    const T* raw = view_as<const T>(frames).row(0, y);
-    for (Index x = 0; x < columns; ++x) row[x] = float(raw[x]);
+    const T* raw = view_as<const T>(frames).row(0, y) + part.begin;
+    for (Index x = 0; x < count; ++x) row[x] = float(raw[x]);
   });
   if (!calibration.dark.empty()) {
-    const float* dark = &calibration.dark.values[y * columns];
-    for (Index x = 0; x < columns; ++x) row[x] -= dark[x];
+    const float* dark = &calibration.dark.values[first];
+    for (Index x = 0; x < count; ++x) row[x] -= dark[x];
   }
   if (!calibration.gain.empty()) {
-    const float* gain = &calibration.gain.values[y * columns];
-    for (Index x = 0; x < columns; ++x) row[x] *= gain[x];
+    const float* gain = &calibration.gain.values[first];
+    for (Index x = 0; x < count; ++x) row[x] *= gain[x];
   } else if (is_integer(frames.type)) {
     return false;
   }
   int unusable = 0;
-  for (Index x = 0; x < columns; ++x) unusable |= int(!reg::is_usable(row[x]));
+  for (Index x = 0; x < count; ++x) unusable |= int(!reg::is_usable(row[x]));
   return unusable != 0;
 }
 
-void stabilise(View3<float> image, float scale) {
+void calibrate_all(const ConstArray& frames, const reg::Calibration& calibration, Index first, View3<float> band) {
+  const auto columns = int(band.columns);
+  // From the frame and not from `band`, so that no repair rests on another, or needs another band.
+  const auto unrepaired = [&](int y, int x) HWY_ATTR {
+    float value = 0;
+    calibrate_row(frames, calibration, y, {x, x + 1}, &value);
+    return value;
+  };
+  for (auto y = int(first); y < first + band.rows; ++y) {
+    float* row = band.row(0, y - first);
+    if (!calibrate_row(frames, calibration, y, {0, columns}, row)) continue;
+    for (int x = 0; x < columns; ++x) {
+      if (!reg::is_usable(row[x])) row[x] = reg::median_around(y, x, int(frames.shape[1]), columns, unrepaired);
+    }
+  }
+}
+
+void stabilise_all(View3<float> image, float scale) {
   for (Index y = 0; y < image.rows; ++y) {
     float* row = image.row(0, y);
     for (Index x = 0; x < image.columns; ++x) row[x] = reg::stabilised(row[x] * scale);
   }
 }
 
-void add_scaled(const float* HWY_RESTRICT from, float weight, Index count, float* HWY_RESTRICT to) {
-  for (Index x = 0; x < count; ++x) to[x] += weight * from[x];
+/// `to[x]` becomes the sum of `weights[t] * *source(t, x)`.
+template <class Source>
+HWY_INLINE void weighted_sum(const reg::Taps& taps, const Source& source, Range run, float* to) {
+  const auto sum_at = [&](auto d, auto vectors, Index x) HWY_ATTR {
+    constexpr int count = decltype(vectors)::value;
+    std::array<hn::Vec<decltype(d)>, count> sums;
+    sums.fill(hn::Zero(d));
+    for (int t = 0; t < taps.count; ++t) {
+      const auto weight = hn::Set(d, taps.weights[t]);
+      const float* from = source(t, x);
+      RM_UNROLL
+      for (int i = 0; i < count; ++i) sums[i] = hn::MulAdd(weight, hn::LoadU(d, from + i * hn::Lanes(d)), sums[i]);
+    }
+    RM_UNROLL
+    for (int i = 0; i < count; ++i) hn::StoreU(sums[i], d, to + x + i * hn::Lanes(d));
+    return Index(count * hn::Lanes(d));
+  };
+  constexpr hn::ScalableTag<float> wide;
+  constexpr Index width = HWY_LANES(float);
+  Index x = run.begin;
+  while (x + 4 * width <= run.end) x += sum_at(wide, std::integral_constant<int, 4>(), x);
+  while (x + width <= run.end) x += sum_at(wide, std::integral_constant<int, 1>(), x);
+  if (x < run.end && run.size() >= width)
+    x = run.end - width + sum_at(wide, std::integral_constant<int, 1>(), run.end - width);
+  while (x < run.end) x += sum_at(hn::CappedTag<float, 1>(), std::integral_constant<int, 1>(), x);
 }
 
-/// Along x into `spare`, and then along y into `result`, which may be `image`.
-void filter(View3<const float> image, reg::Taps along_y, reg::Taps along_x, View3<float> spare, View3<float> result) {
-  const auto rows = int(image.rows);
-  const auto columns = int(image.columns);
-  for (int y = 0; y < rows; ++y) {
+void filter_all_across(View3<const float> image, reg::Taps taps, View3<float> result) {
+  const Index columns = image.columns;
+  const Range inside =
+      intersect(Range{0, columns}, {std::min<Index>(-taps.first, columns), columns - taps.first - taps.count + 1});
+  for (Index y = 0; y < image.rows; ++y) {
     const float* from = image.row(0, y);
-    float* to = spare.row(0, y);
-    std::fill_n(to, columns, 0.F);
-    for (int t = 0; t < along_x.count; ++t) {
-      const int step = std::clamp(along_x.first + t, -columns, columns);
-      const int begin = std::max(-step, 0);
-      const int end = std::min(columns - step, columns);
-      for (int x = 0; x < begin; ++x) to[x] += along_x.weights[t] * from[0];
-      add_scaled(from + begin + step, along_x.weights[t], end - begin, to + begin);
-      for (int x = end; x < columns; ++x) to[x] += along_x.weights[t] * from[columns - 1];
-    }
-  }
-  for (int y = 0; y < rows; ++y) {
-    std::fill_n(result.row(0, y), columns, 0.F);
-    for (int t = 0; t < along_y.count; ++t) {
-      add_scaled(spare.row(0, reg::within(y + along_y.first + t, rows)), along_y.weights[t], columns, result.row(0, y));
+    float* to = result.row(0, y);
+    weighted_sum(taps, [&](int t, Index x) { return from + (x + taps.first + t); }, inside, to);
+    const auto continued = [&](int t, Index x) { return from + reg::within(int(x) + taps.first + t, int(columns)); };
+    for (const Range edge : {Range{0, inside.begin}, Range{inside.end, columns}}) {
+      for (Index x = edge.begin; x < edge.end; ++x) weighted_sum(taps, continued, {x, x + 1}, to);
     }
   }
 }
 
-void take_gradient(View3<const float> image, View3<float> result) {
+void filter_all_down(View3<const float> image, reg::Taps taps, View3<float> result) {
+  for (int y = 0; y < result.rows; ++y) {
+    const auto source = [&](int t, Index x) {
+      return image.row(0, reg::within(y + taps.first + t, int(image.rows))) + x;
+    };
+    weighted_sum(taps, source, {0, image.columns}, result.row(0, y));
+  }
+}
+
+void take_all_gradients(View3<const float> image, Index first, View3<float> band) {
   const auto last = int(image.columns) - 1;
-  for (int y = 0; y < image.rows; ++y) {
+  for (auto y = int(first); y < first + band.rows; ++y) {
     const float* above = image.row(0, reg::within(y - 1, int(image.rows)));
     const float* below = image.row(0, reg::within(y + 1, int(image.rows)));
     const float* row = image.row(0, y);
-    float* HWY_RESTRICT to = result.row(0, y);
+    float* HWY_RESTRICT to = band.row(0, y - first);
     to[0] = reg::gradient_magnitude(above[0], below[0], row[0], row[1]);
     for (int x = 1; x < last; ++x) to[x] = reg::gradient_magnitude(above[x], below[x], row[x - 1], row[x + 1]);
     to[last] = reg::gradient_magnitude(above[last], below[last], row[last - 1], row[last]);
+  }
+}
+
+void add_all(std::span<const float> values, double weight, double* HWY_RESTRICT sums, double* HWY_RESTRICT weights) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    sums[i] += weight * values[i];
+    weights[i] += weight;
   }
 }
 
@@ -94,26 +145,29 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace raymill::cpu {
 
-HWY_EXPORT(calibrate_row);
-HWY_EXPORT(stabilise);
-HWY_EXPORT(filter);
-HWY_EXPORT(take_gradient);
+HWY_EXPORT(calibrate_all);
+HWY_EXPORT(stabilise_all);
+HWY_EXPORT(filter_all_across);
+HWY_EXPORT(filter_all_down);
+HWY_EXPORT(take_all_gradients);
+HWY_EXPORT(add_all);
 
 namespace {
 
 class CpuMover final : public reg::Mover {
  public:
   CpuMover(const reg::Calibration& calibration, const Shape& most, Layout& layout)
-      : calibration_(calibration), team_(most[1] * most[2], most[0], layout) {}
+      : calibration_(calibration),
+        team_(floats_to_move(most[2]), most[0] * ceil_div(most[1], rows_moved_together), layout) {}
 
   void move(const ConstArray& frames, const reg::FrameTaps* taps, View3<float> aligned,
             Workspace& workspace) const override {
-    team_.for_each_item(aligned.frames, workspace, [&](Index frame, float* scratch) {
-      const View3<float> image = frames_of(aligned, {frame, frame + 1});
-      calibrate_frame(crop(frames, {Range{frame, frame + 1}, {0, image.rows}, {0, image.columns}}), calibration_,
-                      image);
-      const View3<float> spare{scratch, 1, image.rows, image.columns};
-      HWY_DYNAMIC_DISPATCH(filter)(image, taps[frame].y.taps(), taps[frame].x.taps(), spare, image);
+    const Index bands = ceil_div(aligned.rows, rows_moved_together);
+    team_.for_each_item(aligned.frames * bands, workspace, [&](Index item, float* scratch) {
+      const Index frame = item / bands;
+      const Index first = item % bands * rows_moved_together;
+      move_rows(frame_of(frames, frame), calibration_, taps[frame], first,
+                rows_of(frames_of(aligned, {frame, frame + 1}), {first, first + rows_moved_together}), scratch);
     });
   }
 
@@ -124,37 +178,42 @@ class CpuMover final : public reg::Mover {
 
 }  // namespace
 
-void calibrate_frame(const ConstArray& frames, const reg::Calibration& calibration, View3<float> image) {
-  const auto rows = int(image.rows);
-  const auto columns = int(image.columns);
-  std::vector<std::pair<float*, float>> repairs;  // Made last, so that none rests on another.
-  std::vector<int> damaged_rows;
-  for (int y = 0; y < rows; ++y) {
-    if (HWY_DYNAMIC_DISPATCH(calibrate_row)(frames, calibration, y, image.row(0, y))) damaged_rows.push_back(y);
-  }
-  const auto at = [&](int y, int x) { return image(0, y, x); };
-  for (const int y : damaged_rows) {
-    for (int x = 0; x < columns; ++x) {
-      if (!reg::is_usable(at(y, x))) repairs.emplace_back(&image(0, y, x), reg::median_around(y, x, rows, columns, at));
-    }
-  }
-  for (const auto& [pixel, value] : repairs) *pixel = value;
+void calibrate_rows(const ConstArray& frames, const reg::Calibration& calibration, Index first, View3<float> band) {
+  HWY_DYNAMIC_DISPATCH(calibrate_all)(frames, calibration, first, band);
 }
 
-void enhance_frame(const reg::Plan& plan, View3<float> image, View3<float> spare) {
-  if (plan.setup.recipe != Recipe::plain) {
-    HWY_DYNAMIC_DISPATCH(stabilise)(image, plan.scale);
-  } else if (plan.scale != 1) {
-    for (Index y = 0; y < image.rows; ++y) {
-      for (Index x = 0; x < image.columns; ++x) image(0, y, x) *= plan.scale;
-    }
+void stabilise(View3<float> image, float scale) { HWY_DYNAMIC_DISPATCH(stabilise_all)(image, scale); }
+
+void filter_across(View3<const float> image, reg::Taps taps, View3<float> result) {
+  HWY_DYNAMIC_DISPATCH(filter_all_across)(image, taps, result);
+}
+
+void filter_down(View3<const float> image, reg::Taps taps, Index first, View3<float> band) {
+  taps.first += int(first);
+  HWY_DYNAMIC_DISPATCH(filter_all_down)(image, taps, band);
+}
+
+void take_gradient(View3<const float> image, Index first, View3<float> band) {
+  HWY_DYNAMIC_DISPATCH(take_all_gradients)(image, first, band);
+}
+
+void move_rows(const ConstArray& frames, const reg::Calibration& calibration, const reg::FrameTaps& taps, Index first,
+               View3<float> band, float* scratch) {
+  const auto rows = int(frames.shape[1]);
+  const int top = reg::within(int(first) + taps.y.first, rows);
+  const int bottom = reg::within(int(first + band.rows) + taps.y.first + reg::ShiftTaps::count - 2, rows);
+  const View3<float> row{scratch, 1, 1, band.columns};
+  const View3<float> across{
+      scratch + stride_for(band.columns), 1, bottom + 1 - top, band.columns, 0, stride_for(band.columns)};
+  for (Index y = 0; y < across.rows; ++y) {
+    calibrate_rows(frames, calibration, top + y, row);
+    filter_across(row, taps.x.taps(), rows_of(across, {y, y + 1}));
   }
-  if (plan.smoothing.empty()) return;
-  const auto count = int(plan.smoothing.size());
-  const reg::Taps taps{plan.smoothing.data(), count, -count / 2};
-  HWY_DYNAMIC_DISPATCH(filter)(image, taps, taps, spare, image);
-  HWY_DYNAMIC_DISPATCH(take_gradient)(image, spare);
-  for (Index y = 0; y < image.rows; ++y) std::copy_n(spare.row(0, y), image.columns, image.row(0, y));
+  filter_down(across, taps.y.taps(), first - top, band);
+}
+
+void add_weighted(std::span<const float> values, double weight, double* sums, double* weights) {
+  HWY_DYNAMIC_DISPATCH(add_all)(values, weight, sums, weights);
 }
 
 std::unique_ptr<reg::Mover> make_mover(const reg::Calibration& calibration, const Shape& most, Layout& layout) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <complex>
+#include <utility>
 
-#include "device/cpu/cpu_device.hpp"
 #include "device/cpu/simd.hpp"
 #include "device/cpu/team.hpp"
 
@@ -45,21 +45,17 @@ HWY_INLINE Complexes plus_scaled(const Complexes& sum, const Complexes& values, 
   return {hn::MulAdd(values.re, scale, sum.re), hn::MulAdd(values.im, scale, sum.im)};
 }
 
-/// exp(2 pi i k shift / length) for `count` frequencies from `first` on.
-void fill_turns(float shift, int length, Index first, Index count, reg::Complex* turns) {
-  const double angle = 2 * M_PI * shift / length;
-  const std::complex<double> step = std::polar(1.0, angle);
-  std::complex<double> turn = std::polar(1.0, angle * double(first));
-  for (Index k = 0; k < count; ++k, turn *= step) turns[k] = {float(turn.real()), float(turn.imag())};
+HWY_INLINE auto rings_at(const std::uint16_t* place) {
+  return hn::PromoteTo(wide_int, hn::LoadU(hn::Rebind<std::uint16_t, decltype(wide)>(), place));
 }
 
 /// Keeps, for each row of a block, sums that start again with each ring.
 template <bool KnowsShift>
 struct RunningSums {
-  HWY_INLINE void add(const float* base, float* place, const Complexes& turn, Vector is_corner) {
-    const Complexes frame = load(place);
-    const Complexes cross = times(frame, load(base));
-    store(cross, place);
+  HWY_INLINE void add(const CrossedBlock& block, Index kx, const Complexes& turn, Vector is_corner) {
+    const Complexes frame = load(block.frame + 2 * kx * width);
+    const Complexes cross = times(frame, load(block.base + 2 * kx * width));
+    store(cross, block.cross + 2 * kx * width);
     power = hn::MulAdd(frame.re, frame.re, hn::MulAdd(frame.im, frame.im, power));
     real = hn::MulAdd(cross.re, is_corner, real);
     squares = hn::MulAdd(cross.re * is_corner, cross.re, squares);
@@ -77,59 +73,52 @@ struct RunningSums {
 };
 
 template <bool KnowsShift>
-HWY_INLINE void cross_block(const SpectrumTables& tables, Index block, const reg::Aim& aim, float* spectrum,
-                            std::span<reg::RingSums> sums, const reg::Complex* turns, float* runs) {
-  const FrameTransform& t = tables.transform;
+HWY_INLINE void cross_block(const SpectrumTables& tables, const CrossedBlock block, const Turns& turns,
+                            std::span<reg::RingSums> sums, float* runs) {
+  const reg::Setup setup = tables.transform.setup;
   const Index folded = tables.folded_floats;
-  const float* base =
-      reinterpret_cast<const float*>(tables.base.get()) + aim.level * t.spectrum_floats + block * t.block_floats;
-  float* values = spectrum + block * t.block_floats;
-  std::array<reg::Complex, width> down{};
-  if (KnowsShift) fill_turns(aim.shift.y, t.setup.height, block * width, width, down.data());
+  const std::uint16_t* rings = &tables.ring_of[block.number * folded];
+  const reg::Complex* along_x = turns.along_x;
   const Vector zero = hn::Zero(wide);
   Complexes turn_y{zero, zero};
-  hn::LoadInterleaved2(wide, reinterpret_cast<const float*>(down.data()), turn_y.re, turn_y.im);
+  if (KnowsShift) {
+    hn::LoadInterleaved2(wide, reinterpret_cast<const float*>(turns.along_y + block.number * width), turn_y.re,
+                         turn_y.im);
+  }
 
   RunningSums<KnowsShift> run{zero, zero, zero, zero, zero};
-  for (Index kx = 0; kx < t.setup.width / 2; ++kx) {
-    const Index at = block * folded + kx * width;
-    const Vector continues = hn::LoadU(wide, &tables.continues[at]);
-    const auto ring = hn::ConvertTo(wide, hn::LoadU(wide_int, &tables.ring_of[at]));
-    const Vector is_corner = hn::IfThenElseZero(ring >= hn::Set(wide, float(t.setup.first_corner)), hn::Set(wide, 1));
-    run.power *= continues;
-    run.aligned *= continues;
-    run.turned *= continues;
-    run.add(base + 2 * kx * width, values + 2 * kx * width, times(turn_y, spread(turns[kx])), is_corner);
-    if (const Index mirror = 2 * (t.setup.width - kx) * width; kx > 0) {
-      run.add(base + mirror, values + mirror, times(turn_y, spread(conjugate(turns[kx]))), is_corner);
-    }
+  Vector last_ring = zero;
+  for (Index kx = 0; kx < setup.width / 2; ++kx) {
+    const Vector ring = hn::ConvertTo(wide, rings_at(rings + kx * width));
+    const auto continues = ring == std::exchange(last_ring, ring);
+    const Vector is_corner = hn::IfThenElseZero(ring >= hn::Set(wide, float(setup.first_corner)), hn::Set(wide, 1));
+    run.power = hn::IfThenElseZero(continues, run.power);
+    run.aligned = hn::IfThenElseZero(continues, run.aligned);
+    run.turned = hn::IfThenElseZero(continues, run.turned);
+    run.add(block, kx, times(turn_y, spread(along_x[kx])), is_corner);
+    if (kx > 0) run.add(block, setup.width - kx, times(turn_y, spread(conjugate(along_x[kx]))), is_corner);
     hn::StoreU(run.power, wide, runs + kx * width);
     if (KnowsShift) hn::StoreU(run.aligned, wide, runs + folded + kx * width);
     if (KnowsShift) hn::StoreU(run.turned, wide, runs + 2 * folded + kx * width);
   }
-  for (const auto [place, ring] : tables.run_ends[block]) {
+  store({zero, zero}, block.cross + setup.width * width);
+  std::ranges::fill(sums, reg::RingSums{});
+  for (const auto [place, ring] : tables.run_ends[block.number]) {
     sums[ring].power += runs[place];
     if (KnowsShift) sums[ring].aligned += runs[folded + place];
     if (KnowsShift) sums[ring].turned += runs[2 * folded + place];
   }
-  sums[t.setup.first_corner].real += hn::GetLane(hn::SumOfLanes(wide, run.real));
-  sums[t.setup.first_corner].squares += hn::GetLane(hn::SumOfLanes(wide, run.squares));
+  sums[setup.first_corner].real = hn::GetLane(hn::SumOfLanes(wide, run.real));
+  sums[setup.first_corner].squares = hn::GetLane(hn::SumOfLanes(wide, run.squares));
 }
 
-void cross_all(const SpectrumTables& tables, const reg::Aim& aim, float* spectrum, std::span<reg::RingSums> sums,
-               reg::Complex* turns, float* scratch) {
-  const FrameTransform& t = tables.transform;
-  std::ranges::fill(sums, reg::RingSums{});
-  fill_turns(aim.shift.x, t.setup.width, 0, t.setup.width / 2, turns);
-  for (Index block = 0; block < t.blocks; ++block) {
-    if (aim.level > 0) {
-      cross_block<true>(tables, block, aim, spectrum, sums, turns, scratch);
-    } else {
-      cross_block<false>(tables, block, aim, spectrum, sums, turns, scratch);
-    }
-  }
-  for (Index at = 0; t.setup.recipe == Recipe::plain && at < t.blocks * t.block_floats; at += 2 * width) {
-    for (float* re = spectrum + at; re < spectrum + at + width; ++re) {
+void cross_one(const SpectrumTables& tables, const CrossedBlock& block, bool knows_shift, const Turns& turns,
+               std::span<reg::RingSums> sums, float* scratch) {
+  if (knows_shift) return cross_block<true>(tables, block, turns, sums, scratch);
+  cross_block<false>(tables, block, turns, sums, scratch);
+  const reg::Setup& setup = tables.transform.setup;
+  for (Index at = 0; setup.recipe == Recipe::plain && at < 2 * setup.width * width; at += 2 * width) {
+    for (float* re = block.cross + at; re < block.cross + at + width; ++re) {
       const reg::Complex unit = reg::whitened({re[0], re[width]});
       re[0] = unit.re;
       re[width] = unit.im;
@@ -137,57 +126,53 @@ void cross_all(const SpectrumTables& tables, const reg::Aim& aim, float* spectru
   }
 }
 
-void weigh_all(const SpectrumTables& tables, const float* ring_weights, float pattern, float* spectrum) {
+void weigh_one(const SpectrumTables& tables, const float* ring_weights, float pattern, Index block, float* spectrum) {
   const FrameTransform& t = tables.transform;
-  const float* kernel = tables.kernel_power.empty() ? nullptr : tables.kernel_power.data();
+  const float* kernel = tables.kernel_power.empty() ? nullptr : &tables.kernel_power[block * t.block_floats];
+  float* values = spectrum + block * t.block_floats;
   const Index half = t.setup.width / 2;
-  for (Index block = 0; block < t.blocks; ++block) {
-    const std::int32_t* rings = &tables.ring_of[block * tables.folded_floats];
-    const auto weigh = [&](Index kx, Vector weight) HWY_ATTR {
-      const Index place = block * t.block_floats + 2 * kx * width;
-      if (kernel != nullptr) weight *= hn::LoadU(wide, kernel + place);
-      const Complexes cross = load(spectrum + place);
-      store({(cross.re - hn::Set(wide, pattern)) * weight, cross.im * weight}, spectrum + place);
-    };
-    for (Index kx = 0; kx <= half; ++kx) {
-      const Vector weight = hn::GatherIndex(wide, ring_weights, hn::LoadU(wide_int, rings + kx * width));
-      weigh(kx, weight);
-      if (kx > 0 && kx < half) weigh(2 * half - kx, weight);
-    }
+  const std::uint16_t* rings = &tables.ring_of[block * tables.folded_floats];
+  const auto weigh = [&](Index kx, Vector weight) HWY_ATTR {
+    const Index place = 2 * kx * width;
+    if (kernel != nullptr) weight *= hn::LoadU(wide, kernel + place);
+    const Complexes cross = load(values + place);
+    store({(cross.re - hn::Set(wide, pattern)) * weight, cross.im * weight}, values + place);
+  };
+  for (Index kx = 0; kx < half; ++kx) {
+    const Vector weight = hn::GatherIndex(wide, ring_weights, rings_at(rings + kx * width));
+    weigh(kx, weight);
+    if (kx > 0) weigh(2 * half - kx, weight);
   }
 }
 
-reg::Slope sum_slope(const FrameTransform& t, const float* spectrum, reg::Offset shift, reg::Complex* turns) {
+reg::Slope slope_of_one(const FrameTransform& t, const float* spectrum, Index block, const Turns& turns) {
   const int half = t.setup.width / 2;
   const float omega_step = reg::two_pi / float(t.setup.width);
-  fill_turns(shift.x, t.setup.width, 0, half, turns);
+  const float* values = spectrum + block * t.block_floats;
+  Complexes plain = load(values);
+  Complexes first = spread({});
+  Complexes second = first;
+  for (Index kx = 1; kx < half; ++kx) {
+    const reg::Complex turn = turns.along_x[kx];
+    const Complexes ahead = times(load(values + 2 * kx * width), spread(turn));
+    const Complexes behind = times(load(values + 2 * (2 * half - kx) * width), spread(conjugate(turn)));
+    const Complexes even{ahead.re + behind.re, ahead.im + behind.im};
+    const Vector omega = hn::Set(wide, omega_step * float(kx));
+    plain = {plain.re + even.re, plain.im + even.im};
+    first = plus_scaled(first, {ahead.re - behind.re, ahead.im - behind.im}, omega);
+    second = plus_scaled(second, even, omega * omega);
+  }
+  std::array<float, 6 * width> moments{};
+  store(plain, &moments[0]);
+  store(first, &moments[2 * width]);
+  store(second, &moments[4 * width]);
   reg::Slope slope;
-  for (Index block = 0; block < t.blocks; ++block) {
-    const float* values = spectrum + block * t.block_floats;
-    Complexes plain = load(values);
-    Complexes first = spread({});
-    Complexes second = first;
-    for (Index kx = 1; kx < half; ++kx) {
-      const Complexes ahead = times(load(values + 2 * kx * width), spread(turns[kx]));
-      const Complexes behind = times(load(values + 2 * (2 * half - kx) * width), spread(conjugate(turns[kx])));
-      const Complexes even{ahead.re + behind.re, ahead.im + behind.im};
-      const Vector omega = hn::Set(wide, omega_step * float(kx));
-      plain = {plain.re + even.re, plain.im + even.im};
-      first = plus_scaled(first, {ahead.re - behind.re, ahead.im - behind.im}, omega);
-      second = plus_scaled(second, even, omega * omega);
-    }
-    std::array<float, 6 * width> moments{};
-    store(plain, &moments[0]);
-    store(first, &moments[2 * width]);
-    store(second, &moments[4 * width]);
-    std::array<reg::Complex, width> down{};
-    fill_turns(shift.y, t.setup.height, block * width, width, down.data());
-    for (Index lane = 0; lane < width; ++lane) {
-      const auto moment = [&](Index n) {
-        return reg::Complex{moments[2 * n * width + lane], moments[(2 * n + 1) * width + lane]};
-      };
-      slope.add({moment(0), moment(1), moment(2)}, int(block * width + lane), t.setup.height, down[lane]);
-    }
+  for (Index lane = 0; lane < width; ++lane) {
+    const auto moment = [&](Index n) {
+      return reg::Complex{moments[2 * n * width + lane], moments[(2 * n + 1) * width + lane]};
+    };
+    const Index ky = block * width + lane;
+    slope.add({moment(0), moment(1), moment(2)}, int(ky), t.setup.height, turns.along_y[ky]);
   }
   return slope;
 }
@@ -199,53 +184,54 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace raymill::cpu {
 
-HWY_EXPORT(cross_all);
-HWY_EXPORT(weigh_all);
-HWY_EXPORT(sum_slope);
+HWY_EXPORT(cross_one);
+HWY_EXPORT(weigh_one);
+HWY_EXPORT(slope_of_one);
 
-SpectrumTables::SpectrumTables(const reg::Plan& plan, const FrameTransform& transform)
-    : transform(transform),
-      folded_floats((plan.setup.width / 2 + 1) * transform.lanes),
-      base(allocate(plan.setup.levels * transform.spectrum_floats * Index{sizeof(float)})),
-      kernel_power(plan.kernel_power.empty() ? 0 : transform.spectrum_floats),
-      ring_of(transform.blocks * folded_floats, plan.setup.rings),
-      continues(ring_of.size()),
+SpectrumTables::SpectrumTables(const reg::Plan& plan)
+    : transform(plan.setup, plan.calibration.weights),
+      folded_floats(plan.setup.width / 2 * transform.lanes),
+      kernel_power(plan.kernel_power.empty() ? 0 : transform.frame_floats),
+      ring_of(transform.blocks * folded_floats),
       run_ends(transform.blocks) {
   const reg::Setup& setup = plan.setup;
   const Index lanes = transform.lanes;
-  for_each_item(setup.levels, [&](Index level) {
-    float* values = reinterpret_cast<float*>(base.get()) + level * transform.spectrum_floats;
-    transform.for_each_place([&](int bin, Index place) {
-      values[place] = plan.base[level * setup.bins() + bin].re;
-      values[place + lanes] = plan.base[level * setup.bins() + bin].im;
-    });
-  });
-  if (!kernel_power.empty()) {
-    transform.for_each_place([&](int bin, Index place) { kernel_power[place] = plan.kernel_power[bin]; });
-  }
-  for (Index ky = 0; ky < setup.height / 2; ++ky) {
-    const std::uint16_t* rings = &plan.ring_of[ky * setup.width];
-    for (Index kx = 0; kx < setup.width / 2; ++kx) {
-      const Index place = kx * lanes + ky % lanes;
-      ring_of[ky / lanes * folded_floats + place] = rings[kx];
-      continues[ky / lanes * folded_floats + place] = float(kx > 0 && rings[kx] == rings[kx - 1]);
-      if (rings[kx] != rings[kx + 1] && rings[kx] < setup.rings)
-        run_ends[ky / lanes].push_back({int(place), rings[kx]});
+  for_each_item(transform.blocks, [&](Index block) {
+    for (Index lane = 0; lane < lanes; ++lane) {
+      const Index ky = block * lanes + lane;
+      int next = reg::ring_at(setup, ky, 0);
+      for (Index kx = 0; kx < setup.width / 2; ++kx) {
+        const int ring = std::exchange(next, reg::ring_at(setup, ky, kx + 1));
+        ring_of[block * folded_floats + kx * lanes + lane] = ring;
+        if (ring != next && ring < setup.rings) run_ends[block].push_back({int(kx * lanes + lane), ring});
+      }
     }
-  }
+    if (kernel_power.empty()) return;
+    transform.for_each_place(block, [&](Index bin, Index place) { kernel_power[place] = plan.kernel_power[bin]; });
+  });
 }
 
-void cross_with_base(const SpectrumTables& tables, const reg::Aim& aim, float* spectrum, std::span<reg::RingSums> sums,
-                     reg::Complex* turns, float* scratch) {
-  HWY_DYNAMIC_DISPATCH(cross_all)(tables, aim, spectrum, sums, turns, scratch);
+void Turns::aim(const FrameTransform& transform, reg::Offset shift) const {
+  const auto fill = [](float by, int length, Index count, reg::Complex* turns) {
+    const std::complex<double> step = std::polar(1.0, 2 * M_PI * by / length);
+    std::complex<double> turn = 1;
+    for (Index k = 0; k < count; ++k, turn *= step) turns[k] = {float(turn.real()), float(turn.imag())};
+  };
+  fill(shift.y, transform.setup.height, transform.blocks * transform.lanes, along_y);
+  fill(shift.x, transform.setup.width, transform.setup.width / 2, along_x);
 }
 
-void weigh_cross(const SpectrumTables& tables, const float* ring_weights, float pattern, float* spectrum) {
-  HWY_DYNAMIC_DISPATCH(weigh_all)(tables, ring_weights, pattern, spectrum);
+void cross_with_base(const SpectrumTables& tables, const CrossedBlock& block, bool knows_shift, const Turns& turns,
+                     std::span<reg::RingSums> sums, float* scratch) {
+  HWY_DYNAMIC_DISPATCH(cross_one)(tables, block, knows_shift, turns, sums, scratch);
 }
 
-reg::Slope slope_at(const FrameTransform& transform, const float* spectrum, reg::Offset shift, reg::Complex* turns) {
-  return HWY_DYNAMIC_DISPATCH(sum_slope)(transform, spectrum, shift, turns);
+void weigh_cross(const SpectrumTables& tables, const float* ring_weights, float pattern, Index block, float* spectrum) {
+  HWY_DYNAMIC_DISPATCH(weigh_one)(tables, ring_weights, pattern, block, spectrum);
+}
+
+reg::Slope slope_of(const FrameTransform& transform, const float* spectrum, Index block, const Turns& turns) {
+  return HWY_DYNAMIC_DISPATCH(slope_of_one)(transform, spectrum, block, turns);
 }
 
 }  // namespace raymill::cpu

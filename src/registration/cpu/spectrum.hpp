@@ -1,16 +1,16 @@
-// Sweeps over a spectrum in `FrameTransform`'s layout.
+// Sweeps over one block of a spectrum in `FrameTransform`'s layout.
 #pragma once
 
 #include <span>
 
-#include "device/device.hpp"
+#include "device/cpu/large_vector.hpp"
 #include "registration/cpu/transform.hpp"
 
 namespace raymill::cpu {
 
-/// A plan's tables in that layout. Rings are the same at kx and -kx, so their tables hold kx from 0 to width / 2.
+/// A plan's tables in that layout. Rings are the same at kx and -kx, so their tables hold kx below width / 2.
 struct SpectrumTables {
-  SpectrumTables(const reg::Plan& plan, const FrameTransform& transform);
+  explicit SpectrumTables(const reg::Plan& plan);
 
   /// Where one row's run of bins in one ring ends.
   struct RunEnd {
@@ -18,21 +18,34 @@ struct SpectrumTables {
     int ring = 0;
   };
 
-  const FrameTransform& transform;
+  FrameTransform transform;
   Index folded_floats;              ///< In a block.
-  Buffer base;                      ///< Floats, for each level.
   std::vector<float> kernel_power;  ///< At the places of the real parts.
-  std::vector<std::int32_t> ring_of;
-  std::vector<float> continues;               ///< 1 where a bin's ring is that of the one before, else 0.
+  LargeVector<std::uint16_t> ring_of;
   std::vector<std::vector<RunEnd>> run_ends;  ///< For each block.
 };
 
-/// Turns a frame's spectrum into the cross-spectrum, and sums it. `turns` takes a phase for each kx.
-void cross_with_base(const SpectrumTables& tables, const reg::Aim& aim, float* spectrum, std::span<reg::RingSums> sums,
-                     reg::Complex* turns, float* scratch);
+/// exp(i w d) for a shift d, for each row of the blocks and each kx below width / 2.
+struct Turns {
+  void aim(const FrameTransform& transform, reg::Offset shift) const;
 
-void weigh_cross(const SpectrumTables& tables, const float* ring_weights, float pattern, float* spectrum);
+  reg::Complex* along_y;
+  reg::Complex* along_x;
+};
 
-reg::Slope slope_at(const FrameTransform& transform, const float* spectrum, reg::Offset shift, reg::Complex* turns);
+struct CrossedBlock {
+  Index number;
+  const float* frame;
+  const float* base;
+  float* cross;
+};
+
+/// Makes a block of the cross-spectrum, and its sums. `scratch` takes `line_floats`.
+void cross_with_base(const SpectrumTables& tables, const CrossedBlock& block, bool knows_shift, const Turns& turns,
+                     std::span<reg::RingSums> sums, float* scratch);
+
+void weigh_cross(const SpectrumTables& tables, const float* ring_weights, float pattern, Index block, float* spectrum);
+
+reg::Slope slope_of(const FrameTransform& transform, const float* spectrum, Index block, const Turns& turns);
 
 }  // namespace raymill::cpu

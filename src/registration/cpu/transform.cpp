@@ -21,167 +21,128 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> wide;
 constexpr Index width = HWY_LANES(float);
 constexpr float huge = std::numeric_limits<float>::max();
+constexpr Index tile_floats = 2 * width * width;
+using Vector = hn::Vec<decltype(wide)>;
 
-struct Scratch {
-  Scratch(const FrameTransform& t, float* memory)
-      : line(memory),
-        work(line + t.line_floats),
-        along_x(work + t.line_floats),
-        along_y(along_x + t.pitch),
-        middle(along_y + t.middle_pitch) {}
-
-  /// Where the columns of a strip lie in `middle`.
-  [[nodiscard]] std::array<float*, width> columns_of(const FrameTransform& t, Index strip) const {
-    std::array<float*, width> columns{};
-    for (Index i = 0; i < width; ++i) columns[i] = middle + (strip * width + i) * t.middle_pitch;
-    return columns;
+/// Turns a line of complex vectors into `count` tiles that are `stride` apart, and have its index in their lanes.
+void scatter_tiles(const float* line, Index count, Index stride, float* tiles) {
+  std::array<const float*, width> rows{};
+  for (Index tile = 0; tile < count; ++tile) {
+    for (Index i = 0; i < width; ++i) rows[i] = line + tile * tile_floats + 2 * i * width;
+    rows_to_lanes(rows, 2 * width, tiles + tile * stride);
   }
-
-  float* line;
-  float* work;
-  float* along_x;
-  float* along_y;
-  float* middle;  ///< For each x, the complex values along ky.
-};
-
-HWY_INLINE auto weights_at(const FrameTransform& t, const Scratch& s, Index y, Index x) {
-  const auto window = hn::Load(wide, s.along_x + x) * hn::Set(wide, s.along_y[y]);
-  return t.mask.empty() ? window : window * hn::LoadU(wide, &t.mask[y * t.pitch + x]);
 }
 
-struct Level {
-  float mean;
-  bool varies;
-};
-
-Level level_of(const FrameTransform& t, const Scratch& s, const float* image) {
-  auto sum = hn::Zero(wide);
-  auto total = hn::Zero(wide);
-  auto least = hn::Set(wide, huge);
-  auto most = hn::Set(wide, -huge);
-  for (Index y = 0; y < t.setup.rows; ++y) {
-    auto row_sum = hn::Zero(wide);
-    auto row_total = hn::Zero(wide);
-    auto row_least = hn::Set(wide, huge);
-    auto row_most = hn::Set(wide, -huge);
-    for (Index x = 0; x < t.strips * width; x += width) {
-      const auto weight = weights_at(t, s, y, x);
-      const auto value = hn::Load(wide, image + y * t.pitch + x);
-      const auto counts = weight > hn::Zero(wide);
-      row_sum = hn::MulAdd(weight, value, row_sum);
-      row_total += weight;
-      row_least = hn::Min(row_least, hn::IfThenElse(counts, value, least));
-      row_most = hn::Max(row_most, hn::IfThenElse(counts, value, most));
-    }
-    sum += row_sum;
-    total += row_total;
-    least = hn::Min(least, row_least);
-    most = hn::Max(most, row_most);
-  }
-  return {hn::GetLane(hn::SumOfLanes(wide, sum)) / (hn::GetLane(hn::SumOfLanes(wide, total)) + 1e-30F),
-          hn::GetLane(hn::MinOfLanes(wide, least)) < hn::GetLane(hn::MaxOfLanes(wide, most))};
+/// A tile has its real vectors first, and then its imaginary ones.
+HWY_INLINE void copy_from_tiles(const float* tiles, Index at, float* to) {
+  const float* from = tiles + std::size_t(at) / width * tile_floats + std::size_t(at) % width * width;
+  hn::Store(hn::Load(wide, from), wide, to);
+  hn::Store(hn::Load(wide, from + width * width), wide, to + width);
 }
 
-void forward_down(const FrameTransform& t, const Scratch& s, const float* image, float mean) {
-  float* values = s.line + first_real_vector * width;
-  const Index kept = 2 * t.blocks * width;
+void store_band(const FrameTransform& t, View3<float> band, Index first, float* image) {
+  for (Index y = 0; y < band.rows; ++y)
+    std::fill(band.row(0, y) + band.columns, band.row(0, y) + t.strips * width, 0.F);
   for (Index strip = 0; strip < t.strips; ++strip) {
-    for (Index y = 0; y < t.setup.rows; ++y) {
-      const auto value = hn::Load(wide, image + y * t.pitch + strip * width) - hn::Set(wide, mean);
-      hn::Store(value * weights_at(t, s, y, strip * width), wide, values + y * width);
-    }
-    std::fill(values + t.setup.rows * width, values + t.setup.height * width, 0.F);
-    t.down_forward->run(s.line, s.work);
-    std::fill(s.line + t.setup.height * width, s.line + kept * width, 0.F);
-    lanes_to_rows(s.line, kept, s.columns_of(t, strip));
+    float* to = image + strip * t.strip_floats + first * width;
+    for (Index y = 0; y < band.rows; ++y)
+      hn::StoreU(hn::LoadU(wide, band.row(0, y) + strip * width), wide, to + y * width);
   }
 }
 
-bool forward_transform(const FrameTransform& t, float* image, const reg::Aim& aim, float* spectrum, float* scratch) {
-  const Scratch s(t, scratch);
-  const reg::Window along_y = aim.along_y(t.setup);
-  const reg::Window along_x = aim.along_x(t.setup);
-  for (int y = 0; y < t.setup.rows; ++y) {
-    s.along_y[y] = along_y(y);
-    std::fill(image + y * t.pitch + t.setup.columns, image + y * t.pitch + t.strips * width, 0.F);
-  }
-  for (int x = 0; x < t.strips * width; ++x) s.along_x[x] = along_x(x);
-  const Level level = level_of(t, s, image);
-  forward_down(t, s, image, level.mean);
+/// What one strip's pixels count for.
+class StripWeights {
+ public:
+  StripWeights(const FrameTransform& t, const Windows& windows, Index strip)
+      : along_x_(hn::LoadU(wide, windows.along_x + strip * width)),
+        along_y_(windows.along_y),
+        mask_(t.mask.empty() ? nullptr : &t.mask[strip * t.strip_floats]) {}
 
-  // The inverse transform of the values in reverse order is the forward one.
-  for (Index block = 0; block < t.blocks; ++block) {
-    float* values = spectrum + block * t.block_floats;
-    for (Index x = 0; x < t.setup.width; ++x) {
-      auto re = hn::Zero(wide);
-      auto im = re;
-      hn::LoadInterleaved2(wide, s.middle + x * t.middle_pitch + 2 * block * width, re, im);
-      float* place = values + 2 * (x == 0 ? 0 : t.setup.width - x) * width;
-      hn::Store(re, wide, place);
-      hn::Store(im, wide, place + width);
-    }
-    t.across_inverse->run(values, s.work);
+  [[nodiscard]] HWY_INLINE Vector at(Index y) const {
+    const Vector window = along_x_ * hn::Set(wide, along_y_[y]);
+    return mask_ == nullptr ? window : window * hn::LoadU(wide, mask_ + y * width);
   }
-  return level.varies;
+
+ private:
+  Vector along_x_;
+  const float* along_y_;
+  const float* mask_;
+};
+
+StripLevel level_of_strip(const FrameTransform& t, const float* image, const Windows& windows, Index strip) {
+  const StripWeights weights(t, windows, strip);
+  const float* values = image + strip * t.strip_floats;
+  const Vector highest = hn::Set(wide, huge);
+  const Vector lowest = hn::Set(wide, -huge);
+  Vector sum = hn::Zero(wide);
+  Vector total = sum;
+  Vector least = highest;
+  Vector most = lowest;
+  for (Index y = 0; y < t.setup.rows; ++y) {
+    const Vector weight = weights.at(y);
+    const Vector value = hn::Load(wide, values + y * width);
+    const auto counts = weight > hn::Zero(wide);
+    sum = hn::MulAdd(weight, value, sum);
+    total += weight;
+    least = hn::Min(least, hn::IfThenElse(counts, value, highest));
+    most = hn::Max(most, hn::IfThenElse(counts, value, lowest));
+  }
+  return {hn::GetLane(hn::SumOfLanes(wide, sum)), hn::GetLane(hn::SumOfLanes(wide, total)),
+          hn::GetLane(hn::MinOfLanes(wide, least)), hn::GetLane(hn::MaxOfLanes(wide, most))};
 }
 
-void inverse_across(const FrameTransform& t, const Scratch& s, const float* spectrum) {
-  for (Index block = 0; block < t.blocks; ++block) {
-    std::copy_n(spectrum + block * t.block_floats, t.block_floats, s.line);
-    t.across_inverse->run(s.line, s.work);
-    for (Index x = 0; x < t.setup.width; ++x) {
-      hn::StoreInterleaved2(hn::Load(wide, s.line + 2 * x * width), hn::Load(wide, s.line + (2 * x + 1) * width), wide,
-                            s.middle + x * t.middle_pitch + 2 * block * width);
-    }
+void forward_strip(const FrameTransform& t, const float* image, const Windows& windows, float mean, Index strip,
+                   float* spectrum, float* line) {
+  const StripWeights weights(t, windows, strip);
+  const float* from = image + strip * t.strip_floats;
+  float* values = line + first_real_vector * width;
+  const Index rows = t.setup.rows;
+  for (Index y = 0; y < rows; ++y) {
+    hn::Store((hn::Load(wide, from + y * width) - hn::Set(wide, mean)) * weights.at(y), wide, values + y * width);
   }
-  std::fill(s.middle + t.setup.width * t.middle_pitch, s.middle + t.strips * width * t.middle_pitch, 0.F);
+  std::fill(values + rows * width, values + t.setup.height * width, 0.F);
+  t.down_forward->run(line, line + t.line_floats);
+  std::fill(line + t.setup.height * width, line + t.blocks * tile_floats, 0.F);
+  scatter_tiles(line, t.blocks, t.block_floats, spectrum + strip * tile_floats);
 }
 
-/// Takes a strip's highest sample in the search area, if it beats the one so far.
-void search_strip(const reg::Setup& setup, const float* values, Index strip, FrameTransform::Peak& peak) {
-  auto squares = hn::Zero(wide);
-  auto most = hn::Set(wide, -huge);
+/// The inverse transform of the values in reverse order is the forward one.
+void forward_block(const FrameTransform& t, const float* tiles, float* line) {
+  const Index length = t.setup.width;
+  for (Index x = 0; x < length; ++x) copy_from_tiles(tiles, x, line + 2 * (x == 0 ? 0 : length - x) * width);
+  t.across_inverse->run(line, line + t.line_floats);
+}
+
+void inverse_block(const FrameTransform& t, const float* spectrum, Index block, float* surface, float* line) {
+  std::copy_n(spectrum + block * t.block_floats, 2 * t.setup.width * width, line);
+  t.across_inverse->run(line, line + t.line_floats);
+  std::fill(line + 2 * t.setup.width * width, line + t.strips * tile_floats, 0.F);
+  scatter_tiles(line, t.strips, t.strip_floats, surface + block * tile_floats);
+}
+
+StripPeak inverse_strip(const FrameTransform& t, float* surface, Index strip, float* line) {
+  const reg::Setup setup = t.setup;
+  float* own = surface + strip * t.strip_floats;
+  for (Index ky = 0; ky < setup.height / 2; ++ky) copy_from_tiles(own, ky, line + 2 * ky * width);
+  std::fill_n(line + setup.height * width, 2 * width, 0.F);
+  t.down_inverse->run(line, line + t.line_floats);
+
+  Vector squares = hn::Zero(wide);
+  Vector most = hn::Set(wide, -huge);
   for (int y = 0; y < setup.height; ++y) {
-    const auto value = hn::Load(wide, values + y * width);
+    const Vector value = hn::Load(wide, line + (y + first_real_vector) * width);
+    hn::Store(value, wide, own + y * width);
     squares = hn::MulAdd(value, value, squares);
     if (setup.searches(y, setup.height)) most = hn::Max(most, value);
   }
-  peak.squares += hn::GetLane(hn::SumOfLanes(wide, squares));
   std::array<float, width> tops{};
   hn::StoreU(most, wide, tops.data());
-  int best = -1;
+  StripPeak peak{.value = -huge, .squares = hn::GetLane(hn::SumOfLanes(wide, squares))};
   for (int lane = 0; lane < width; ++lane) {
     const int x = int(strip * width) + lane;
-    if (x >= setup.width || !setup.searches(x, setup.width) || !(tops[lane] > peak.summit.value)) continue;
-    peak.summit = {.x = x, .value = tops[lane]};
-    best = lane;
+    if (x < setup.width && setup.searches(x, setup.width) && tops[lane] > peak.value)
+      peak = {x, tops[lane], peak.squares};
   }
-  for (int y = 0; best >= 0 && y < setup.height; ++y) {
-    if (values[y * width + best] == tops[best] && setup.searches(y, setup.height)) peak.summit.y = y;
-  }
-}
-
-FrameTransform::Peak peak_of(const FrameTransform& t, const float* spectrum, float* surface, float* scratch) {
-  const Scratch s(t, scratch);
-  const reg::Setup& setup = t.setup;
-  const Index strip_floats = (setup.height + 2) * width;
-  inverse_across(t, s, spectrum);
-  FrameTransform::Peak peak{.summit = {.value = -huge}};
-  for (Index strip = 0; strip < t.strips; ++strip) {
-    float* values = surface + strip * strip_floats;
-    const std::array<float*, width> columns = s.columns_of(t, strip);
-    rows_to_lanes({columns.data(), columns.size()}, setup.height, values);
-    std::fill_n(values + setup.height * width, 2 * width, 0.F);
-    t.down_inverse->run(values, s.work);
-    search_strip(setup, values + first_real_vector * width, strip, peak);
-  }
-  reg::Summit& top = peak.summit;
-  const auto at = [&](int down, int right) {
-    const Index x = (top.x + right + setup.width) % setup.width;
-    const Index y = (top.y + down + setup.height) % setup.height;
-    return surface[x / width * strip_floats + (y + first_real_vector) * width + x % width];
-  };
-  top = {top.y, top.x, top.value, at(-1, 0), at(1, 0), at(0, -1), at(0, 1)};
   return peak;
 }
 
@@ -192,36 +153,71 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace raymill::cpu {
 
-HWY_EXPORT(forward_transform);
-HWY_EXPORT(peak_of);
+HWY_EXPORT(store_band);
+HWY_EXPORT(level_of_strip);
+HWY_EXPORT(forward_strip);
+HWY_EXPORT(forward_block);
+HWY_EXPORT(inverse_block);
+HWY_EXPORT(inverse_strip);
 
-FrameTransform::FrameTransform(const reg::Setup& setup, const reg::Image& mask)
+FrameTransform::FrameTransform(const reg::Setup& setup, const reg::Image& weights)
     : setup(setup),
       lanes(lane_count()),
       blocks(ceil_div(setup.height / 2, lanes)),
       strips(ceil_div(setup.width, lanes)),
-      pitch(stride_for(strips * lanes)),
-      middle_pitch(stride_for(2 * blocks * lanes)),
-      block_floats(2 * lanes * setup.width),
-      image_floats((setup.height + 2) * pitch),
-      spectrum_floats(round_up(blocks * block_floats, most_lanes)),
-      line_floats(round_up(std::max(block_floats, (middle_pitch + 2) * lanes), most_lanes)),
-      scratch_floats(2 * line_floats + pitch + (strips * lanes + 1) * middle_pitch),
-      mask(mask.rows * pitch),
+      strip_floats(stride_for(blocks * 2 * lanes * lanes)),
+      block_floats(stride_for(strips * 2 * lanes * lanes)),
+      frame_floats(std::max(strips * strip_floats, blocks * block_floats)),
+      line_floats(std::max({block_floats, strip_floats + 2 * most_lanes, lanes * stride_for(strips * lanes)})),
+      mask(weights.empty() ? 0 : frame_floats),
       down_forward(real_forward_fft(setup.height)),
       down_inverse(real_inverse_fft(setup.height)),
       across_inverse(complex_inverse_fft(setup.width)) {
-  for (Index y = 0; y < mask.rows; ++y) {
-    std::copy_n(&mask.values[y * mask.columns], mask.columns, &this->mask[y * pitch]);
+  std::vector<float> row(weights.empty() ? 0 : strips * lanes);
+  for (Index y = 0; y < weights.rows; ++y) {
+    std::copy_n(&weights.values[y * weights.columns], weights.columns, row.begin());
+    store_rows({row.data(), 1, 1, weights.columns}, y, mask.data());
   }
 }
 
-bool FrameTransform::forward(float* image, const reg::Aim& aim, float* spectrum, float* scratch) const {
-  return HWY_DYNAMIC_DISPATCH(forward_transform)(*this, image, aim, spectrum, scratch);
+View3<float> FrameTransform::band_in(float* scratch, Index first) const {
+  return {scratch, 1, std::min(band_rows(), setup.rows - first), setup.columns, 0, stride_for(strips * lanes)};
 }
 
-FrameTransform::Peak FrameTransform::find_peak(const float* spectrum, float* surface, float* scratch) const {
-  return HWY_DYNAMIC_DISPATCH(peak_of)(*this, spectrum, surface, scratch);
+void FrameTransform::store_rows(View3<float> band, Index first, float* image) const {
+  HWY_DYNAMIC_DISPATCH(store_band)(*this, band, first, image);
+}
+
+StripLevel FrameTransform::level_of(const float* image, const Windows& windows, Index strip) const {
+  return HWY_DYNAMIC_DISPATCH(level_of_strip)(*this, image, windows, strip);
+}
+
+void FrameTransform::forward_down(const float* image, const Windows& windows, float mean, Index strip, float* spectrum,
+                                  float* scratch) const {
+  HWY_DYNAMIC_DISPATCH(forward_strip)(*this, image, windows, mean, strip, spectrum, scratch);
+}
+
+void FrameTransform::forward_across(const float* spectrum, Index block, float* scratch) const {
+  HWY_DYNAMIC_DISPATCH(forward_block)(*this, spectrum + block * block_floats, scratch);
+}
+
+void FrameTransform::inverse_across(const float* spectrum, Index block, float* surface, float* scratch) const {
+  HWY_DYNAMIC_DISPATCH(inverse_block)(*this, spectrum, block, surface, scratch);
+}
+
+StripPeak FrameTransform::inverse_down(float* surface, Index strip, float* scratch) const {
+  return HWY_DYNAMIC_DISPATCH(inverse_strip)(*this, surface, strip, scratch);
+}
+
+reg::Summit FrameTransform::summit_of(const float* surface, const StripPeak& peak) const {
+  const auto at = [&](Index y, Index x) {
+    x = (x + setup.width) % setup.width;
+    return surface[x / lanes * strip_floats + (y + setup.height) % setup.height * lanes + x % lanes];
+  };
+  const float* column = surface + peak.x / lanes * strip_floats + peak.x % lanes;
+  int y = setup.height - 1;
+  while (y > 0 && !(column[y * lanes] == peak.value && setup.searches(y, setup.height))) --y;
+  return {y, peak.x, peak.value, at(y - 1, peak.x), at(y + 1, peak.x), at(y, peak.x - 1), at(y, peak.x + 1)};
 }
 
 }  // namespace raymill::cpu

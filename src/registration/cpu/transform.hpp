@@ -1,4 +1,4 @@
-// Two-dimensional transforms of one frame, which stays in one core's cache.
+// Two-dimensional transforms of one frame, in parts that each stay in one core's cache.
 #pragma once
 
 #include <memory>
@@ -8,46 +8,81 @@
 
 namespace raymill::cpu {
 
-/// A spectrum is stored in blocks of `lanes` rows. For each kx, a block has a vector of real parts and then one of
-/// imaginary parts. All arrays are aligned to a vector.
+/// A window's weight for each row, and for each column of the strips.
+struct Windows {
+  float* along_y;
+  float* along_x;
+};
+
+/// Of a strip's pixels under the window.
+struct StripLevel {
+  float sum;
+  float weight;
+  float least;
+  float most;
+};
+
+/// A strip's highest sample in the search area.
+struct StripPeak {
+  int x = 0;
+  float value = 0;
+  float squares = 0;  ///< Summed over the strip.
+};
+
+/// An image is stored in strips of `lanes` columns, with a vector for each row. A spectrum is stored in blocks of
+/// `lanes` rows, with a vector of real parts and then one of imaginary parts for each kx. So every step reads memory
+/// in order. Either takes `frame_floats`, and all arrays are aligned to a vector.
 struct FrameTransform {
-  /// `mask` weighs the pixels, and may be empty.
-  FrameTransform(const reg::Setup& setup, const reg::Image& mask);
+  /// `weights` are the pixels', and may be empty.
+  FrameTransform(const reg::Setup& setup, const reg::Image& weights);
 
-  [[nodiscard]] View3<float> image_at(float* data) const { return {data, 1, setup.rows, setup.columns, 0, pitch}; }
+  /// Where a bin's real part lies.
+  [[nodiscard]] Index place_of(Index ky, Index kx) const {
+    return ky / lanes * block_floats + 2 * kx * lanes + ky % lanes;
+  }
 
-  /// Calls `visit(bin, place)` with where each bin's real part lies.
+  /// Calls `visit(bin, place)` for a block's bins.
   template <class Visitor>
-  void for_each_place(const Visitor& visit) const {
-    for (int ky = 0; ky < setup.height / 2; ++ky) {
-      const Index row = ky / lanes * block_floats + ky % lanes;
-      for (int kx = 0; kx < setup.width; ++kx) visit(ky * setup.width + kx, row + 2 * kx * lanes);
+  void for_each_place(Index block, const Visitor& visit) const {
+    constexpr Index tile = 64;  // Columns, which stay in cache from row to row.
+    for (Index first = 0; first < setup.width; first += tile) {
+      const Index end = std::min<Index>(first + tile, setup.width);
+      for (Index ky = block * lanes; ky < std::min<Index>((block + 1) * lanes, setup.height / 2); ++ky) {
+        const Index row = block * block_floats + ky - block * lanes;
+        for (Index kx = first; kx < end; ++kx) visit(ky * setup.width + kx, row + 2 * kx * lanes);
+      }
     }
   }
 
-  /// Of the image less its mean, under the window. Returns whether the pixels there differ at all.
-  bool forward(float* image, const reg::Aim& aim, float* spectrum, float* scratch) const;
+  [[nodiscard]] Index scratch_floats() const { return 2 * line_floats; }
 
-  struct Peak {
-    reg::Summit summit;
-    float squares = 0;  ///< Summed over the surface.
-  };
+  /// Room for up to `band_rows` of an image's rows, on their way to `store_rows`.
+  [[nodiscard]] View3<float> band_in(float* scratch, Index first) const;
+  [[nodiscard]] Index band_rows() const { return 2 * lanes; }
+  void store_rows(View3<float> band, Index first, float* image) const;
 
-  /// Of the inverse transform. `surface` takes `image_floats`.
-  Peak find_peak(const float* spectrum, float* surface, float* scratch) const;
+  [[nodiscard]] StripLevel level_of(const float* image, const Windows& windows, Index strip) const;
+
+  /// Of the image less `mean`, under the window. After all strips, `forward_across` finishes each block, and leaves
+  /// it in the first `line_floats` of the scratch.
+  void forward_down(const float* image, const Windows& windows, float mean, Index strip, float* spectrum,
+                    float* scratch) const;
+  void forward_across(const float* spectrum, Index block, float* scratch) const;
+
+  /// After all blocks, `inverse_down` finishes each strip of the surface.
+  void inverse_across(const float* spectrum, Index block, float* surface, float* scratch) const;
+  StripPeak inverse_down(float* surface, Index strip, float* scratch) const;
+  [[nodiscard]] reg::Summit summit_of(const float* surface, const StripPeak& peak) const;
 
   reg::Setup setup;
   Index lanes;
   Index blocks;
-  Index strips;  ///< Of `lanes` columns.
-  Index pitch;   ///< Between the rows of an image.
-  Index middle_pitch;
+  Index strips;
+  Index strip_floats;
   Index block_floats;
-  Index image_floats;
-  Index spectrum_floats;
+  Index frame_floats;
   Index line_floats;
-  Index scratch_floats;
-  std::vector<float> mask;  ///< With an image's pitch.
+  std::vector<float> mask;  ///< In strips.
   std::unique_ptr<LaneFft> down_forward;
   std::unique_ptr<LaneFft> down_inverse;
   std::unique_ptr<LaneFft> across_inverse;

@@ -1,0 +1,61 @@
+// The base as the CPU's matcher reads it.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "device/cpu/cpu_device.hpp"
+#include "registration/cpu/desk.hpp"
+
+namespace raymill::cpu {
+
+/// Zero at first, and aligned for any vector.
+class LargeFloats {
+ public:
+  explicit LargeFloats(Index count = 0) : buffer_(count > 0 ? allocate(count * Index{sizeof(float)}) : nullptr) {}
+  [[nodiscard]] float* data() const { return reinterpret_cast<float*>(buffer_.get()); }
+
+ private:
+  Buffer buffer_;
+};
+
+/// There is a spectrum for each margin of the window. Most jobs need only the narrowest few, so each is made when it is
+/// first asked for. Any number of threads may ask.
+class BaseSpectra {
+ public:
+  /// Refuses a base that is blank.
+  BaseSpectra(const reg::Plan& plan, reg::ImageView base);
+
+  struct Level {
+    LargeFloats values;  ///< Conjugated.
+    std::vector<reg::BaseRing> rings;
+  };
+
+  [[nodiscard]] const Level& level(int number) const;
+
+  /// Fills `bins` with every level, row by row, and returns their rings. It keeps none that it makes.
+  std::vector<reg::BaseRing> write_levels(std::span<reg::Complex> bins) const;
+
+  /// What all levels and the images behind them take.
+  [[nodiscard]] Index most_bytes() const;
+
+  const SpectrumTables tables;
+
+ private:
+  struct Kept {
+    std::mutex making;
+    std::atomic<bool> is_made = false;
+    Level level;
+  };
+
+  /// Returns whether the base's pixels under that window differ at all.
+  bool make(int number, const Desk& desk, Level& level) const;
+  bool transform(const float* image, int number, const Desk& desk, float* spectrum) const;
+  [[nodiscard]] std::vector<reg::BaseRing> rings_of(const float* spectrum, const Desk& desk) const;
+
+  reg::LineKinds lines_;
+  std::vector<LargeFloats> images_;  ///< The base, and the halves of a line pattern if there is one.
+  mutable std::vector<Kept> kept_;
+};
+
+}  // namespace raymill::cpu

@@ -1,0 +1,68 @@
+// Where one frame at a time is worked on, by one core or, if it is large, by several.
+#pragma once
+
+#include <atomic>
+#include <span>
+
+#include "device/cpu/lanes.hpp"
+#include "device/cpu/team.hpp"
+#include "registration/cpu/spectrum.hpp"
+
+namespace raymill::cpu {
+
+/// Hands out aligned arrays from one piece of memory. Without any, it only counts them.
+class Carver {
+ public:
+  explicit Carver(float* memory = nullptr) : memory_(memory) {}
+
+  template <class T>
+  std::span<T> take(Index count) {
+    const Index start = used_;
+    used_ += round_up(count * Index{sizeof(T) / sizeof(float)}, most_lanes);
+    return memory_ == nullptr ? std::span<T>() : std::span(reinterpret_cast<T*>(memory_ + start), count);
+  }
+  [[nodiscard]] Index used() const { return used_; }
+
+ private:
+  float* memory_;
+  Index used_ = 0;
+};
+
+/// Every part of a frame keeps sums of its own, so the number of cores does not change a bit of the result.
+class Desk {
+ public:
+  Desk(const FrameTransform& transform, Index cores, Carver& memory);
+
+  /// As many as one frame keeps busy.
+  static Index most_cores(const FrameTransform& transform);
+
+  /// Calls `work(part, scratch)` for parts 0 to `count` - 1.
+  template <class Work>
+  void share(Index count, const Work& work) const {
+    if (cores_ == 1) {
+      for (Index part = 0; part < count; ++part) work(part, scratch_.data());
+      return;
+    }
+    std::atomic<Index> next = 0;
+    for_each_item(cores_, [&](Index core) {
+      for (Index part = next++; part < count; part = next++) work(part, &scratch_[core * transform_.scratch_floats()]);
+    });
+  }
+
+  /// Turns the first of `frames` into the `image` that is correlated. Only a gradient magnitude touches `spare`.
+  void prepare(const ConstArray& frames, const reg::Calibration& calibration, const reg::Plan& plan, float* image,
+               float* spare) const;
+
+  /// The first half of a transform, which `forward_across` finishes. Returns false, having done nothing, if the pixels
+  /// under the window are equal.
+  [[nodiscard]] bool forward_down(const float* image, const reg::Aim& aim, float* spectrum) const;
+
+ private:
+  const FrameTransform& transform_;
+  Index cores_;
+  std::span<float> scratch_;
+  Windows windows_;
+  std::span<StripLevel> levels_;
+};
+
+}  // namespace raymill::cpu

@@ -1,0 +1,26 @@
+// What each pixel does over some frames. All checks of the detector start from this, so the frames are read once.
+#pragma once
+
+#include "registration/calibration.hpp"
+
+namespace raymill::reg {
+
+class Survey {
+ public:
+  /// Of calibrated frames, in the memory of the last ones if they had the same shape.
+  void take(const Stack& frames);
+
+  // Blank frames do not count in these.
+  ImageView least;
+  ImageView most;
+  ImageView floor;    ///< What a pixel hardly ever falls below: of 8 frames or more, one may.
+  ImageView ceiling;  ///< Likewise.
+
+  ImageView mean;
+  std::array<ImageView, 2> halves;  ///< The means of the even frames and the odd. A lone frame serves as both.
+
+ private:
+  Stack layers_;
+};
+
+}  // namespace raymill::reg
