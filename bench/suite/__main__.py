@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .bench import Bench, Case
-from .groups import commands, ct, files, vision
+from .groups import commands, ct, devices, files, vision
 from .processes import run
-from .report import duration, write_report
+from .report import duration, update_docs, write_report
 from .results import Results, Row
 from .warm_up import warm_up
 
@@ -33,6 +33,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Case]]] = {
     "center": ct.center,
     "small-jobs": commands.small_jobs,
     "cone-files": commands.cone_files,
+    "devices": devices.commands,
     "disk": files.disk,
     "large": commands.large,
 }
@@ -70,6 +71,7 @@ def run_cases(bench: Bench, options: argparse.Namespace, results: Results, path:
         return case.device in bench.devices and re.search(options.filter, f"{group}/{case.label}") is not None
 
     start = time.monotonic()
+    names = [f"{group}/{case.label}" for group, cases in GROUPS.items() for case in cases(bench)]
     if options.peers:
         warm_up(bench, [case for group, cases in GROUPS.items() for case in cases(bench) if is_chosen(group, case)])
     results.machine = {"Version": run(bench.program, "--version").said.strip(), **bench.devices}
@@ -86,6 +88,7 @@ def run_cases(bench: Bench, options: argparse.Namespace, results: Results, path:
             if row.headline and options.shrink > 1:
                 row.headline += f", shrunk {options.shrink} times"
             results.rows[row.name] = row
+            results.arrange(names)
             results.save(path)
         bench.end_group()
 
@@ -100,10 +103,14 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="keep the peers' stored times")
     parser.add_argument("--report-only", action="store_true", help="only remake the tables and the chart")
+    parser.add_argument("--update-docs", type=Path, metavar="PAGE", help="also rewrite its marked tables and its chart")
     parser.add_argument("--ram", default="/dev/shm", help="a folder on a RAM disk, with 30 GB free")
     parser.add_argument("--disk", default="/var/tmp", help="a folder on a real disk, with 3 GB free")
     parser.add_argument("--shrink", type=int, default=1, help="divides the sizes, to try the suite on a small machine")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.update_docs and options.shrink > 1:
+        parser.error("--update-docs needs the full sizes")
+    return options
 
 
 def main() -> int:
@@ -128,6 +135,11 @@ def main() -> int:
         print("Stopped early")
     write_report(results, options.output)
     print(f"The tables, the worst ratios and the chart are in {options.output}")
+    if options.update_docs:
+        try:
+            update_docs(results, options.update_docs)
+        except (OSError, ValueError) as error:
+            sys.exit(f"{options.update_docs} was not updated: {error}")
     return int(any(row.seconds is None for row in results.rows.values()))
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -33,6 +33,11 @@ class Peer:
     scale: float = 1  # The case's work over the peer's, which may get fewer slices or frames.
 
 
+def in_memory(peers: Sequence[Peer]) -> list[Peer]:
+    """To stand beside a job from file to file."""
+    return [replace(peer, name=f"{peer.name}, in memory") for peer in peers]
+
+
 @dataclass(frozen=True)
 class Case:
     label: str
@@ -55,6 +60,7 @@ class Bench(ExitStack):
         self.pool = self.enter_context(new_processes(CORES))
         self._peer_workers: dict[str, Worker] = {}
         self._peer_seconds: dict[Hashable, float] = {}
+        self._file_floors: dict[Hashable, float] = {}
         self._daemon = self.enter_context(ExitStack())
         self._has_daemon = False
         listed = run(program, "devices").said
@@ -78,6 +84,16 @@ class Bench(ExitStack):
         road = "host memory" if place == "cpu" else "GPU memory" if place in ("gpu", "opencl") else "bus"
         moved = max(read, written) if road == "bus" else read + written
         return lambda: moved / self.rates[road] if road in self.rates else None
+
+    def file_floor(self, scan: Path, written: int, share: float = 1, on_disk: bool = False) -> float:
+        """Measured once for each job's bytes."""
+        job = (scan, (self.disk if on_disk else self.ram) / "floor", written, share, on_disk)
+        if job not in self._file_floors:
+            self._file_floors[job] = self.helper(floors.move_bytes, *job)
+        return self._file_floors[job]
+
+    def start_floor(self) -> float:
+        return min(run(self.program, "--version").seconds for _ in range(2))
 
     def worker_for(self, peer: Peer) -> Worker:
         """One for each module of peers."""
@@ -134,6 +150,7 @@ class Bench(ExitStack):
         return Timing(min(each.seconds for each in runs), ", ".join(notes))
 
     def end_group(self) -> None:
+        self._file_floors.clear()
         for folder in (self.ram, self.disk):
             for path in folder.iterdir():
                 floors.remove(path)

@@ -53,12 +53,14 @@ def move_bytes(scan: Path, output: Path, written: int, share: float, flush: bool
         end = int(file.stat().st_size * share)
         reads += [(file, start, min(PIECE, end - start)) for start in range(0, end, PIECE)]
     output.mkdir()
+    buffers = np.ones((CORES, PIECE), np.uint8)
 
     def copy(worker: int) -> None:
-        buffer = np.ones(PIECE, np.uint8).data
+        buffer = buffers[worker].data
         for file, start, size in reads[len(reads) * worker // CORES : len(reads) * (worker + 1) // CORES]:
-            with file.open("rb", buffering=0) as source:
-                os.preadv(source.fileno(), [buffer[:size]], start)
+            descriptor = os.open(file, os.O_RDONLY)
+            os.preadv(descriptor, [buffer[:size]], start)
+            os.close(descriptor)
         for start in range(worker * PIECE, written, CORES * PIECE):
             (output / str(start)).write_bytes(buffer[: written - start])
 

@@ -48,6 +48,29 @@ def warm_seconds(call: Callable[[], object]) -> float:
     return statistics.median_low(times)
 
 
+def shared_seconds(call: Callable[[], object], count: float = 1) -> float:
+    """For `count` calls that are shared perfectly among the cores, from their rate while each repeats the call.
+
+    Each has a process, since threads would wait for Python's lock.
+    """
+    call()
+    context = multiprocessing.get_context("fork")
+    rates, ready = context.Array("d", CORES), context.Barrier(CORES, timeout=60)
+
+    def repeat(core: int) -> None:
+        ready.wait()
+        rates[core] = 1 / warm_seconds(call)
+
+    processes = [context.Process(target=repeat, args=(core,)) for core in range(CORES)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    if any(process.exitcode for process in processes):
+        raise RuntimeError("a core's process failed")
+    return count / float(sum(rates[:]))
+
+
 def run(*command: object, patience: float = 3600) -> Run:
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()

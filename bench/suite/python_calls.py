@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .bench import device_of
-from .peers.on_cpu import texture
+from .peers.on_cpu import noise, texture
 from .processes import Timing, warm_seconds
 
 
@@ -23,13 +23,19 @@ def _time(call: Callable[[], object]) -> Timing:
     return Timing(seconds)
 
 
-def _noise(*shape: int) -> np.ndarray:
-    return np.random.default_rng(1).random(shape, np.float32)
-
-
 def parallel(place: str, method: str, columns: int, views: int, slices: int, reuses_output: bool) -> Timing:
-    raymill, scan = import_module("raymill"), _placed(_noise(views, 1, columns), place, slices, 1)
-    job = {"values": "line-integrals", "center": columns / 2 + 3.3, "method": method, "devices": device_of(place)}
+    return _parallel(place, columns, views, slices, reuses_output, method=method)
+
+
+def corrected(place: str, columns: int, views: int, rows: int) -> Timing:
+    """The steps that raymill_bench calls `all`."""
+    beam = {"pixel_size": "1um", "energy": "20keV", "distance": "100mm"}
+    return _parallel(place, columns, views, rows, True, zingers=0.04, stripes="vo", delta_beta=100, **beam)
+
+
+def _parallel(place: str, columns: int, views: int, slices: int, reuses_output: bool, **options: object) -> Timing:
+    raymill, scan = import_module("raymill"), _placed(noise(views, 1, columns), place, slices, 1)
+    job = {"values": "line-integrals", "center": columns / 2 + 3.3, "devices": device_of(place), **options}
     out = raymill.reconstruct(scan, (0, 180), **job) if reuses_output else None
     return _time(lambda: raymill.reconstruct(scan, (0, 180), out=out, **job))
 
@@ -46,13 +52,13 @@ def _cone_geometry(place: str, side: int) -> dict[str, object]:
 
 
 def cone(place: str, side: int, views: int) -> Timing:
-    raymill, scan = import_module("raymill"), _placed(_noise(1, side, side), place, views, 0)
+    raymill, scan = import_module("raymill"), _placed(noise(1, side, side), place, views, 0)
     return _time(lambda: raymill.reconstruct(scan, (0, 360), values="line-integrals", **_cone_geometry(place, side)))
 
 
 def forward_projection(place: str, side: int, views: int) -> Timing:
     projector = import_module("raymill").Projector((views, side, side), (0, 360), **_cone_geometry(place, side))
-    volume = _placed(_noise(1, side, side), place, side, 0)
+    volume = _placed(noise(1, side, side), place, side, 0)
     return _time(lambda: projector.forward(volume))
 
 
@@ -64,7 +70,7 @@ def center(scan: Path, truth: float) -> Timing:
 
 
 def registration(place: str, side: int, frames: int) -> Timing:
-    field = (1000 + 1000 * _noise(1, side + 3, side)).astype(np.uint16)
+    field = (1000 + 1000 * noise(1, side + 3, side)).astype(np.uint16)
     registrar = import_module("raymill").Registrar(field[0, 3:], devices=device_of(place))
     stack = _placed(field[:, :side], place, frames, 0)
     return _time(lambda: registrar.measure(stack))

@@ -1,5 +1,6 @@
 """Markdown tables, the list of the worst ratios, and the chart of the headlines."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from .results import Results, Row
 
 MOST_RELATIVE_COST = 2
+MARKED_TABLE = re.compile(r"^<!-- table: (\S+) -->\n(?:\|.*\n?)*", re.MULTILINE)
 
 
 def figure(value: float) -> str:
@@ -35,15 +37,21 @@ def _table(headings: Iterable[str], lines: Iterable[Iterable[str]]) -> str:
     return rows[0] + "|---" * len(columns) + "|\n" + "".join(rows[1:])
 
 
-def tables(results: Results) -> str:
-    headings = ("Case", "Time", "Floor", "Best peer", "Speed-up", "Relative cost", "Note")
-    groups: dict[str, list[tuple[str, ...]]] = {}
+def _group_table(results: Results, group: str) -> str:
+    lines = []
     for row in results.rows.values():
-        times = duration(row.seconds) or "failed", duration(row.floor), _peer(row)
-        ratios = _factor(row.speedup), _factor(results.relative_cost(row))
-        groups.setdefault(row.group, []).append((row.label, *times, *ratios, row.note))
+        if row.group == group:
+            times = duration(row.seconds) or "failed", duration(row.floor), _peer(row)
+            lines.append((row.label, *times, _factor(row.speedup), _factor(results.relative_cost(row)), row.note))
+    if not lines:
+        raise ValueError(f"the results have no group {group}")
+    return _table(("Case", "Time", "Floor", "Best peer", "Speed-up", "Relative cost", "Note"), lines)
+
+
+def tables(results: Results) -> str:
+    groups = dict.fromkeys(row.group for row in results.rows.values())
     machine = "".join(f"- {name}: {value}\n" for name, value in results.machine.items())
-    return machine + "".join(f"\n## {group}\n\n{_table(headings, lines)}" for group, lines in groups.items())
+    return machine + "".join(f"\n## {group}\n\n{_group_table(results, group)}" for group in groups)
 
 
 def worst(results: Results) -> str:
@@ -93,3 +101,14 @@ def chart(results: Results) -> str:
 def write_report(results: Results, folder: Path) -> None:
     for name, make in (("tables.md", tables), ("worst.md", worst), ("headlines.svg", chart)):
         (folder / name).write_text(make(results), encoding="utf-8")
+
+
+def update_docs(results: Results, page: Path) -> None:
+    """Rewrites the table under each `<!-- table: GROUP -->`, and the chart beside the page."""
+    text, count = MARKED_TABLE.subn(
+        lambda mark: f"<!-- table: {mark[1]} -->\n{_group_table(results, mark[1])}", page.read_text(encoding="utf-8")
+    )
+    if not count:
+        raise ValueError("it marks no table")
+    page.write_text(text, encoding="utf-8")
+    page.with_name("headlines.svg").write_text(chart(results), encoding="utf-8")

@@ -47,6 +47,11 @@ class Results:
         partial.write_text(json.dumps({"machine": self.machine, "rows": list(map(asdict, self.rows.values()))}))
         partial.replace(path)
 
+    def arrange(self, names: list[str]) -> None:
+        """In this order, whatever the order of the runs. Rows that are not named come first."""
+        named = {name: self.rows.pop(name) for name in names if name in self.rows}
+        self.rows |= named
+
     def relative_cost(self, row: Row) -> float | None:
         """Its time for a unit of work, over its neighbour's."""
         tuned = self.rows.get(f"{row.group}/{row.neighbour}")

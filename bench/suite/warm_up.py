@@ -8,18 +8,21 @@ from importlib import import_module
 
 from .bench import Bench, Case, Peer
 from .groups.files import Scan
-from .peers import on_cpu, on_cupy, on_torch
+from .peers import on_cpu, on_cupy, on_torch, opencv_hog, rtk, tomocupy_files
 from .processes import CORES, Worker
 
-STEPS = ("zingers", "vo", "wavelet", "paganin")
+STEPS = ("zingers", "sorting", "vo", "wavelet", "paganin")
 SMALL_CALLS: dict[Callable[..., float], list[tuple[object, ...]]] = {
     on_cupy.tomocupy_slices: [(256, 256, 4)],
-    on_cupy.tomocupy_step: [(step, 256, 256, 4) for step in STEPS],
+    on_cupy.tomocupy_from_host: [(256, 256, 4, 1)],
+    on_cupy.tomocupy_steps: [((step,), 256, 256, 4) for step in STEPS],
     on_cupy.tomocupy_center: [(256, 256)],
     on_cupy.astra_projector: [("back", "parallel", 64, 64, 4)],
     on_torch.leap_fdk: [("upright", 64, 64, 64, False)],
     on_torch.torch_correlation: [(64, 4, False)],
     on_cpu.tomopy_gridrec: [(64, 64, 2)],
+    opencv_hog.describe: [((64, 128), 16, 8, 9, 1)],
+    rtk.fdk: [(32, 32, False)],
 }
 
 
@@ -32,8 +35,8 @@ def _in_new_worker(function: Callable[..., float], arguments: tuple[object, ...]
         worker(function, *arguments)
 
 
-def _tomocupy_command(bench: Bench) -> None:
-    _in_new_worker(on_cupy.tomocupy_files, (Scan(bench, 256, 256, 16).path(), 128))
+def _tomocupy_command(bench: Bench, peer: Peer) -> None:
+    bench.worker_for(peer)(tomocupy_files.warm_process, Scan(bench, 256, 256, 16).path(), 128)
 
 
 def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
@@ -50,7 +53,7 @@ def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
                 if compiles
                 else partial(bench.worker_for(peer), function, *arguments)
             )
-    if on_cupy.tomocupy_files in peers:
-        tasks.append(partial(_tomocupy_command, bench))
+    commands = [peers[call] for call in (tomocupy_files.warm_process, tomocupy_files.whole_process) if call in peers]
+    tasks += [partial(_tomocupy_command, bench, peer) for peer in commands[:1]]
     with ThreadPoolExecutor(len(tasks)) as threads:
         wait([threads.submit(task) for task in tasks])

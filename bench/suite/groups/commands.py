@@ -9,25 +9,31 @@ from pathlib import Path
 import numpy as np
 
 from .. import floors, inputs
-from ..bench import Bench, Case, Peer
+from ..bench import Bench, Case, Peer, in_memory
 from ..peers import on_cpu, on_torch
 from ..processes import Timing, run
-from .files import Scan, file_floor
+from .files import Scan
 
 LINE = 260
 
 
+def correlation_peers(side: int, frames: int, batch: int) -> list[Peer]:
+    opencv = Peer("OpenCV", on_cpu.opencv_correlation, (side,), frames)
+    return in_memory(
+        [opencv, Peer("PyTorch, whole pixels", on_torch.torch_correlation, (side, batch, True), frames / batch)]
+    )
+
+
+def raw_frames(bench: Bench, lines: int) -> Path:
+    """Of 256 x 256 with hot pixels. Every line of the scan has the same 260."""
+    if not (path := bench.ram / f"{lines}.raw").exists():
+        line = bench.simulate("line.raw", "frames", "--frames", LINE, "--hot-pixels", 30)
+        bench.helper(inputs.repeat_file, line, path, lines)
+    return path
+
+
 def register_files(bench: Bench) -> Iterator[Case]:
-    """Mostly frames of 256 x 256 with hot pixels. Every line of the scan has the same 260."""
-
-    def line(name: str) -> Path:
-        return bench.simulate(name, "frames", "--frames", LINE, "--hot-pixels", 30)
-
-    def raw_scan(lines: int) -> Path:
-        path = bench.ram / f"{lines}.raw"
-        if not path.exists():
-            bench.helper(inputs.repeat_file, line("line.raw"), path, lines)
-        return path
+    raw_scan = partial(raw_frames, bench)
 
     def whole(lines: int) -> Timing:
         words = ("register", raw_scan(lines), "--raw", "256x256:uint16", "--scan-shape", f"{LINE}x{lines}")
@@ -40,13 +46,8 @@ def register_files(bench: Bench) -> Iterator[Case]:
     yield Case(
         f"{LINE * lines:,} raw frames",
         partial(whole, lines),
-        floor=lambda: file_floor(bench, raw_scan(lines), 0),
-        peers=[
-            Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (256, 512), LINE * lines / 512),
-            Peer(
-                "PyTorch, whole pixels, in memory", on_torch.torch_correlation, (256, 4096, True), LINE * lines / 4096
-            ),
-        ],
+        floor=lambda: bench.file_floor(raw_scan(lines), 0),
+        peers=correlation_peers(256, LINE * lines, 4096),
         headline="Registration from file to file, 65,000 frames of 256²",
     )
 
@@ -60,20 +61,26 @@ def register_files(bench: Bench) -> Iterator[Case]:
             "register", path, "--raw", f"{side}x{side}:uint16", *flags, output=bench.ram / "shifts.csv"
         )
 
-    peer = Peer("OpenCV on all cores, in memory", on_cpu.opencv_correlation, (side, 16), frames / 16)
-    yield Case(f"{frames} raw frames of {side}²", large, peers=[peer])
-    yield Case("The same, `--base 0 --repair off`", partial(large, "--base", 0, "--repair", "off"), peers=[peer])
+    peers = correlation_peers(side, frames, 64)
+    floor = partial(bench.file_floor, bench.ram / "movie.raw", 0)
+    yield Case(f"{frames} raw frames of {side}²", large, floor=floor, peers=peers)
+    plain = partial(large, "--base", 0, "--repair", "off")
+    yield Case("The same, `--base 0 --repair off`", plain, floor=floor, peers=peers)
 
-    def reading(name: str, make: Callable[..., None], *flags: str) -> Timing:
-        source = inputs.Stack(raw_scan(lines := bench.count(20)), 0, (LINE * lines, 256, 256))
-        make(bench.pool, source, bench.ram / name)
-        return bench.command("register", bench.ram / name, *flags, output=bench.ram / "shifts.csv", warm=True)
+    few = bench.count(20)
 
-    label = f"{LINE * bench.count(20):,} frames through the daemon, "
-    yield (tuned := Case(label + "`.npy`", partial(reading, "frames.npy", inputs.as_stack)))
-    yield Case(label + "Merlin", partial(reading, "frames.mib", inputs.as_stack), neighbour=tuned)
-    folder = partial(inputs.as_folder, suffix=".tif")
-    yield Case(label + "TIFF files", partial(reading, "frames", folder), neighbour=tuned)
+    def reading(label: str, name: str, make: Callable[..., None], neighbour: Case | None) -> Case:
+        def time() -> Timing:
+            make(bench.pool, inputs.Stack(raw_scan(few), 0, (LINE * few, 256, 256)), bench.ram / name)
+            return bench.command("register", bench.ram / name, output=bench.ram / "shifts.csv", warm=True)
+
+        label = f"{LINE * few:,} frames through the daemon, {label}"
+        floor = partial(bench.file_floor, bench.ram / name, 0)
+        return Case(label, time, 1, neighbour, floor, correlation_peers(256, LINE * few, 4096))
+
+    yield (tuned := reading("`.npy`", "frames.npy", inputs.as_stack, None))
+    yield reading("Merlin", "frames.mib", inputs.as_stack, tuned)
+    yield reading("TIFF files", "frames", partial(inputs.as_folder, suffix=".tif"), tuned)
 
 
 def cone_scan(bench: Bench, name: str, columns: int, rows: int, views: int, *options: object) -> list[str]:
@@ -96,42 +103,53 @@ def cone_case(
         f"{x} x {y} x {z}",
         lambda: bench.command("recon", *scan(), "--size", f"{x},{y},{z}", *flags, output=bench.ram / "rec"),
         x * y * z,
-        floor=lambda: file_floor(bench, Path(scan()[0]), x * y * z * voxel_bytes, share),
+        floor=lambda: bench.file_floor(Path(scan()[0]), x * y * z * voxel_bytes, share),
     )
 
 
 def cone_files(bench: Bench) -> Iterator[Case]:
     case = cone_case(bench, partial(cone_scan, bench, "views", 1400, 777, 901, "--type", "uint16"), (1000, 555, 1000))
-    yield replace(case, label=f"{case.label} from 901 TIFF files of 1400 x 777")
+    peer = Peer(
+        "LEAP and tifffile, warm", on_torch.leap_files, (bench.ram / "views", bench.side(1000), bench.side(555))
+    )
+    yield replace(case, label=f"{case.label} from 901 TIFF files of 1400 x 777", peers=[peer])
+
+
+def pictures(bench: Bench, name: str, count: int) -> Path:
+    """Those that are named `bad` have fewer grey levels."""
+    if not (folder := bench.ram / name).exists():
+        folder.mkdir()
+        texture = on_cpu.texture(256, 256) // 8 * 8 if name == "bad" else on_cpu.texture(256, 256)
+        for number in range(count):
+            inputs.write_frame(folder, ".tif", number, np.roll(texture, number, axis=0))
+    return folder
+
+
+def training(bench: Bench) -> list[object]:
+    good, bad = (pictures(bench, name, bench.count(200)) for name in ("good", "bad"))
+    return ["hog", "train", "--positives", good, "--negatives", bad]
+
+
+def hog_model(bench: Bench, *options: object) -> Path:
+    if not (model := bench.ram / "model.xml").exists():
+        run(bench.program, *training(bench), *options, "-o", model, "--no-daemon")
+    return model
 
 
 def small_jobs(bench: Bench) -> Iterator[Case]:
     """The floor is the time to start the program."""
-    scan, model = Scan.of(bench, 256, 360, 16), bench.ram / "model.xml"
-
-    def pictures(name: str) -> Path:
-        if not (bench.ram / name).exists():
-            (bench.ram / name).mkdir()
-            for number in range(bench.count(200)):
-                image = np.roll(on_cpu.texture(256, 256), number, axis=0)
-                inputs.write_frame(bench.ram / name, ".tif", number, image if name == "good" else image // 8 * 8)
-        return bench.ram / name
-
-    def training() -> list[object]:
-        return ["hog", "train", "--positives", pictures("good"), "--negatives", pictures("bad")]
+    scan, good = Scan.of(bench, 256, 360, 16), partial(pictures, bench, "good", bench.count(200))
 
     def with_model(command: str) -> list[object]:
-        if not model.exists():
-            run(bench.program, *training(), "-o", model, "--no-daemon")
-        return ["hog", command, pictures("good"), "--model", model]
+        return ["hog", command, good(), "--model", hog_model(bench)]
 
     jobs: dict[str, tuple[Callable[[], list[object]], str | None]] = {
         f"`recon`, {scan}": (lambda: ["recon", scan.path(), *scan.center], "rec.npy"),
         "`center`, the same scan": (lambda: ["center", scan.path()], None),
         "`recon`, cone beam, 128³": (lambda: ["recon", *cone_scan(bench, "cone.mha", 128, 128, 180)], "rec.mha"),
         "`register`, 100 frames": (lambda: ["register", bench.simulate("frames.npy", "frames")], "shifts.csv"),
-        "`hog describe`, 200 images": (lambda: ["hog", "describe", pictures("good")], "descriptors.npy"),
-        "`hog train`, 400": (training, "trained.xml"),
+        "`hog describe`, 200 images": (lambda: ["hog", "describe", good()], "descriptors.npy"),
+        "`hog train`, 400": (partial(training, bench), "trained.xml"),
         "`hog score`, 200": (partial(with_model, "score"), "scores.csv"),
         "`hog detect`, 200": (partial(with_model, "detect"), "boxes.csv"),
     }
@@ -140,12 +158,9 @@ def small_jobs(bench: Bench) -> Iterator[Case]:
         words, output = jobs[label]
         return bench.command(*words(), output=bench.ram / output if output else None, warm=warm)
 
-    def start() -> float:
-        return min(run(bench.program, "--version").seconds for _ in range(2))
-
     for label in jobs:
-        yield Case(label, partial(time, label, False), floor=start)
-        yield Case(f"{label}, daemon", partial(time, label, True), floor=start)
+        yield Case(label, partial(time, label, False), floor=bench.start_floor)
+        yield Case(f"{label}, daemon", partial(time, label, True), floor=bench.start_floor)
 
 
 def large(bench: Bench) -> Iterator[Case]:
@@ -159,7 +174,7 @@ def large(bench: Bench) -> Iterator[Case]:
             (folder / f"frame_{number}.tif").write_bytes((bench.ram / "frame_00000.tif").read_bytes())
         return Timing(run(bench.program, "info", folder, "--angles", "0:180", "--flat-level", 2).seconds)
 
-    yield Case("`info` on 20,000 TIFF files", listing)
+    yield Case("`info` on 20,000 TIFF files", listing, floor=lambda: bench.file_floor(bench.ram / "many", 0))
 
     scan = Scan.of(bench, 2048, 2048, 1024)
     limited = (*scan.center, "--memory", max(2 * scan.columns * scan.views * scan.rows // 10, 200 << 20))
@@ -170,8 +185,9 @@ def large(bench: Bench) -> Iterator[Case]:
         return bench.command("recon", path, *flags, output=bench.ram / "rec")
 
     yield (tuned := scan.case(f"{scan}, in a tenth of its size", None, *limited))
-    yield Case("The same, gzipped by frame", partial(gzipped, *limited), scan.work, tuned)
-    yield Case("The same, gzipped, with no limit", partial(gzipped, *scan.center), scan.work, tuned)
+    floor = partial(bench.file_floor, bench.ram / "gzip.h5", 4 * scan.voxels)
+    yield Case("The same, gzipped by frame", partial(gzipped, *limited), scan.work, tuned, floor)
+    yield Case("The same, gzipped, with no limit", partial(gzipped, *scan.center), scan.work, tuned, floor)
     for path in bench.ram.glob("*.h5"):
         floors.remove(path)
 

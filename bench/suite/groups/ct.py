@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from .. import python_calls
 from ..bench import PLACES, Bench, Case, Peer, device_of
-from ..peers import on_cpu, on_cupy, on_torch
+from ..peers import on_cpu, on_cupy, on_torch, rtk
 from ..processes import Timing
+
+SEARCHED_VIEWS = 96  # What the search for the centre reads of half a turn.
 
 
 def from_python(
@@ -18,17 +21,47 @@ def from_python(
     return replace(twin, label=f"{twin.label}, {label}", time=time, neighbour=twin, headline=None)
 
 
-def _parallel_peers(place: str, method: str, columns: int, views: int, slices: int) -> list[Peer]:
+def parallel_peers(place: str, method: str, columns: int, views: int, slices: int) -> list[Peer]:
     """Those of the same kind of method."""
+    if place == "cpu" and method == "direct":
+        return [Peer("ASTRA, unfiltered", on_cpu.astra_projector, ("back", columns), views * slices)]
     if place == "cpu":
-        return [Peer("tomopy gridrec", on_cpu.tomopy_gridrec, (columns, views, slices))] if method == "fourier" else []
-    if place not in ("gpu", "opencl"):
-        return []
+        return [Peer("tomopy gridrec", on_cpu.tomopy_gridrec, (columns, views, slices))]
     few = min(slices, 16 if columns * max(columns, views) < 8e6 else 6)
     if method == "direct":
         arguments = ("back", "parallel", columns, views, few)
-        return [Peer("ASTRA, unfiltered", on_cupy.astra_projector, arguments, slices / few)]
+        name = "ASTRA, unfiltered" + ", on the GPU" * place.endswith("host")
+        return [Peer(name, on_cupy.astra_projector, arguments, slices / few)]
+    if place.endswith("host"):
+        few = min(slices, 8 if columns > 1024 else 16)
+        chunks = slices // few
+        return [
+            Peer("tomocupy lprec", on_cupy.tomocupy_from_host, (columns, views, few, chunks), slices / few / chunks)
+        ]
     return [Peer("tomocupy lprec", on_cupy.tomocupy_slices, (columns, views, few), slices / few)]
+
+
+def step_peers(place: str, step: str, columns: int, views: int, rows: int) -> list[Peer]:
+    """The peer's step alone, or its reconstruction alone where it has no such step."""
+    if step in ("none", "double-flat", "polynomial", "bin"):
+        sizes = (columns // 2, views, rows // 2) if step == "bin" else (columns, views, rows)
+        (peer,) = parallel_peers(place, "fourier", *sizes)
+        return [replace(peer, name=peer.name + ", no step" * (step != "none"))]
+    steps = ("zingers", "vo", "paganin") if step == "all" else (step,)
+    name, function = ("tomopy", on_cpu.tomopy_steps) if place == "cpu" else ("tomocupy", on_cupy.tomocupy_steps)
+    return [Peer(f"{name}, step{'s' * (step == 'all')} alone", function, (steps, columns, views, rows))]
+
+
+def cone_peers(place: str, variant: str, voxels: int, views: int, pixels: int) -> list[Peer]:
+    """Those on the GPU keep an upright detector where raymill's is tilted."""
+    if place == "cpu":
+        return [Peer("RTK", rtk.fdk, (voxels, pixels, variant == "tilted"), views)]
+    arguments = (variant if variant in ("short", "fan") else "upright", voxels, views, pixels)
+    on_host = place.endswith("host")
+    peers = [Peer("LEAP", on_torch.leap_fdk, (*arguments, on_host))] if variant != "fan" else []
+    if not on_host and (variant == "fan" or voxels**3 * views < 1e11):  # At full size the two are within a tenth.
+        peers.append(Peer("ASTRA", on_cupy.astra_fdk, arguments))
+    return peers
 
 
 def _parallel(bench: Bench, method: str) -> Iterator[Case]:
@@ -46,7 +79,7 @@ def _parallel(bench: Bench, method: str) -> Iterator[Case]:
             written * views if method == "direct" else read + written,
             neighbour,
             bench.memory_floor(place, 4 * read, 4 * written),
-            _parallel_peers(place, method, *sizes),
+            parallel_peers(place, method, *sizes),
             device=device_of(place),
         )
 
@@ -64,22 +97,25 @@ def _parallel(bench: Bench, method: str) -> Iterator[Case]:
     yield (opencl := case("opencl", slab, tuned))
     for sizes in odd if method == "fourier" else odd[:2]:
         yield case("opencl", sizes, opencl)
+    yield python(tuned, "gpu", usual)
     if method == "direct":
+        yield (host := case("opencl-host", slab, opencl))
+        yield python(host, "opencl-host", slab, out=True)
         yield (cpu := case("cpu", (1024, 1024, 32), None))
+        yield python(cpu, "cpu", (1024, 1024, 32), out=True)
         yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 39), (1024, 1024, 1), (1024, 90, 32)))
         return
-    yield python(tuned, "gpu", usual)
     yield (host := case("host", (2048, 2048, 128), None))
     yield python(host, "host", (2048, 2048, 128))
     yield from (case("host", sizes, host) for sizes in odd[:2])
-    yield case("opencl-host", slab, host)
+    yield (opencl := case("opencl-host", slab, host))
+    yield python(opencl, "opencl-host", slab, out=True)
     for sizes in (lone, (512, 512, 1)):
         yield (one := case("host", sizes, host))
         yield python(one, "host", sizes, out=True)
     yield (cpu := case("cpu", (2048, 2048, 32), None))
     yield python(cpu, "cpu", (2048, 2048, 32), out=True)
-    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 90, 32)))
-    yield replace(case("cpu", (5000, 3000, 8), cpu), peers=())  # gridrec takes seconds to plan for this size.
+    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 90, 32), (5000, 3000, 8)))
 
 
 fourier = partial(_parallel, method="fourier")
@@ -91,17 +127,19 @@ def corrections(bench: Bench) -> Iterator[Case]:
 
     def case(place: str, step: str, columns: int, views: int, rows: int, neighbour: Case | None) -> Case:
         columns, views, rows = bench.side(columns), bench.side(views), bench.count(rows)
-        few = rows if step == "paganin" else min(rows, 8)
-        peer = Peer("tomocupy, step alone", on_cupy.tomocupy_step, (step, columns, views, few), rows / few)
         return Case(
             f"{PLACES[place]}, {step}, {columns} x {views} x {rows}",
             partial(bench.cpp, "steps", place, step, columns, views, rows),
             columns * (views + columns) * rows,
             neighbour,
             bench.memory_floor(place, 4 * columns * views * rows, 4 * columns**2 * rows),
-            [peer] if place == "gpu" and step in ("zingers", "vo", "wavelet", "paganin") else [],
+            step_peers(place, step, columns, views, rows),
             device=device_of(place),
         )
+
+    def python(twin: Case, place: str, side: int, rows: int) -> Case:
+        sizes = bench.side(side), bench.side(side), bench.count(rows)
+        return from_python(bench, twin, python_calls.corrected, place, *sizes, label="Python with `out`")
 
     for step in ("none", "zingers", "double-flat", "wavelet", "sorting", "vo", "paganin", "polynomial", "bin", "all"):
         yield (tuned := case("gpu", step, 2048, 2048, 128, None))
@@ -110,12 +148,15 @@ def corrections(bench: Bench) -> Iterator[Case]:
         if step in ("wavelet", "vo"):
             yield case("gpu", step, 2560, 6000, 32, tuned)
         if step == "all":
+            yield python(tuned, "gpu", 2048, 128)
             yield case("gpu", step, 2048, 2048, 3, tuned)
             yield case("gpu", step, 5000, 3000, 32, tuned)
     for step in ("none", "wavelet", "all"):
         yield (tuned := case("cpu", step, 1024, 1024, 32, None))
+    yield python(tuned, "cpu", 1024, 32)
     yield case("cpu", "all", 777, 901, 39, tuned)
-    yield case("opencl-host", "all", 1024, 1024, 32, tuned)  # Its steps run on the CPU.
+    yield (opencl := case("opencl-host", "all", 1024, 1024, 32, tuned))  # Its steps run on the CPU.
+    yield python(opencl, "opencl-host", 1024, 32)
 
 
 def center(bench: Bench) -> Iterator[Case]:
@@ -125,29 +166,29 @@ def center(bench: Bench) -> Iterator[Case]:
         columns, views = bench.side(columns), bench.side(views)
         truth = columns / 2 + 13.3 / bench.shrink
 
-        def time() -> Timing:
+        def scan() -> Path:
             sizes = ("--columns", columns, "--views", views, "--center", truth)
-            return bench.python(python_calls.center, bench.simulate(f"{columns}x{views}.h5", "parallel", *sizes), truth)
+            return bench.simulate(f"{columns}x{views}.h5", "parallel", *sizes)
 
-        peer = Peer("tomocupy, search alone", on_cupy.tomocupy_center, (columns, views))
-        return Case(f"{columns} x {views}", time, columns * views, neighbour, peers=[peer])
+        return Case(
+            f"{columns} x {views}",
+            lambda: bench.python(python_calls.center, scan(), truth),
+            columns * views,
+            neighbour,
+            lambda: bench.file_floor(scan(), 0, min(1, SEARCHED_VIEWS / views)),
+            [Peer("tomocupy, search alone", on_cupy.tomocupy_center, (columns, views))],
+        )
 
     yield (tuned := case(2048, 2048, None))
     yield from (case(*sizes, tuned) for sizes in ((777, 901), (5000, 3000), (2048, 90), (2048, 6000)))
 
 
 def cone(bench: Bench) -> Iterator[Case]:
-    """Peers keep an upright detector where raymill's is tilted."""
-
     def case(
         place: str, voxels: int, views: int, pixels: int, neighbour: Case | None, variant: str = "upright"
     ) -> Case:
         voxels, views, pixels = map(bench.side, (voxels, views, pixels))
         axes = 2 if variant == "fan" else 3
-        arguments = (variant if variant in ("short", "fan") else "upright", voxels, views, pixels)
-        peers = [Peer("LEAP", on_torch.leap_fdk, (*arguments, place == "host"))] if variant != "fan" else []
-        if place != "host" and voxels**axes * views < 1e11:  # At full size the two are within a tenth.
-            peers.append(Peer("ASTRA", on_cupy.astra_fdk, arguments))
         power = "²" if variant == "fan" else "³"
         return Case(
             f"{PLACES[place]}, {voxels}{power} from {views} x {pixels}" + f", {variant}" * (variant != "upright"),
@@ -155,23 +196,29 @@ def cone(bench: Bench) -> Iterator[Case]:
             voxels**axes * views,
             neighbour,
             bench.memory_floor(place, 4 * views * pixels ** (axes - 1), 4 * voxels**axes),
-            peers if place != "cpu" else [],
+            cone_peers(place, variant, voxels, views, pixels),
             device=device_of(place),
         )
+
+    def python(twin: Case, place: str, side: int) -> Case:
+        return from_python(bench, twin, python_calls.cone, place, bench.side(side), bench.side(side))
 
     yield (tuned := replace(case("gpu", 1024, 1024, 1024, None), headline="FDK on the GPU, 1024³"))
     yield replace(case("host", 1024, 1024, 1024, tuned), headline="FDK from host to host, 1024³")
     yield (half := case("gpu", 512, 512, 512, tuned))
-    yield from_python(bench, half, python_calls.cone, "gpu", bench.side(512), bench.side(512))
+    yield python(half, "gpu", 512)
     yield from (case("gpu", 512, 512, 512, half, variant) for variant in ("tilted", "short", "high"))
     for sizes in ((777, 90, 777), (256, 6000, 256), (777, 360, 300), (300, 360, 1500), (128, 180, 128)):
         yield case("gpu", *sizes, half)
     yield case("gpu", 2560, 1440, 2560, half, "fan")
-    yield replace(case("opencl", 1024, 1024, 1024, tuned), peers=())
+    yield case("opencl", 1024, 1024, 1024, tuned)
     yield (opencl := case("opencl", 512, 512, 512, half))
     yield case("opencl", 512, 512, 512, opencl, "tilted")
     yield case("opencl", 300, 360, 1500, opencl)
+    yield (host := case("opencl-host", 512, 512, 512, opencl))
+    yield python(host, "opencl-host", 512)
     yield (cpu := case("cpu", 256, 256, 256, None))
+    yield python(cpu, "cpu", 256)
     yield case("cpu", 256, 256, 256, cpu, "tilted")
     yield case("cpu", 333, 90, 777, cpu)
 
@@ -183,15 +230,22 @@ def projectors(bench: Bench) -> Iterator[Case]:
         rows = bench.side(rows) if rows == side else bench.count(rows)
         side, views = bench.side(side), bench.side(views)
         peer = Peer("ASTRA", on_cupy.astra_projector, (way, variant.replace("tilted", "upright"), side, views, rows))
+        if place == "cpu" and variant == "parallel":
+            peer = Peer("ASTRA", on_cpu.astra_projector, (way, side), views * rows)
+        elif place == "cpu":
+            peer = Peer("RTK", rtk.projector, (way, side), views)
         return Case(
             f"{PLACES[place]}, {way}, {variant.replace('upright', 'cone')}, {side} x {views} x {rows}",
             partial(bench.cpp, "project", place, way, variant, side, views, rows),
             side**2 * views * rows,
             neighbour,
             bench.memory_floor(place, 4 * side**2 * rows, 4 * side * views * rows),
-            [peer] if place == "gpu" else [],
+            [peer],
             device=device_of(place),
         )
+
+    def python(twin: Case, place: str, side: int) -> Case:
+        return from_python(bench, twin, python_calls.forward_projection, place, bench.side(side), bench.side(side))
 
     for way in ("forward", "back"):
         yield (tuned := case("gpu", way, "parallel", 1024, 1024, 64, None))
@@ -199,9 +253,11 @@ def projectors(bench: Bench) -> Iterator[Case]:
             yield case("gpu", way, "parallel", *sizes, tuned)
         yield (tuned := case("gpu", way, "upright", 512, 512, 512, None))
         if way == "forward":
-            yield from_python(bench, tuned, python_calls.forward_projection, "gpu", bench.side(512), bench.side(512))
+            yield python(tuned, "gpu", 512)
         yield case("gpu", way, "upright", 777, 90, 777, tuned)
         yield case("gpu", way, "tilted", 512, 256, 512, tuned)
         yield case("gpu", way, "fan", 2048, 1440, 1, tuned)
         yield case("cpu", way, "parallel", 512, 512, 32, None)
-        yield case("cpu", way, "upright", 160, 160, 160, None)
+        yield (cpu := case("cpu", way, "upright", 160, 160, 160, None))
+        if way == "forward":
+            yield python(cpu, "cpu", 160)

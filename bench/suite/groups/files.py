@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from .. import floors, inputs
-from ..bench import Bench, Case, Peer
-from ..peers import on_cupy
+from ..bench import Bench, Case, Peer, in_memory
+from ..peers import tomocupy_files
 from ..processes import Timing, run, seconds_of
+from .ct import parallel_peers
 
 STEPS = ("--zingers", 0.04, "--stripes", "vo", "--delta-beta", 100, "--energy", "25keV", "--distance", "100mm")
 SINOGRAMS = ("--order", "sinograms")
@@ -56,29 +57,32 @@ class Scan:
         return "--flats", self.path(), "--darks", self.path(), "--angles", "0:180"
 
     def floor(self, voxel_bytes: int = 4) -> float:
-        return file_floor(self.bench, self.path(), voxel_bytes * self.voxels)
+        return self.bench.file_floor(self.path(), voxel_bytes * self.voxels)
 
     def case(self, label: str, neighbour: Case | None, *flags: object, output: str = "rec", warm: bool = False) -> Case:
         def time() -> Timing:
             return self.bench.command("recon", self.path(), *flags, output=self.bench.ram / output, warm=warm)
 
-        return Case(label, time, self.work, neighbour)
+        return Case(label, time, self.work, neighbour, self.floor)
 
-
-def file_floor(bench: Bench, scan: Path, written: int, share: float = 1, on_disk: bool = False) -> float:
-    output = (bench.disk if on_disk else bench.ram) / "floor"
-    return bench.helper(floors.move_bytes, scan, output, written, share, on_disk)
+    def tomocupy(self, *flags: object, warm: bool = False) -> Peer:
+        function = tomocupy_files.warm_process if warm else tomocupy_files.whole_process
+        return Peer("tomocupy" + ", warm" * warm, function, (self.bench.ram / self.name, self.columns / 2, *flags))
 
 
 def parallel_files(bench: Bench) -> Iterator[Case]:
     scan = Scan.of(bench, 2048, 2048, 1024)
-    tuned = replace(scan.case(f"{scan}", None, *scan.center), floor=scan.floor)
-    peers = [Peer("tomocupy", on_cupy.tomocupy_files, (bench.ram / scan.name, scan.columns / 2))]
-    yield replace(tuned, peers=peers, headline="Parallel beam from file to file, 1,024 slices of 2048²")
-    yield scan.case(f"{scan}, centre found, zingers, `vo` and Paganin", tuned, *STEPS)
-    yield replace(scan.case(f"{scan}, OpenCL", tuned, *scan.center, "--devices", "opencl:0"), device="opencl:0")
+    tuned = replace(scan.case(f"{scan}", None, *scan.center), peers=[scan.tomocupy()])
+    yield replace(tuned, headline="Parallel beam from file to file, 1,024 slices of 2048²")
+    corrected = scan.case(f"{scan}, centre found, zingers, `vo` and Paganin", tuned, *STEPS)
+    yield replace(corrected, peers=[replace(scan.tomocupy(), name="tomocupy, no step")])
+    opencl = scan.case(f"{scan}, OpenCL", tuned, *scan.center, "--devices", "opencl:0")
+    yield replace(opencl, peers=tuned.peers, device="opencl:0")
+    row = scan.rows // 2
     yield replace(
-        scan.case("One slice of it", None, *scan.center, "--rows", scan.rows // 2), work=scan.work / scan.rows
+        scan.case("One slice of it", None, *scan.center, "--rows", row),
+        floor=lambda: bench.start_floor() + bench.file_floor(scan.path(), 4 * scan.columns**2, 1 / scan.rows),
+        peers=[scan.tomocupy("--start-row", row, "--end-row", row + 1, "--nsino-per-chunk", 1)],
     )
 
 
@@ -86,7 +90,11 @@ def sizes(bench: Bench) -> Iterator[Case]:
     """Through the daemon, as are the formats, so that CUDA's start does not hide the differences."""
 
     def case(scan: Scan, neighbour: Case | None, *flags: str, label: str = "") -> Case:
-        return replace(scan.case(f"{scan}{label}", neighbour, *scan.center, *flags, warm=True), floor=scan.floor)
+        # tomocupy pins a chunk for each of its writers, which its default of 8 slices makes slow for such short jobs.
+        chunk = ("--nsino-per-chunk", 8 if scan.columns < 1024 else 2)
+        method = ("--reconstruction-algorithm", "linerec") if "direct" in flags else ()
+        ours = scan.case(f"{scan}{label}", neighbour, *scan.center, *flags, warm=True)
+        return replace(ours, peers=[scan.tomocupy(*chunk, *method, warm=True)])
 
     usual = Scan.of(bench, 2048, 2048, 128)
     yield (tuned := case(usual, None))
@@ -96,7 +104,9 @@ def sizes(bench: Bench) -> Iterator[Case]:
     yield case(usual, tuned, "--method", "direct", label=", `direct`")
     yield case(usual, tuned, "--memory", "200M", label=", in 200 MB")
     yield replace(case(usual, tuned, "--devices", "opencl:0", label=", OpenCL"), device="opencl:0")
-    yield case(Scan.of(bench, 2048, 2048, 32), None, "--devices", "cpu", label=", CPU")
+    thin = Scan.of(bench, 2048, 2048, 32)
+    gridrec = in_memory(parallel_peers("cpu", "fourier", thin.columns, thin.views, thin.rows))
+    yield replace(case(thin, None, "--devices", "cpu", label=", CPU"), peers=gridrec)
 
 
 def formats(bench: Bench) -> Iterator[Case]:
@@ -104,18 +114,22 @@ def formats(bench: Bench) -> Iterator[Case]:
     raw = ("--raw", f"{scan.columns}x{scan.rows}:uint16")
 
     def reading(label: str, name: str, make: Callable[..., None], *flags: object) -> Case:
+        path = bench.ram / name
+
         def time() -> Timing:
-            path = bench.ram / name
             make(bench.pool, inputs.projections_of(scan.path()), path)
             fields = () if path.suffix in (".h5", ".nx") else scan.fields()
-            timing = bench.command("recon", path, *scan.center, *fields, *flags, output=bench.ram / "rec", warm=True)
+            return bench.command("recon", path, *scan.center, *fields, *flags, output=bench.ram / "rec", warm=True)
+
+        def floor() -> float:
+            """NXtomo's values lie in the first file."""
+            seconds = scan.floor() if path.suffix == ".nx" else bench.file_floor(path, 4 * scan.voxels)
             floors.remove(path)
-            return timing
+            return seconds
 
-        return Case(f"From {label}", time, scan.work, tuned)
+        return Case(f"From {label}", time, scan.work, tuned, floor)
 
-    tuned = scan.case(f"DXchange to TIFF slices, {scan}", None, *scan.center, warm=True)
-    yield replace(tuned, floor=scan.floor)
+    yield (tuned := scan.case(f"DXchange to TIFF slices, {scan}", None, *scan.center, warm=True))
     yield reading("NXtomo", "scan.nx", inputs.as_nxtomo)
     codecs = {"plain": "plain", "gzip": "gzip", "bitshuffle-LZ4": "Bitshuffle", "zstd": "Zstd", "Blosc": "Blosc"}
     for label, codec in (codecs | {"LZ4": "LZ4"}).items():
@@ -131,8 +145,9 @@ def formats(bench: Bench) -> Iterator[Case]:
     yield reading("raw files", "raw", partial(inputs.as_folder, suffix=".raw"), *raw)
     for suffix in (".tif", ".h5", ".npy", ".zarr", ".mha", ".edf", "_####.edf", ".vol"):
         yield scan.case(f"To `rec{suffix}`", tuned, *scan.center, output=f"rec{suffix}", warm=True)
-    for kind in ("float16", "uint16", "uint8"):
-        yield scan.case(f"To {kind}", tuned, *scan.center, "--type", kind, warm=True)
+    for kind, voxel_bytes in {"float16": 2, "uint16": 2, "uint8": 1}.items():
+        narrow = scan.case(f"To {kind}", tuned, *scan.center, "--type", kind, warm=True)
+        yield replace(narrow, floor=partial(scan.floor, voxel_bytes))
 
 
 def disk(bench: Bench) -> Iterator[Case]:
@@ -152,7 +167,7 @@ def disk(bench: Bench) -> Iterator[Case]:
 
         def floor() -> float:
             forget()
-            return file_floor(bench, path, int(scan.voxels * share), share)
+            return bench.file_floor(path, int(scan.voxels * share), share)
 
         return Case(f"Cold {label}", time, scan.work * share, None, floor)
 
@@ -166,7 +181,7 @@ def disk(bench: Bench) -> Iterator[Case]:
             return Timing(run(bench.program, *words).seconds + seconds_of(lambda: floors.flush_and_forget(output)))
 
         def floor() -> float:
-            return file_floor(bench, scan.path(), scan.voxels, on_disk=True)
+            return bench.file_floor(scan.path(), scan.voxels, on_disk=True)
 
         return Case(f"To `{name}` as uint8, flushed, with no daemon", time, scan.work, None, floor)
 
@@ -174,4 +189,4 @@ def disk(bench: Bench) -> Iterator[Case]:
     yield replace(cold("DXchange, a sixteenth of the rows", "scan.h5", copy, 1 / 16), neighbour=whole)
     yield replace(cold("TIFF files", "tiff", partial(inputs.as_folder, suffix=".tif")), neighbour=whole)
     yield (slices := writing("rec"))
-    yield replace(writing("rec.h5"), neighbour=slices, floor=None)
+    yield replace(writing("rec.h5"), neighbour=slices)

@@ -6,7 +6,7 @@ from functools import partial
 
 from .. import python_calls
 from ..bench import PLACES, Bench, Case, Peer, device_of
-from ..peers import on_cpu, on_torch
+from ..peers import on_cpu, on_torch, opencv_hog
 from .ct import from_python
 
 
@@ -17,7 +17,6 @@ def registration(bench: Bench) -> Iterator[Case]:
     def case(place: str, side: int, neighbour: Case | None, recipe: str = "precise", frames: int = 0) -> Case:
         frames = frames or count(place, side)
         side = max(bench.side(side), 64)
-        few = min(frames, max(16, (1 << 25) // side**2))
         return Case(
             f"{PLACES[place]}, {recipe}, {frames:,} of {side}²",
             partial(bench.cpp, "register", place, recipe, side, frames),
@@ -25,7 +24,7 @@ def registration(bench: Bench) -> Iterator[Case]:
             neighbour,
             bench.memory_floor(place, 2 * frames * side**2, 0),
             [
-                Peer("OpenCV", on_cpu.opencv_correlation, (side, few), frames / few)
+                Peer("OpenCV", on_cpu.opencv_correlation, (side,), frames)
                 if place == "cpu"
                 else Peer("PyTorch, whole pixels", on_torch.torch_correlation, (side, frames, place == "host"))
             ],
@@ -47,6 +46,7 @@ def registration(bench: Bench) -> Iterator[Case]:
     yield python(one, "host", 1)
     yield case("host", 2048, one, frames=1)
     yield (cpu := case("cpu", 256, None))
+    yield python(cpu, "cpu", count("cpu", 256))
     yield from (case("cpu", side, cpu) for side in (64, 777, 2048))
 
 
@@ -85,7 +85,7 @@ def hog(bench: Bench) -> Iterator[Case]:
 
     def case(place: str, work: HogWork, neighbour: Case | None) -> Case:
         images, window, shape = count(place, work), work.window or work.image, (work.block, work.cell, work.bins)
-        regions, few = images * work.threads, max(16, (1 << 23) // (window[0] * window[1]))
+        regions = images * work.threads
         request = (*work.image, *window, *shape, work.channels, work.vectors, work.threads, images)
         pixels = regions * work.image[0] * work.image[1]
         call = "score, one a call" if work.call == "each" else work.call
@@ -96,9 +96,9 @@ def hog(bench: Bench) -> Iterator[Case]:
             neighbour,
             bench.memory_floor(place, pixels * work.channels, 0),
             [
-                Peer("OpenCV, CPU", on_cpu.opencv_detect, (*work.image, work.channels))
+                Peer("OpenCV, CPU", opencv_hog.detect, (*work.image, work.channels))
                 if work.call == "detect"
-                else Peer("OpenCV, CPU", on_cpu.opencv_hog, (window, *shape, work.channels, few), regions / few)
+                else Peer("OpenCV, CPU", opencv_hog.describe, (window, *shape, work.channels), regions)
             ],
             device=device_of(place),
         )
@@ -121,4 +121,6 @@ def hog(bench: Bench) -> Iterator[Case]:
     yield case("host", replace(detect, image=(bench.side(4096),) * 2), found)
     yield (cpu := case("cpu", HogWork(), None))
     yield from (case("cpu", work, cpu) for work in (shapes[0], shapes[3], sizes[0]))
+    yield (described := case("cpu", describe, cpu))
+    yield from_python(bench, described, python_calls.hog_descriptors, "cpu", 256, count("cpu", describe))
     yield case("cpu", detect, None)

@@ -1,45 +1,20 @@
-"""OpenCV and tomopy, on all cores."""
+"""tomopy, ASTRA and OpenCV's phase correlation, on all cores."""
 
-from collections.abc import Callable
 from importlib import import_module
-from typing import Any
 
 import numpy as np
 
-from ..floors import on_all_cores
-from ..processes import CORES, warm_seconds
+from ..processes import CORES, shared_seconds, warm_seconds
+
+PAGANIN = (1e-4, 10, 20, 1 / (4 * np.pi**2 * 100))  # raymill_bench's pixel, distance, energy and delta / beta.
 
 
-def tomopy_gridrec(columns: int, views: int, slices: int) -> float:
-    """Without padding."""
-    tomopy = import_module("tomopy")
-    data = np.random.default_rng(1).random((slices, views, columns), np.float32)
-    options = {"algorithm": "gridrec", "sinogram_order": True, "ncore": CORES}
-    return warm_seconds(lambda: tomopy.recon(data, tomopy.angles(views), columns / 2, **options))
+def angles(views: int, degrees: float = 180) -> np.ndarray:
+    return np.linspace(0, np.radians(degrees), views, endpoint=False, dtype="f4")
 
 
-def _seconds_for_each(call: Callable[[], object], count: int) -> float:
-    import_module("cv2").setNumThreads(1)
-
-    def share(worker: int) -> None:
-        for _ in range(worker, count, CORES):
-            call()
-
-    return warm_seconds(call if count == 1 else lambda: on_all_cores(share))
-
-
-def opencv_correlation(side: int, frames: int) -> float:
-    cv2 = import_module("cv2")
-    base, frame = np.random.default_rng(1).integers(1000, 2000, (2, side, side), np.uint16)
-    floats = base.astype("f4")
-    return _seconds_for_each(lambda: cv2.phaseCorrelate(floats, frame.astype("f4")), frames)
-
-
-def _opencv_with_hog() -> Any:
-    cv2 = import_module("cv2")
-    if not hasattr(cv2, "HOGDescriptor"):
-        raise ModuleNotFoundError(f"OpenCV {cv2.__version__} has no HOG")
-    return cv2
+def noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(1).random(shape, np.float32)
 
 
 def texture(width: int, height: int, channels: int = 1) -> np.ndarray:
@@ -49,16 +24,41 @@ def texture(width: int, height: int, channels: int = 1) -> np.ndarray:
     return fine.squeeze()
 
 
-def opencv_hog(window: tuple[int, int], block: int, cell: int, bins: int, channels: int, regions: int) -> float:
-    """Descriptors alone."""
-    hog = _opencv_with_hog().HOGDescriptor(window, (block, block), (cell, cell), (cell, cell), bins)
-    image = texture(*window, channels)
-    return _seconds_for_each(lambda: hog.compute(image), regions)
+def tomopy_gridrec(columns: int, views: int, slices: int) -> float:
+    """Without padding."""
+    tomopy, data = import_module("tomopy"), noise(slices, views, columns)
+    options = {"algorithm": "gridrec", "sinogram_order": True, "ncore": CORES}
+    return warm_seconds(lambda: tomopy.recon(data, tomopy.angles(views), columns / 2, **options))
 
 
-def opencv_detect(width: int, height: int, channels: int) -> float:
-    cv2 = _opencv_with_hog()
-    cv2.setNumThreads(CORES)
-    hog, image = cv2.HOGDescriptor(), texture(width, height, channels)
-    hog.setSVMDetector(hog.getDefaultPeopleDetector())
-    return warm_seconds(lambda: hog.detectMultiScale(image))
+def tomopy_steps(steps: tuple[str, ...], columns: int, views: int, rows: int) -> float:
+    """With the settings of raymill_bench's, on one sinogram or a few views, and so without tomopy's pool to start."""
+    tomopy, few = import_module("tomopy"), min(views, 16)
+    images, sinogram = 1 + noise(few, rows, columns), 1 + noise(views, 1, columns)
+    part = sinogram[: 8 * few]
+    calls = {
+        "zingers": (lambda: tomopy.remove_outlier(images, 0.04, 3, ncore=1), views / few),
+        "paganin": (lambda: tomopy.retrieve_phase(images, *PAGANIN, ncore=1), views / few),
+        "wavelet": (lambda: tomopy.remove_stripe_fw(sinogram, 4, "db5", 1, ncore=1), rows),
+        "vo": (lambda: tomopy.remove_all_stripe(part, ncore=1), rows * views / len(part)),
+    }
+    return sum(shared_seconds(*calls[step]) for step in steps)
+
+
+def astra_projector(direction: str, side: int) -> float:
+    """For one view of one slice, in parallel beam, by the quickest of its kernels for that direction."""
+    astra, views = import_module("astra"), 16
+    detector, grid = astra.create_proj_geom("parallel", 1, side, angles(views)), astra.create_vol_geom(side, side)
+    projector = astra.OpTomo(astra.create_projector("line" if direction == "forward" else "linear", detector, grid))
+    sinogram, image = noise(views, side), noise(side, side)
+    calls = {"forward": lambda: projector.FP(image, out=sinogram), "back": lambda: projector.BP(sinogram, out=image)}
+    return shared_seconds(calls[direction], 1 / views)
+
+
+def opencv_correlation(side: int) -> float:
+    """For one frame."""
+    cv2 = import_module("cv2")
+    cv2.setNumThreads(1)
+    base, frame = np.random.default_rng(1).integers(1000, 2000, (2, side, side), np.uint16)
+    floats = base.astype("f4")
+    return shared_seconds(lambda: cv2.phaseCorrelate(floats, frame.astype("f4")))

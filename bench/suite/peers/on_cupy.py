@@ -1,15 +1,17 @@
 """tomocupy and ASTRA."""
 
-import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..floors import remove
-from ..processes import run, warm_seconds
+from ..processes import CORES, warm_seconds
+from . import on_cpu
+from .on_cpu import PAGANIN, angles
 
 
 def gpu_seconds(call: Callable[[], object]) -> float:
@@ -25,41 +27,90 @@ def noise(*shape: int) -> Any:
     return values
 
 
-def angles(views: int, degrees: float = 180) -> np.ndarray:
-    return np.linspace(0, np.radians(degrees), views, endpoint=False, dtype="f4")
-
-
-def tomocupy_slices(columns: int, views: int, slices: int) -> float:
-    """By its fastest method, log-polar, at an even width.
+def _log_polar(columns: int, views: int, slices: int) -> Callable[[Any, Any], None]:
+    """tomocupy's fastest method.
 
     The filter `none` is applied as any other is, and spares the seconds that it takes to work out their values.
     """
     cupy, settings = import_module("cupy"), import_module("tomocupy.global_vars")
-    columns -= columns % 2
     vars(settings.args).update(dtype="float32", lamino_angle=0, reconstruction_algorithm="lprec", fbp_filter="none")
     vars(settings.params).update(
         n=columns, nproj=views, ncz=slices, nz=slices, center=columns / 2, centeri=columns / 2, theta=angles(views)
     )
     peer = import_module("tomocupy.reconstruction.backproj_functions").BackprojFunctions()
-    data, volume, shifts = noise(slices, views, columns), noise(slices, columns, columns), cupy.zeros(slices, "f4")
-    stream = cupy.cuda.get_current_stream()
-    return gpu_seconds(lambda: peer.cl_rec.backprojection(volume, peer.fbp_filter_center(data, shifts), stream))
+    shifts, stream = cupy.zeros(slices, "f4"), cupy.cuda.get_current_stream()
+    return lambda data, volume: peer.cl_rec.backprojection(volume, peer.fbp_filter_center(data, shifts), stream)
 
 
-def tomocupy_step(step: str, columns: int, views: int, rows: int) -> float:
-    """The step alone, with the settings of raymill_bench's."""
+def tomocupy_slices(columns: int, views: int, slices: int) -> float:
+    """At an even width."""
+    columns -= columns % 2
+    reconstruct = _log_polar(columns, views, slices)
+    data, volume = noise(slices, views, columns), noise(slices, columns, columns)
+    return gpu_seconds(lambda: reconstruct(data, volume))
+
+
+def tomocupy_from_host(columns: int, views: int, slices: int, chunks: int) -> float:
+    """From and to ordinary memory, through pinned buffers that threads fill and empty, or plainly if that is quicker.
+
+    Up to four chunks of so many slices are under way, so that the copies overlap the kernels.
+    """
+    cupy, cupyx, lanes, columns = import_module("cupy"), import_module("cupyx"), min(chunks, 4), columns - columns % 2
+    reconstruct, turn = _log_polar(columns, views, slices), threading.Lock()
+    scan = np.stack([on_cpu.noise(slices, views, columns)] * chunks)
+    volume = np.zeros((chunks, slices, columns, columns), "f4")
+    on_gpu = [(cupy.asarray(scan[0]), cupy.asarray(volume[0])) for _ in range(lanes)]
+    pinned = [[cupyx.empty_pinned(array.shape, "f4") for array in pair] for pair in on_gpu]
+    streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(lanes)]
+    threads = ThreadPoolExecutor(lanes + CORES)
+
+    def copy(target: np.ndarray, source: np.ndarray) -> np.ndarray:
+        parts = min(CORES, 1 + source.nbytes // (2 << 20))
+        list(threads.map(np.copyto, *(np.array_split(array.reshape(-1), parts) for array in (target, source))))
+        return target
+
+    def work(lane: int, staged: bool) -> None:
+        (data, image), (inward, outward), stream = on_gpu[lane], pinned[lane], streams[lane]
+        for chunk in range(lane, chunks, lanes):
+            data.set(copy(inward, scan[chunk]) if staged else scan[chunk], stream)
+            stream.synchronize()
+            with turn:
+                reconstruct(data, image)
+                cupy.cuda.get_current_stream().synchronize()
+            image.get(stream, out=outward if staged else volume[chunk])
+            if staged:
+                copy(volume[chunk], outward)
+
+    def whole(staged: bool) -> None:
+        others = threads.map(work, range(1, lanes), [staged] * (lanes - 1))
+        work(0, staged)
+        list(others)
+
+    with threads:
+        return min(gpu_seconds(partial(whole, staged)) for staged in ((True, False) if chunks == 1 else (True,)))
+
+
+@cache
+def _tomocupy_step(step: str, columns: int, views: int, rows: int) -> float:
     stripes = import_module("tomocupy.processing.remove_stripe")
     phase = import_module("tomocupy.processing.retrieve_phase")
     settings = import_module("tomocupy.global_vars")
     vars(settings.args).update(dezinger=3, dezinger_threshold=0.04, beam_hardening_method="none")
     steps = {
         "zingers": import_module("tomocupy.processing.proc_functions").ProcFunctions().remove_outliers,
+        "sorting": lambda data: stripes._rs_sort3(data, 21, 1),
         "vo": stripes.remove_all_stripe,
         "wavelet": lambda data: stripes.remove_stripe_fw(data, 1, "db5", 4),
-        "paganin": lambda data: phase.paganin_filter(data, 1e-4, 10, 20, 1 / (4 * np.pi**2 * 100)),
+        "paganin": lambda data: phase.paganin_filter(data, *PAGANIN),
     }
-    data = noise(views, rows, columns)
-    return gpu_seconds(lambda: steps[step](data))
+    few = rows if step == "paganin" else min(rows, 8)
+    data = noise(views, few, columns)
+    return gpu_seconds(lambda: steps[step](data)) * rows / few
+
+
+def tomocupy_steps(steps: tuple[str, ...], columns: int, views: int, rows: int) -> float:
+    """With the settings of raymill_bench's."""
+    return sum(_tomocupy_step(step, columns, views, rows) for step in steps)
 
 
 def tomocupy_center(columns: int, views: int) -> float:
@@ -68,18 +119,6 @@ def tomocupy_center(columns: int, views: int) -> float:
     return gpu_seconds(
         lambda: search._search_fine(sinogram, 6, 0.5, search._search_coarse(sinogram, -50, 50, 0.5, 20), 0.5, 20)
     )
-
-
-def tomocupy_files(scan: Path, center: float) -> float:
-    """The whole process, with its defaults."""
-    import_module("tomocupy")
-    output = scan.with_suffix(".peer")
-    places = ("--file-name", scan, "--out-path-name", output / "slices", "--logs-home", output / "logs")
-    job = ("--reconstruction-type", "full", "--rotation-axis", center)
-    patience = 30 + scan.stat().st_size / 5e8  # It waits for ever if one of its threads fails.
-    seconds = run(sys.executable, "-m", "tomocupy", "recon", *places, *job, patience=patience).seconds
-    remove(output)
-    return seconds
 
 
 def _astra_geometry(variant: str, voxels: int, views: int, pixels: int, rows: int) -> tuple[Any, Any]:
