@@ -1,5 +1,6 @@
 """The tables, the worst ratios and the chart that the benchmark suite makes from its results."""
 
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -8,7 +9,7 @@ import pytest
 from program import PROGRAM, ROOT
 
 sys.path.append(str(ROOT / "bench"))
-from suite import report
+from suite import processes, report
 from suite.results import Results, Row
 
 ROWS = [
@@ -44,16 +45,57 @@ def test_the_chart_draws_times_to_scale():
     assert chart.find("{*}text").text == "A <tuned> job: 10 times as fast"
 
 
-def test_a_filtered_run_keeps_the_other_results(tmp_path):
+def run_suite(*options):
+    command = [sys.executable, "-B", "-m", "suite", PROGRAM, *options]
+    return subprocess.run(command, cwd=ROOT / "bench", check=False, capture_output=True, text=True)
+
+
+def test_a_filtered_run_keeps_the_other_results_in_order(tmp_path):
     (shrunk := tmp_path / "shrunk-32").mkdir()
-    RESULTS.save(shrunk / "results.json")
-    options = ["--shrink", "32", "--filter", "^(cone/CPU.*tilted|formats/From EDF$)", "--no-peers", "-o", tmp_path]
-    folders = ["--ram", tmp_path, "--disk", tmp_path]
-    subprocess.run([sys.executable, "-B", "-m", "suite", PROGRAM, *options, *folders], cwd=ROOT / "bench", check=False)
-    rows = list(Results.load(shrunk / "results.json").rows.values())
-    assert rows[: len(ROWS)] == ROWS
-    assert [(row.group, row.errors, row.seconds > 0) for row in rows[len(ROWS) :]] == [
-        ("cone", [], True),
-        ("formats", [], True),
+    later = Row("disk", "Cold TIFF files", seconds=1)
+    Results(rows={later.name: later, **RESULTS.rows}).save(shrunk / "results.json")
+    cases = "^(cone/CPU.*tilted|formats/From EDF$|devices/CPU, `register`.*daemon)"
+    run_suite("--shrink", "32", "--filter", cases, "--no-peers", "-o", tmp_path, "--ram", tmp_path, "--disk", tmp_path)
+    *rows, last = Results.load(shrunk / "results.json").rows.values()
+    assert [*rows[: len(ROWS)], last] == [*ROWS, later]
+    assert [(row.group, row.errors, row.seconds > 0, row.floor > 0) for row in rows[len(ROWS) :]] == [
+        (group, [], True, True) for group in ("cone", "formats", "devices")
     ]
     assert "| From EDF |" in (shrunk / "tables.md").read_text(encoding="utf-8")
+
+
+def test_updating_a_page_rewrites_only_its_marked_tables(tmp_path):
+    RESULTS.save(tmp_path / "results.json")
+    (page := tmp_path / "docs/page.md").parent.mkdir()
+    text = "Before.\n\n<!-- table: files -->\n{}\n| Not marked |\n|---|\n\n<!-- table: files -->\n{}"
+    page.write_text(text.format("| Old |\n|---|\n| 1 s |\n", ""))
+    run_suite("--report-only", "-o", tmp_path, "--update-docs", page)
+    table = "| Case | Time |\n|---|---|\n| orphan | 1,230 s |\n"
+    assert page.read_text() == text.format(table, table)
+    assert (page.parent / "headlines.svg").read_text(encoding="utf-8") == report.chart(RESULTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "reason"),
+    [
+        ("<!-- table: ct -->\n\n<!-- table: hog -->\n| Old |\n", (), "no group hog"),
+        ("| Old |\n", (), "marks no table"),
+        ("<!-- table: ct -->\n", ("--shrink", "2"), "needs the full sizes"),
+    ],
+)
+def test_a_page_is_kept_if_it_cannot_be_filled(tmp_path, text, options, reason):
+    RESULTS.save(tmp_path / "results.json")
+    (page := tmp_path / "docs/page.md").parent.mkdir()
+    page.write_text(text)
+    assert reason in run_suite("--report-only", "-o", tmp_path, "--update-docs", page, *options).stderr
+    assert (page.read_text(), list(page.parent.iterdir())) == (text, [page])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_peer_is_credited_with_every_core(monkeypatch):
+    monkeypatch.setattr(processes, "CORES", 4)
+    monkeypatch.setattr(processes, "warm_seconds", lambda call: call() or 0.5)
+    assert processes.shared_seconds(lambda: None, 12) == 1.5
+    parent = os.getpid()
+    with pytest.raises(RuntimeError, match="process failed"):
+        processes.shared_seconds(lambda: os.getpid() == parent or sys.exit(1))

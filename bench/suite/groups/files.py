@@ -90,8 +90,8 @@ def sizes(bench: Bench) -> Iterator[Case]:
     """Through the daemon, as are the formats, so that CUDA's start does not hide the differences."""
 
     def case(scan: Scan, neighbour: Case | None, *flags: str, label: str = "") -> Case:
-        # tomocupy pins a chunk for each of its writers, which its default of 8 slices makes slow for such short jobs.
-        chunk = ("--nsino-per-chunk", 8 if scan.columns < 1024 else 2)
+        # tomocupy pins a chunk for each writer, which for its default of 8 slices can take longer than the job.
+        chunk = ("--nsino-per-chunk", 8 if scan.rows > 32 else 2)
         method = ("--reconstruction-algorithm", "linerec") if "direct" in flags else ()
         ours = scan.case(f"{scan}{label}", neighbour, *scan.center, *flags, warm=True)
         return replace(ours, peers=[scan.tomocupy(*chunk, *method, warm=True)])

@@ -1,15 +1,20 @@
-"""RTK on all cores, in the geometry of raymill_bench's cone beam. Each time is for one view."""
+"""RTK in the geometry of raymill_bench's cone beam. Each time is for one view.
+
+Each core has a job of its own, since RTK's threads gained little from 16 cores.
+"""
 
 from importlib import import_module
 from typing import Any
 
-from ..processes import CORES, warm_seconds
+from ..processes import shared_seconds
 
-VIEWS = max(16, CORES)  # FDK takes 16 at a time, and the forward projector gives each core whole views.
+ANGLES = (30, 255)
+VIEWS = len(ANGLES)
 
 
 def _filter(name: str, images: int = 1) -> Any:
     itk = import_module("itk")
+    itk.MultiThreaderBase.SetGlobalDefaultNumberOfThreads(1)
     return getattr(itk, name)[(itk.Image[itk.F, 3],) * images].New()
 
 
@@ -24,15 +29,15 @@ def _constant(size: tuple[int, int, int], spacing: float) -> Any:
 
 def _seconds(job: Any, target: Any, source: Any, side: int, tilt: float = 0) -> float:
     geometry = import_module("itk").ThreeDCircularProjectionGeometry.New()
-    for view in range(VIEWS):
-        geometry.AddProjection(4 * side, 6 * side, 360 * view / VIEWS, 0, 0, tilt, tilt)
+    for angle in ANGLES:
+        geometry.AddProjection(4 * side, 6 * side, angle, 0, 0, tilt, tilt)
     job.SetInput(0, target.GetOutput())
     job.SetInput(1, source.GetOutput())
     job.SetGeometry(geometry)
     source.Update()
     # It works in place, so a run fills its target first. A whole scan does that only once.
-    filling = warm_seconds(lambda: (target.Modified(), target.Update()))
-    return (warm_seconds(lambda: (target.Modified(), job.Update())) - filling) / VIEWS
+    filling = shared_seconds(lambda: (target.Modified(), target.Update()))
+    return (shared_seconds(lambda: (target.Modified(), job.Update())) - filling) / VIEWS
 
 
 def fdk(voxels: int, pixels: int, tilted: bool) -> float:
