@@ -42,12 +42,7 @@ LineTransform::LineTransform(int length, Index most_lines, Layout& layout) : len
 
 bool LineTransform::fits_block(const Workspace& workspace) const {
   if (!places_ || long_lines_ == 0) return places_.has_value();
-  const CudaQueue& queue = gpu_queue(workspace.queue());
-  int gpu = 0;
-  int most = 0;
-  queue.check(cudaGetDevice(&gpu), "asking for shared memory");
-  queue.check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu), "asking for shared memory");
-  return shared_bytes() <= most;
+  return shared_bytes() <= gpu_queue(workspace.queue()).most_shared_bytes();
 }
 
 LaunchShape LineTransform::shape_of(const Lines& lines) const {

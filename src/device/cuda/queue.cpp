@@ -18,6 +18,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::microseconds kernel_patience{400};
 constexpr std::chrono::microseconds upload_patience{2000};
 
+constexpr const char* asking_for_shared = "asking for shared memory";
+
 bool has_dense_frames(const ConstArray& array) { return array.shape[1] == 1 || array.strides[1] == array.shape[2]; }
 
 /// Whether a two-dimensional copy can step from frame to frame.
@@ -101,15 +103,17 @@ void CudaQueue::drain() noexcept {
   cudaStreamSynchronize(stream_);
 }
 
-void CudaQueue::allow_all_shared_memory(const void* kernel) const {
-  constexpr const char* doing = "asking for shared memory";
+int CudaQueue::most_shared_bytes() const {
   int most = 0;
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, context_.ordinal()), asking_for_shared);
+  return most;
+}
+
+void CudaQueue::allow_all_shared_memory(const void* kernel) const {
   cudaFuncAttributes attributes{};
-  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, context_.ordinal()), doing);
-  check(cudaFuncGetAttributes(&attributes, kernel), doing);
-  check(
-      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most - int(attributes.sharedSizeBytes)),
-      doing);
+  check(cudaFuncGetAttributes(&attributes, kernel), asking_for_shared);
+  const int left = most_shared_bytes() - int(attributes.sharedSizeBytes);
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, left), asking_for_shared);
 }
 
 void CudaQueue::fft(float2* rows, Index length, Index count, Direction direction) {

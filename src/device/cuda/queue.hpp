@@ -31,6 +31,9 @@ class CudaQueue final : public Queue {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   void check(cudaError_t status, const char* doing) const { context_.check(status, doing); }
 
+  /// What a block may have on this card.
+  [[nodiscard]] int most_shared_bytes() const;
+
   /// The limit belongs to the kernel, which other threads launch too, so it is always set to the most there is.
   void allow_all_shared_memory(const void* kernel) const;
 
