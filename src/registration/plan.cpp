@@ -69,17 +69,14 @@ void assign_rings(Plan& plan) {
   const Setup& setup = plan.setup;
   plan.ring_of = with_room_for<std::uint16_t>(setup.bins());
   plan.ring_of.resize(setup.bins());
+  plan.ring_starts.resize(Index{setup.rings + 1} * (setup.height / 2));
   for_each_row_of_bins(setup, [&](int ky) {
     for (int kx = 0; kx < setup.width; ++kx) plan.ring_of[ky * setup.width + kx] = ring_at(setup, ky, kx);
+    for (int ring = 0, kx = ky == 0 ? 1 : 0; ring <= setup.rings; ++ring) {
+      while (plan.ring_of[ky * setup.width + kx] < ring) ++kx;
+      plan.ring_starts[ring * (setup.height / 2) + ky] = std::uint16_t(kx);
+    }
   });
-
-  plan.ring_starts.resize(setup.rings + 2);
-  for (const int ring : plan.ring_of) ++plan.ring_starts[ring + 1];
-  std::partial_sum(plan.ring_starts.begin(), plan.ring_starts.end(), plan.ring_starts.begin());
-  std::vector<int> next = plan.ring_starts;
-  plan.bins_by_ring = with_room_for<int>(setup.bins());
-  plan.bins_by_ring.resize(setup.bins());
-  for (int bin = 0; bin < setup.bins(); ++bin) plan.bins_by_ring[next[plan.ring_of[bin]]++] = bin;
 }
 
 std::vector<float> power_of_kernel(const Setup& setup, const Image& kernel) {

@@ -80,8 +80,8 @@ struct Plan {
 
   // The rest is empty until `add_gpu_tables`.
   std::vector<std::uint16_t> ring_of;  ///< For each bin.
-  std::vector<int> bins_by_ring;
-  std::vector<int> ring_starts;  ///< Where each ring begins in those, and where the last ends.
+  /// For each ring, the last too, and each ky: the first kx that lies in that ring or beyond.
+  std::vector<std::uint16_t> ring_starts;
 
   // For each level of the margin.
   std::vector<Complex> base;  ///< Conjugated spectra.

@@ -52,12 +52,12 @@ double error(const FrameShift& found, const Shift& truth) {
   return std::hypot(found.dy - truth[0], found.dx - truth[1]);
 }
 
-// One size takes the GPU's fused kernels, and the other cuFFT.
+// On a GPU one size has kernels of its own, and the other takes the general ones.
 constexpr std::array<std::array<Index, 2>, 2> both_paths{{{256, 256}, {120, 144}}};
 constexpr Shift moved{3.37, -5.81};
 
 TEST_P(Matching, AgreesWithTheOracle) {
-  for (const auto [rows, columns] : both_paths) {
+  for (const auto [rows, columns] : {both_paths[0], both_paths[1], {99, 191}, {191, 65}, {127, 127}}) {
     const Frame base = blobs(rows, columns, {}, 100, 1);
     const Frame frame = blobs(rows, columns, moved, 100, 2);
     for (const MatchOptions& match : {MatchOptions{Recipe::precise},
@@ -71,19 +71,46 @@ TEST_P(Matching, AgreesWithTheOracle) {
   }
 }
 
-// The oracle would take a minute. All but the last size have kernels of their own on a GPU.
+// The oracle would take a minute. The first four sizes have kernels of their own on a GPU, the next cover the general
+// ones' radices, and four lines of 7500 fit in no card's shared memory.
 TEST_P(Matching, AgreesWithTheCpuOnSmallAndLargeFrames) {
   if (GetParam() == "cpu") GTEST_SKIP() << "the CPU is the reference";
-  for (const auto [rows, columns] :
-       {std::array<Index, 2>{64, 62}, {127, 128}, {512, 505}, {1024, 1024}, {2048, 2040}, {777, 777}}) {
+  for (const auto [rows, columns] : {std::array<Index, 2>{64, 62},
+                                     {127, 128},
+                                     {512, 505},
+                                     {1024, 1024},
+                                     {2048, 2040},
+                                     {777, 777},
+                                     {515, 515},
+                                     {1080, 1920},
+                                     {480, 640},
+                                     {4096, 300},
+                                     {90, 2560},
+                                     {50, 16384},
+                                     {16384, 50},
+                                     {7499, 60},
+                                     {60, 7499}}) {
     const Frame base = blobs(rows, columns, {}, 100, 1);
     const Frames frames{base, blobs(rows, columns, moved, 100, 2)};
     Shifts expected(2);
     Registrar(engine(), {Stored<std::uint16_t>({base}).array()}, {}, {.devices = "cpu"})
         .measure(Stored<std::uint16_t>(frames).array(), expected);
     const FrameShift found = measure(base, frames)[1];
-    EXPECT_LT(error(found, {expected[1].dy, expected[1].dx}), 1e-3) << rows << " rows";
-    EXPECT_NEAR(found.confidence / expected[1].confidence, 1, 0.01) << rows << " rows";
+    EXPECT_LT(error(found, {expected[1].dy, expected[1].dx}), 1e-3) << rows << " x " << columns;
+    EXPECT_NEAR(found.confidence / expected[1].confidence, 1, 0.01) << rows << " x " << columns;
+  }
+}
+
+// A GPU shares out the work on a frame in another way when it has only a few.
+TEST_P(Matching, ManyFramesGiveTheShiftOfOne) {
+  for (const auto [rows, columns] : {std::array<Index, 2>{99, 191}, {301, 515}}) {
+    const Frame base = blobs(rows, columns, {}, 100, 1);
+    const Frame frame = blobs(rows, columns, moved, 100, 2);
+    for (const Recipe recipe : {Recipe::precise, Recipe::fast, Recipe::plain}) {
+      const FrameShift alone = measure(base, {frame}, {recipe})[0];
+      EXPECT_LT(error(measure(base, Frames(70, frame), {recipe}).back(), {alone.dy, alone.dx}), 1e-5)
+          << rows << " rows, " << name_of(recipe);
+    }
   }
 }
 

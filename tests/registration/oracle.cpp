@@ -30,9 +30,16 @@ Values transform_rows(const Values& in, Index rows, Index columns, int sign) {
   return out;
 }
 
+Index padded(Index length) {
+  constexpr Index smooth = Index{1 << 14} * 6561 * 3125;  // All sizes that are allowed divide it.
+  while (length % 4 != 0 || smooth % length != 0) ++length;
+  return length;
+}
+
 class Oracle {
  public:
-  Oracle(const Frame& like, const MatchOptions& match) : rows_(like.rows), columns_(like.columns), match_(match) {
+  Oracle(const Frame& like, const MatchOptions& match)
+      : rows_(padded(like.rows)), columns_(padded(like.columns)), match_(match) {
     const double corner = std::round(std::sqrt(double(rows_ * columns_)) / 8);
     for (Index i = 0; i < rows_ * columns_; ++i) {
       const double fy = frequency(i / columns_, rows_);
@@ -84,12 +91,16 @@ class Oracle {
     double total = 0;
     for (Index i = 0; i < std::ssize(values); ++i) {
       values[i] = match_.recipe == Recipe::plain ? frame.values[i] : std::sqrt(frame.values[i] + 0.375);
-      weights[i] = window(i / columns_, rows_, offset[0], margin) * window(i % columns_, columns_, offset[1], margin);
+      weights[i] = window(i / frame.columns, frame.rows, offset[0], margin) *
+                   window(i % frame.columns, frame.columns, offset[1], margin);
       sum += values[i] * weights[i];
       total += weights[i];
     }
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = (values[i] - sum / total) * weights[i];
-    return transform(values, -1);
+    Values windowed(rows_ * columns_);
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      windowed[i / frame.columns * columns_ + i % frame.columns] = (values[i] - sum / total) * weights[i];
+    }
+    return transform(windowed, -1);
   }
 
   /// The mean in each ring of half the spectrum, and last that in the corners.

@@ -18,7 +18,7 @@ struct Frame {
   std::vector<double> values = std::vector<double>(rows * columns);
 };
 
-/// The frames' sides must be ones that need no padding, and the shift under 8 pixels.
+/// The frames' sides must be 64 or more, and the shift under 8 pixels.
 Shift oracle_shift(const Frame& base, const Frame& frame, const MatchOptions& match);
 
 /// Gaussian blobs of all sizes, in whole counts around `dose`. The scene depends on `scene` alone, and the noise on

@@ -1,4 +1,4 @@
-// Fourier transforms of 64 to 2048 values, in the registers of a few threads.
+// Fourier transforms of 64 to 1024 values, in the registers of a few threads.
 #pragma once
 
 #include <vector>
@@ -10,15 +10,14 @@ namespace raymill::cuda {
 
 /// Exchanging the parts before and after changes the exponent's sign.
 template <int Sign, int Length>
-__device__ __forceinline__ void transform_own(reg::Complex (&v)[Length]) {
-  float2 values[Length];
+__device__ __forceinline__ void transform_own(float2 (&v)[Length]) {
+  const auto exchange = [&] {
 #pragma unroll
-  for (int i = 0; i < Length; ++i) values[i] = Sign < 0 ? float2{v[i].re, v[i].im} : float2{v[i].im, v[i].re};
-  butterfly(values);
-#pragma unroll
-  for (int i = 0; i < Length; ++i) {
-    v[i] = Sign < 0 ? reg::Complex{values[i].x, values[i].y} : reg::Complex{values[i].y, values[i].x};
-  }
+    for (float2& value : v) value = {value.y, value.x};
+  };
+  if (Sign > 0) exchange();
+  butterfly(v);
+  if (Sign > 0) exchange();
 }
 
 /// One of a block's transforms, as one of its threads sees it. Before and after, thread t holds the values t + team j.
@@ -32,7 +31,7 @@ struct Line {
 
   __device__ Line(int number, int t) : t(t) {
     __shared__ float2 lines[in_block * pitch];
-    all = reinterpret_cast<reg::Complex*>(lines);
+    all = lines;
     own = all + number * pitch;
   }
 
@@ -44,26 +43,18 @@ struct Line {
 
   /// Leaves the block's shared memory free for other use.
   template <int Sign>
-  __device__ __forceinline__ void transform(reg::Complex (&v)[held], const reg::Complex* __restrict__ twiddles) const {
+  __device__ __forceinline__ void transform(float2 (&v)[held], const reg::Complex* __restrict__ twiddles) const {
     transform_own<Sign>(v);
 #pragma unroll
     for (int k = 0; k < held; ++k) {
       const reg::Complex twiddle = twiddles[team * k + t];
-      own[k * (team + 1) + t] = k == 0 ? v[k] : v[k] * reg::Complex{twiddle.re, Sign * twiddle.im};
+      own[k * (team + 1) + t] = k == 0 ? v[k] : complex_product(v[k], {twiddle.re, Sign * twiddle.im});
     }
     __syncthreads();
-    if constexpr (team > held) {
-      finish_half<Sign>(v, twiddles);
-    } else {
-      finish_whole<Sign>(v);
-    }
-  }
 
-  /// The second stage is `held` transforms of `team` values, of which a thread takes one or two.
-  template <int Sign>
-  __device__ __forceinline__ void finish_whole(reg::Complex (&v)[held]) const {
+    // The second stage is `held` transforms of `team` values, of which a thread takes one or two.
     constexpr int turns = held / team;
-    reg::Complex parts[turns][team];
+    float2 parts[turns][team];
 #pragma unroll
     for (int i = 0; i < held; ++i) parts[i / team][i % team] = own[(t + i / team * team) * (team + 1) + i % team];
     __syncthreads();
@@ -73,24 +64,9 @@ struct Line {
     for (int j = 0; j < held; ++j) v[j] = parts[j % turns][j / turns];
   }
 
-  /// Two threads share one of those, and take its even and its odd frequencies.
-  template <int Sign>
-  __device__ __forceinline__ void finish_half(reg::Complex (&v)[held],
-                                              const reg::Complex* __restrict__ twiddles) const {
-    const reg::Complex* values = own + t % held * (team + 1);
-    const int odd = t / held;
-#pragma unroll
-    for (int i = 0; i < held; ++i) {
-      const reg::Complex twiddle = twiddles[team * i + odd * held];
-      v[i] = (values[i] + values[i + held] * float(1 - 2 * odd)) * reg::Complex{twiddle.re, Sign * twiddle.im};
-    }
-    __syncthreads();
-    transform_own<Sign>(v);
-  }
-
   int t;
-  reg::Complex* all;
-  reg::Complex* own;
+  float2* all;
+  float2* own;
 };
 
 }  // namespace raymill::cuda

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "device/cuda/chain.cuh"
+#include "registration/cuda/climb.cuh"
 #include "registration/cuda/pixels.cuh"
 #include "registration/cuda/stages.cuh"
 
@@ -11,40 +12,43 @@ namespace {
 
 using namespace reg;
 
+constexpr int least_tile_rows = 64;
+
 /// A thread takes a pair of columns, in some of the tile's rows.
-template <bool AreCounts>
-__global__ __launch_bounds__(tile_threads) void measure_levels(Stage stage) {
+template <bool AreCounts, bool HasMask>
+__global__ __launch_bounds__(tile_threads, 4) void measure_levels(Stage stage) {
   take_turn();
   const int across = int(blockDim.x) / 2;
-  constexpr int in_flight = 16;
+  constexpr int in_flight = 8;
   const int frame = int(blockIdx.y);
   const int rows = stage.setup.rows;
   const Aim aim = stage.aim(frame);
   const Window along_y = aim.along_y(stage.setup);
   const Window along_x = aim.along_x(stage.setup);
   Level level;
-  for (int top = int((blockIdx.z * frame_tiles + blockIdx.x) * 2 + threadIdx.x / across) * in_flight; top < rows;
-       top += 2 * frame_tiles * int(gridDim.z) * in_flight) {
+  for (int top = int((blockIdx.z * gridDim.x + blockIdx.x) * 2 + threadIdx.x / across) * in_flight; top < rows;
+       top += int(gridDim.x * gridDim.z) * 2 * in_flight) {
     for (int x = 2 * (int(threadIdx.x) % across); x < stage.setup.columns; x += 2 * across) {
-      const float2 window{along_x(x), along_x(x + 1)};
       float2 pairs[in_flight];
-#pragma unroll
-      for (int i = 0; i < in_flight; ++i) pairs[i] = stage.pixels.pair<AreCounts>(frame, min(top + i, rows - 1), x);
+      stage.load_pairs<AreCounts>(pairs, frame, [&](int i) { return top + i; }, x);
+      Level left;
+      Level right;
 #pragma unroll
       for (int i = 0; i < in_flight; ++i) {
-        const float down = along_y(top + i);
-        const float2 weight = stage.masked({down * window.x, down * window.y}, min(top + i, rows - 1), x);
-        if (weight.x > 0) level += {weight.x * pairs[i].x, weight.x, pairs[i].x, pairs[i].x};
-        if (weight.y > 0) level += {weight.y * pairs[i].y, weight.y, pairs[i].y, pairs[i].y};
+        const float2 mask = HasMask ? stage.mask_at(min(top + i, rows - 1), x) : float2{1, 1};
+        left.add(pairs[i].x, along_y(top + i) * mask.x);
+        right.add(pairs[i].y, along_y(top + i) * mask.y);
       }
+      level.add(left, along_x(x));
+      level.add(right, along_x(x + 1));
     }
   }
   level = team_total(block_total(level));
-  if (threadIdx.x == 0 && blockIdx.z == 0) stage.levels[frame * frame_tiles + blockIdx.x] = level;
+  if (threadIdx.x == 0 && blockIdx.z == 0) stage.levels[frame * stage.tiles + blockIdx.x] = level;
 }
 
-/// A block takes a frame, and a thread a ring.
-__global__ void weigh_rings(Stage stage) {
+/// A block takes a frame, and a thread a ring, whose sums lie in the first `parts`.
+__global__ void weigh_rings(Stage stage, int parts) {
   take_turn();
   const Setup& setup = stage.setup;
   const int frame = int(blockIdx.x);
@@ -54,8 +58,8 @@ __global__ void weigh_rings(Stage stage) {
   SpectrumSums all;
   if (ring < setup.rings) {
 #pragma unroll 8
-    for (int part = 0; part < stage.parts; ++part) {
-      sums += stage.ring_sums[(frame * stage.parts + part) * setup.rings + ring];
+    for (int part = 0; part < parts; ++part) {
+      sums += stage.ring_sums[(Index{frame} * stage.parts.of_rows + part) * setup.rings + ring];
     }
     base = stage.base_rings[stage.aim(frame).level * setup.rings + ring];
     all.add(sums, base, ring >= setup.first_corner);
@@ -68,103 +72,46 @@ __global__ void weigh_rings(Stage stage) {
   weights[setup.rings + 1] = fixed_pattern(setup, all);
 }
 
-struct Around {
-  float samples[5]{};
+/// Adds the ring sums of a frame's parts into those of its first. A block takes 32 of their numbers.
+__global__ __launch_bounds__(tile_threads) void add_parts(Stage stage) {
+  take_turn();
+  constexpr int warps = tile_threads / 32;
+  __shared__ float of_warps[warps][32];
+  const int count = stage.setup.rings * int(sizeof(RingSums) / sizeof(float));
+  const int lane = int(threadIdx.x % 32);
+  const int number = int(blockIdx.y) * 32 + lane;
+  float* first = reinterpret_cast<float*>(stage.ring_sums) + Index{blockIdx.x} * stage.parts.of_rows * count +
+                 min(number, count - 1);
+  float sum = 0;
+#pragma unroll 8
+  for (int part = int(threadIdx.x / 32); part < stage.parts.of_rows; part += warps) sum += first[part * count];
+  of_warps[threadIdx.x / 32][lane] = sum;
+  __syncthreads();
+  if (threadIdx.x >= 32 || number >= count) return;
+  for (int warp = 1; warp < warps; ++warp) sum += of_warps[warp][lane];
+  *first = sum;
+}
 
-  __device__ void operator+=(const Around& other) {
-#pragma unroll
-    for (int i = 0; i < 5; ++i) samples[i] += other.samples[i];
+/// For large frames, whose table would take longer to upload than to make.
+struct RingOfBin {
+  Setup setup;
+  const std::uint16_t* starts;
+
+  __device__ int operator()(int /*frame*/, int ky, int kx) const {
+    const int frequency = abs(signed_index(kx, setup.width));
+    int ring = 0;
+    for (int step = 1 << (31 - __clz(setup.rings)); step > 0; step /= 2) {
+      if (ring + step <= setup.rings && starts[(ring + step) * (setup.height / 2) + ky] <= frequency) ring += step;
+    }
+    return ky == 0 && kx == 0 ? setup.rings : ring;
   }
 };
 
-/// The surface is never stored, so the samples around the peak are summed from its spectra along y.
-template <class Halfway>
-__device__ Summit summit_at(const Stage& stage, int frame, int place) {
-  const Setup& setup = stage.setup;
-  const int y = place / setup.width;
-  const int x = place % setup.width;
-  Around around;
-  for (int ky = int(threadIdx.x); ky < setup.height / 2; ky += int(blockDim.x)) {
-    const Halfway* row = static_cast<const Halfway*>(stage.halfway) + stage.start_of(frame) + ky * setup.width;
-    const auto term = [&](int down, int right) {
-      const Complex turn = phasor(float(ky * (y + down) % setup.height) / float(setup.height));
-      return (ky == 0 ? 1.F : 2.F) * (unpacked(row[(x + right + setup.width) % setup.width]) * turn).re;
-    };
-    around += {{term(0, 0), term(-1, 0), term(1, 0), term(0, -1), term(0, 1)}};
-  }
-  const auto [middle, above, below, left, right] = block_total(around).samples;
-  return {y, x, middle, above, below, left, right};
-}
+struct StoreRing {
+  View3<std::uint16_t> rings;
 
-/// A thread takes four neighbouring kx, in some of the rows.
-__device__ Slope slope_at(const Stage& stage, int frame, Offset shift) {
-  const int across = min(64, int(blockDim.x) / 8);
-  struct alignas(16) Four {
-    Packed values[4];
-  };
-  const Setup& setup = stage.setup;
-  const float* weights = stage.weights_of(frame);
-  const float pattern = weights[setup.rings + 1];
-  const Packed* cross = stage.cross + stage.start_of(frame);
-  const int down = int(blockDim.x) / across;
-  Slope slope;
-  for (int kx = 4 * (int(threadIdx.x) % across); kx < setup.width; kx += 4 * across) {
-    float omega[4];
-    Complex turn[4];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const float frequency = float(signed_index(kx + i, setup.width)) / float(setup.width);
-      omega[i] = two_pi * frequency;
-      turn[i] = phasor(frequency * shift.x);
-    }
-#pragma unroll 4
-    for (int ky = int(blockIdx.z) * down + int(threadIdx.x) / across; ky < setup.height / 2;
-         ky += int(gridDim.z) * down) {
-      const int bin = ky * setup.width + kx;
-      const Four four = *reinterpret_cast<const Four*>(cross + bin);
-      const ushort4 rings = __ldg(reinterpret_cast<const ushort4*>(stage.ring_of + bin));
-      const int ring[4] = {rings.x, rings.y, rings.z, rings.w};
-      RowMoments row;
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const Complex term = stage.weighted(four.values[i], bin + i, ring[i], weights, pattern) * turn[i];
-        row = {row.plain + term, row.first + term * omega[i], row.second + term * (omega[i] * omega[i])};
-      }
-      slope.add(row, ky, setup.height, phasor(float(ky) * shift.y / float(setup.height)));
-    }
-  }
-  return team_total(block_total(slope));
-}
-
-/// A team of blocks takes a frame from its highest sample, or from its first shift, to the top of the correlation.
-template <class Halfway>
-__global__ __launch_bounds__(1024) void climb(Stage stage) {
-  take_turn();
-  const Setup& setup = stage.setup;
-  const int frame = int(blockIdx.x);
-  const bool varies = stage.level(frame).varies();
-  FrameShift found;
-  if (stage.knows_shift) {
-    found = stage.shifts[frame];
-  } else {
-    Highest highest;
-    for (int part = int(threadIdx.x) % 32; part < stage.parts; part += 32)
-      highest += stage.highest[frame * stage.parts + part];
-    highest = warp_total(highest);
-    const Offset top = shift_at(setup, summit_at<Halfway>(stage, frame, highest.place));
-    found = {top.y, top.x, confidence_of(setup, highest.value, highest.squares),
-             varies ? ShiftFlag::good : ShiftFlag::blank};
-  }
-  Offset shift{found.dy, found.dx};
-  for (int step = 0; step < newton_steps && varies && setup.recipe != Recipe::plain; ++step) {
-    shift = newton_step(shift, slope_at(stage, frame, shift));
-  }
-  __syncthreads();
-  if (threadIdx.x > 0 || blockIdx.z > 0) return;
-  const bool is_last = stage.knows_shift || setup.recipe != Recipe::precise;
-  stage.shifts[frame] = is_last ? verdict(setup, shift, found.confidence, found.flag == ShiftFlag::blank)
-                                : FrameShift{shift.y, shift.x, found.confidence, found.flag};
-}
+  __device__ void operator()(int frame, int ky, int kx, int ring) const { rings(frame, ky, kx) = std::uint16_t(ring); }
+};
 
 std::vector<float> padded_mask(const Plan& plan) {
   const Image& mask = plan.calibration.weights;
@@ -180,23 +127,28 @@ class GpuMatcher final : public Matcher {
   GpuMatcher(const Plan& plan, Index most, DataType type, Layout& layout)
       : plan_(plan),
         setup_(plan.setup),
-        climbers_(most <= few_frames || setup_.bins() >= 1 << 20 ? 8 : 1),
+        tiles_(int(std::min<Index>(ceil_div(setup_.rows, least_tile_rows), most_tiles))),
         across_(std::clamp(std::bit_ceil(unsigned(setup_.width)), 64U, unsigned{tile_threads})),
-        transforms_(fused_transforms(plan, layout)),
-        is_fused_(transforms_ != nullptr),
+        transforms_(fused_transforms(setup_, layout)),
+        climber_(setup_, most, layout),
         calibrator_(plan.calibration, layout),
         takes_counts_(type == DataType::uint16 && !calibrator_.changes_counts() && plan.scale == 1 &&
-                      plan.smoothing.empty() && setup_.recipe != Recipe::plain && setup_.columns % 2 == 0),
-        ring_of_(borrowed_table(layout, plan.ring_of)),
+                      plan.smoothing.empty() && setup_.recipe != Recipe::plain),
+        ring_starts_(borrowed_table(layout, plan.ring_starts)),
         base_rings_(layout.table(plan.base_rings)),
         prepared_(layout.scratch<float>(most * setup_.rows * setup_.width * (plan.smoothing.empty() ? 1 : 2))),
-        levels_(layout.scratch<Level>(most * frame_tiles)),
+        levels_(layout.scratch<Level>(most * tiles_)),
         cross_(layout.scratch<Packed>(most * setup_.bins())),
         weights_(layout.scratch<float>(most * (setup_.rings + 2))),
-        halfway_(layout.scratch<float>(most * setup_.bins() * (is_fused_ ? 1 : 2))) {
-    if (!is_fused_) transforms_ = general_transforms(plan, most, layout);
-    ring_sums_ = layout.scratch<RingSums>(most * transforms_->parts() * setup_.rings);
-    highest_ = layout.scratch<Highest>(most * transforms_->parts());
+        halfway_(layout.scratch<Packed>(most * setup_.bins())) {
+    if (!transforms_) transforms_ = general_transforms(setup_, most, layout);
+    ring_sums_ = layout.scratch<RingSums>(most * transforms_->most_parts().of_rows * setup_.rings);
+    highest_ = layout.scratch<Highest>(most * transforms_->most_parts().of_columns);
+    if (setup_.bins() > 1 << 19) {
+      made_rings_ = layout.scratch<std::uint16_t>(setup_.bins());
+    } else {
+      ring_of_ = borrowed_table(layout, plan.ring_of);
+    }
     if (!plan.base_on_gpu) base_ = borrowed_table(layout, plan.base);
     if (!plan.calibration.weights.empty()) mask_ = layout.table(padded_mask(plan));
     if (!plan.kernel_power.empty()) kernel_power_ = borrowed_table(layout, plan.kernel_power);
@@ -207,18 +159,21 @@ class GpuMatcher final : public Matcher {
     Stage stage{.setup = setup_,
                 .frames = int(frames.shape[0]),
                 .pixels = pixels_of(frames, workspace),
+                .tiles = tiles_,
+                .parts = transforms_->parts(workspace),
                 .mask = mask_ ? workspace[*mask_] : nullptr,
-                .ring_of = workspace[ring_of_],
+                .ring_of = rings_of_bins(workspace),
+                .ring_starts = workspace[ring_starts_],
                 .kernel_power = kernel_power_ ? workspace[*kernel_power_] : nullptr,
                 .base = base_ ? workspace[*base_] : static_cast<const Complex*>(plan_.base_on_gpu.get()),
                 .base_rings = workspace[base_rings_],
                 .levels = workspace[levels_],
                 .cross = workspace[cross_],
                 .ring_sums = workspace[ring_sums_],
-                .parts = transforms_->parts(),
                 .weights = workspace[weights_],
                 .highest = workspace[highest_],
                 .halfway = workspace[halfway_],
+                .interleaves_rows = transforms_->interleaves_rows(),
                 .shifts = shifts};
     run_round(stage, workspace);
     stage.knows_shift = true;
@@ -226,13 +181,20 @@ class GpuMatcher final : public Matcher {
   }
 
  private:
-  /// With a block for each, so few would leave most of the GPU idle.
-  static constexpr Index few_frames = 32;
+  const std::uint16_t* rings_of_bins(Workspace& workspace) const {
+    if (!made_rings_) return workspace[ring_of_];
+    const View3<std::uint16_t> rings{workspace[*made_rings_], 1, setup_.height / 2, setup_.width};
+    transform(workspace.queue(), {1, rings.rows, rings.columns}, RingOfBin{setup_, workspace[ring_starts_]},
+              StoreRing{rings});
+    return rings.data;
+  }
 
   Pixels pixels_of(const ConstArray& frames, Workspace& workspace) const {
-    const bool in_pairs = reinterpret_cast<std::uintptr_t>(frames.data) % 4 == 0 && frames.strides[0] % 2 == 0 &&
-                          frames.strides[1] % 2 == 0 && std::abs(frames.strides[1]) * setup_.rows < INT_MAX;
-    if (takes_counts_ && in_pairs) return {frames.data, frames.strides[0], int(frames.strides[1]), true};
+    if (takes_counts_ && std::abs(frames.strides[1]) * setup_.rows < INT_MAX) {
+      const bool in_pairs = reinterpret_cast<std::uintptr_t>(frames.data) % 4 == 0 && frames.strides[0] % 2 == 0 &&
+                            frames.strides[1] % 2 == 0 && setup_.columns % 2 == 0;
+      return {frames.data, frames.strides[0], int(frames.strides[1]), true, in_pairs};
+    }
 
     View3<float> prepared{workspace[prepared_], frames.shape[0], setup_.rows, setup_.width};
     calibrator_.apply(frames, plan_.scale, setup_.recipe != Recipe::plain, prepared, workspace);
@@ -246,26 +208,38 @@ class GpuMatcher final : public Matcher {
     return {prepared.data, prepared.frame_stride, setup_.width, false};
   }
 
+  template <bool AreCounts>
+  [[nodiscard]] auto level_kernel() const -> void (*)(Stage) {
+    return mask_ ? measure_levels<AreCounts, true> : measure_levels<AreCounts, false>;
+  }
+
   void run_round(const Stage& stage, Workspace& workspace) const {
     Queue& queue = workspace.queue();
-    launch_chained(queue, {dim3(frame_tiles, stage.frames), dim3(across_), setup_.rows >= 2048 ? 8U : 1U},
-                   stage.pixels.are_counts ? measure_levels<true> : measure_levels<false>, stage);
+    launch_chained(queue, {dim3(tiles_, stage.frames), dim3(across_), setup_.rows >= 2048 ? 8U : 1U},
+                   stage.pixels.are_counts ? level_kernel<true>() : level_kernel<false>(), stage);
     transforms_->forward(stage, workspace);
-    launch_chained(queue, {dim3(stage.frames), dim3(round_up(setup_.rings, 32))}, weigh_rings, stage);
+    const bool has_many_parts = stage.parts.of_rows > 32;
+    if (has_many_parts) {
+      const dim3 blocks(stage.frames, ceil_div(setup_.rings * Index{sizeof(RingSums) / sizeof(float)}, 32));
+      launch_chained(queue, {blocks, dim3(tile_threads)}, add_parts, stage);
+    }
+    launch_chained(queue, {dim3(stage.frames), dim3(round_up(setup_.rings, 32))}, weigh_rings, stage,
+                   has_many_parts ? 1 : stage.parts.of_rows);
     if (!stage.knows_shift) transforms_->inverse(stage, workspace);
-    launch_chained(queue, {dim3(stage.frames), dim3(setup_.bins() < 1 << 16 ? 2 * across_ : 1024), climbers_},
-                   is_fused_ ? climb<Packed> : climb<Complex>, stage);
+    climber_.run(stage, workspace);
   }
 
   const Plan& plan_;
   Setup setup_;
-  unsigned climbers_;
+  int tiles_;
   unsigned across_;  ///< Threads for a row, of which a narrow frame needs fewer.
   std::unique_ptr<Transforms> transforms_;
-  bool is_fused_;
+  Climber climber_;
   Calibrator calibrator_;
   bool takes_counts_;
+  Slot<const std::uint16_t> ring_starts_;
   Slot<const std::uint16_t> ring_of_;
+  std::optional<Slot<std::uint16_t>> made_rings_;  ///< In its place.
   Slot<const BaseRing> base_rings_;
   Slot<float> prepared_;
   Slot<Level> levels_;
@@ -273,7 +247,7 @@ class GpuMatcher final : public Matcher {
   Slot<RingSums> ring_sums_;
   Slot<float> weights_;
   Slot<Highest> highest_;
-  Slot<float> halfway_;
+  Slot<Packed> halfway_;
   std::optional<Slot<const Complex>> base_;
   std::optional<Slot<const float>> mask_;
   std::optional<Slot<const float>> kernel_power_;
