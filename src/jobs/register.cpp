@@ -158,6 +158,8 @@ class Registration {
     if (control_.stop.stop_requested()) throw Cancelled();
     const DeviceChoice& choice = opening.get();
     devices_ = choice.devices;
+    if (!has_gpu(devices_)) base.plan.base = std::vector<reg::Complex>();
+    runner_.set_aside(std::ssize(base.plan.base) * Index{sizeof(reg::Complex)}, "the base's spectra");
     for (const std::string& warning : choice.warnings) warn(warning);
     for (const auto& device : devices_) report_.devices.push_back(device->id());
     return base;

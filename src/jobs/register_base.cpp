@@ -6,6 +6,7 @@
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/defects.hpp"
+#include "registration/gather.hpp"
 #include "registration/line_pattern.hpp"
 #include "registration/rays.hpp"
 #include "registration/shadows.hpp"
@@ -37,6 +38,12 @@ Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
                 cpu::LargeVector<std::byte>(count_of(shape) * bytes_of(source.type()))};
   const auto box = [&](Index frame) { return Box{Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; };
   if (const auto resident = source.resident(); resident && resident->gpu != on_host) {
+#ifdef RAYMILL_WITH_CUDA
+    if (shape[0] > frames_for_base) {  // So many are small.
+      cuda::gather_frames(*gpu, *resident, sample.numbers, sample.array());
+      return sample;
+    }
+#endif
     const QueueLease queue = gpu->lease_queue();
     queue->follow(*resident);
     for (Index at = 0; at < shape[0]; ++at)
@@ -100,12 +107,18 @@ void require_fit(const BaseSources& sources) {
     reject("--base is frame {}, but the frames are 0 to {}", *sources.base_frame, frames - 1);
 }
 
+struct BaseFrames {
+  reg::Stack stack;      ///< Calibrated.
+  reg::Alignment rough;  ///< If a check has found it.
+};
+
 /// Adds the detector's faults that `frames` show to the calibration, and gives the base's frames without them. The two
 /// may be one sample.
-reg::Stack repaired_stack(Sample& base, Sample& frames, reg::Calibration& calibration, const reg::Aligner& align) {
+BaseFrames repaired_frames(Sample& base, Sample& frames, reg::Calibration& calibration, const reg::Aligner& align) {
   // In very few frames a real point may not have moved, so the base then has its say as well.
   const Index count = frames.shape[0];
   reg::Stack witnesses({count < 3 ? count + 1 : count, frames.shape[1], frames.shape[2]});
+  reg::Alignment without_spikes;
   {
     reg::Survey seen;
     const auto look = [&] {
@@ -117,13 +130,14 @@ reg::Stack repaired_stack(Sample& base, Sample& frames, reg::Calibration& calibr
     if (reg::find_bad_pixels(seen, calibration)) look();
     if (reg::mask_stuck_areas(witnesses, seen, calibration, align)) look();
     calibration.lines = reg::find_line_pattern(seen);
-    reg::refuse_shadows(witnesses, seen, calibration, align);
+    without_spikes = reg::refuse_shadows(witnesses, seen, calibration, align);
   }
   const bool are_the_base = &base == &frames && count == witnesses.shape[0];
+  if (are_the_base && !without_spikes.shifts.empty()) return {std::move(witnesses), without_spikes};
   reg::Stack own = are_the_base ? reg::Stack() : reg::calibrated_stack(base.array(), calibration);
   reg::Stack& stack = are_the_base ? witnesses : own;
   reg::remove_rays(stack, witnesses, calibration, align);
-  return std::move(stack);
+  return {std::move(stack)};
 }
 
 /// A ray lowers a frame's confidence as it spoils its shift. So the least confident go first, until some show none.
@@ -179,19 +193,25 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
 
   const Source& origin = sources.base ? *sources.base : *sources.frames;
   const std::vector<Index> numbers = sources.base_frame ? std::vector{*sources.base_frame} : spread_over(origin, most);
-  const auto stack = [&] {  // Each copy of the frames goes as soon as it has served.
+  const reg::Aligner align(kernel, match);
+  const auto frames_for_it = [&]() -> BaseFrames {  // Each copy of the frames goes as soon as it has served.
     Sample base = take(origin, numbers, gpu);
-    if (!match.repair) return reg::calibrated_stack(base.array(), calibration);
+    if (!match.repair) return {reg::calibrated_stack(base.array(), calibration)};
     const std::vector<Index> witnesses = spread_over(*sources.frames, std::min(most, frames_for_bad_pixels));
     const bool are_the_base = &origin == sources.frames.get() && witnesses == numbers;
     Sample others = are_the_base ? Sample() : take(*sources.frames, witnesses, gpu);
-    return repaired_stack(base, are_the_base ? base : others, calibration, reg::aligner_for(kernel, match));
+    return repaired_frames(base, are_the_base ? base : others, calibration, align);
   };
-  reg::BuiltBase built = reg::build_base(stack(), is_integer(origin.type()), calibration, kernel, match);
+  reg::BuiltBase built = [&] {
+    const BaseFrames frames = frames_for_it();
+    reg::Calibration rest = reg::rest_of(calibration);
+    rest.are_counts = is_integer(origin.type());
+    return reg::build_base(frames.stack, rest, align, frames.rough);
+  }();
   if (is_integer(origin.type())) match = reg::wary_of_chance(match, built.image);
   std::string account = fmt::format("frame {}", numbers[built.first]);
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
-  return {reg::make_plan(built.image, std::move(calibration), kernel, match), std::move(built.image),
+  return {reg::make_plan(built.image, std::move(calibration), kernel, match, align.pages), std::move(built.image),
           std::move(account), match.repair};
 }
 

@@ -18,24 +18,17 @@ using Shifts = std::vector<FrameShift>;
 // In a mean of fewer, each frame would mostly find itself.
 constexpr Index fewest_averaged = 8;
 
-/// What is left to do to frames that have had the dark and the gain.
-Calibration rest_of(const Calibration& calibration, bool are_counts) {
-  return {.weights = calibration.weights, .lines = calibration.lines, .are_counts = are_counts};
-}
-
 class Builder {
  public:
-  Builder(const Stack& frames, Calibration calibration, const Image& kernel, const MatchOptions& match)
-      : frames_(frames), count_(frames.shape[0]), calibration_(std::move(calibration)), kernel_(kernel), match_(match) {
-    match_.recipe = Recipe::precise;
-    if (match_.max_shift) *match_.max_shift *= 2;  // The first guess may lie at one extreme.
-  }
+  Builder(const Stack& frames, const Calibration& calibration, const Aligner& align)
+      : frames_(frames), count_(frames.shape[0]), calibration_(calibration), align_(align) {}
 
-  BuiltBase build() {
-    Shifts shifts = against_best_frame();
+  [[nodiscard]] BuiltBase build(Alignment alignment) const {
+    if (alignment.shifts.empty()) alignment = align_.against_best(frames_, calibration_);
+    Shifts& shifts = alignment.shifts;
     if (shifts.empty()) reject("all {} frames that were sampled are blank, so no base can be built", count_);
     const Index first = std::ranges::find_if(shifts, is_good) - shifts.begin();
-    if (good_among(shifts) < 2) return {frames_.image(reference_), reference_};
+    if (good_among(shifts) < 2) return {frames_.image(alignment.reference), alignment.reference};
     if (good_among(shifts) < fewest_averaged || shares_fine_detail(shifts)) return {frames_.image(first), first};
 
     // Each half is measured against the other's mean, in which its own noise has no part.
@@ -44,7 +37,7 @@ class Builder {
       Shifts others = rough;
       for (Index at = half; at < count_; at += 2) others[at].flag = ShiftFlag::no_match;
       if (good_among(others) < 2) continue;
-      const Shifts better = against(mean_of(others), half, 2);
+      const Shifts better = align_.against(mean_of(others), frames_, calibration_, half, 2);
       for (Index at = half; at < count_; at += 2) {
         if (is_good(better[at / 2])) shifts[at] = better[at / 2];
       }
@@ -55,40 +48,7 @@ class Builder {
     return {mean_of(shifts), anchor - shifts.begin(), good_among(shifts)};
   }
 
-  /// The first frame that most others match, or of a few that were tried the best.
-  Shifts against_best_frame() {
-    constexpr Index most_tries = 6;
-    std::vector<Index> lively;
-    for (Index at = 0; at < count_; ++at) {
-      if (!frames_.is_blank(at)) lively.push_back(at);
-    }
-    Shifts best;
-    for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best) <= std::ssize(lively);
-         at += ceil_div(std::ssize(lively), most_tries)) {
-      Shifts shifts = against(frames_.view(lively[at]));
-      if (!best.empty() && good_among(shifts) <= good_among(best)) continue;
-      best = std::move(shifts);
-      reference_ = lively[at];
-    }
-    return best;
-  }
-
  private:
-  /// Of every `step`th frame from `first`.
-  [[nodiscard]] Shifts against(ImageView base, Index first = 0, Index step = 1) const {
-    const Plan plan =
-        make_plan(base, calibration_, kernel_, calibration_.are_counts ? wary_of_chance(match_, base) : match_);
-    ConstArray chosen = frames_.array({first, count_});
-    chosen.shape[0] = ceil_div(chosen.shape[0], step);
-    chosen.strides[0] *= step;
-    Shifts shifts = match_on_host(plan, chosen, *device_);
-    cpu::for_each_item(chosen.shape[0], [&](Index at) {
-      if (may_have_wrapped(plan.setup, shifts[at]))
-        flag_if_wrapped(plan.setup, base, frames_.view(first + at * step), shifts[at]);
-    });
-    return shifts;
-  }
-
   /// Of the good frames, each moved back by its shift. A band of rows at a time, so that no moved frame is stored.
   [[nodiscard]] Image mean_of(const Shifts& shifts) const {
     const Index rows = frames_.shape[1];
@@ -153,11 +113,8 @@ class Builder {
 
   const Stack& frames_;
   Index count_;
-  Calibration calibration_;
-  const Image& kernel_;
-  MatchOptions match_;
-  std::shared_ptr<Device> device_ = cpu::open_device();
-  Index reference_ = 0;
+  const Calibration& calibration_;
+  const Aligner& align_;
 };
 
 }  // namespace
@@ -213,20 +170,58 @@ MatchOptions wary_of_chance(MatchOptions match, ImageView counts) {
   return match;
 }
 
-BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& calibration, const Image& kernel,
-                     const MatchOptions& match) {
-  if (frames.shape[0] == 1) return {frames.image(0)};
-  return Builder(frames, rest_of(calibration, are_counts), kernel, match).build();
+Calibration rest_of(const Calibration& calibration) {
+  return {.weights = Image(ImageView(calibration.weights)),
+          .lines = calibration.lines,
+          .are_counts = calibration.are_counts};
 }
 
-Aligner aligner_for(const Image& kernel, const MatchOptions& match) {
-  return [&kernel, match](const Stack& frames, const Calibration& calibration) {
-    try {
-      return Builder(frames, rest_of(calibration, calibration.are_counts), kernel, match).against_best_frame();
-    } catch (const InputError&) {
-      return Shifts();  // All that counts of a frame is blank.
-    }
-  };
+Aligner::Aligner(const Image& kernel, const MatchOptions& match) : kernel_(kernel), match_(match) {
+  match_.recipe = Recipe::precise;
+  if (match_.max_shift) *match_.max_shift *= 2;  // The first guess may lie at one extreme.
+}
+
+Shifts Aligner::against(ImageView base, const Stack& frames, const Calibration& calibration, Index first,
+                        Index step) const {
+  const Plan plan = make_plan(base, rest_of(calibration), kernel_,
+                              calibration.are_counts ? wary_of_chance(match_, base) : match_, pages);
+  ConstArray chosen = frames.array({first, frames.shape[0]});
+  chosen.shape[0] = ceil_div(chosen.shape[0], step);
+  chosen.strides[0] *= step;
+  Shifts shifts = match_on_host(plan, chosen, *host_);
+  cpu::for_each_item(chosen.shape[0], [&](Index at) {
+    if (may_have_wrapped(plan.setup, shifts[at]))
+      flag_if_wrapped(plan.setup, base, frames.view(first + at * step), shifts[at]);
+  });
+  return shifts;
+}
+
+Alignment Aligner::against_best(const Stack& frames, const Calibration& calibration) const {
+  constexpr Index most_tries = 6;
+  std::vector<Index> lively;
+  for (Index at = 0; at < frames.shape[0]; ++at) {
+    if (!frames.is_blank(at)) lively.push_back(at);
+  }
+  Alignment best;
+  for (Index at = 0; at < std::ssize(lively) && 2 * good_among(best.shifts) <= std::ssize(lively);
+       at += ceil_div(std::ssize(lively), most_tries)) {
+    Shifts shifts = against(frames.view(lively[at]), frames, calibration);
+    if (best.shifts.empty() || good_among(shifts) > good_among(best.shifts)) best = {std::move(shifts), lively[at]};
+  }
+  return best;
+}
+
+Alignment Aligner::operator()(const Stack& frames, const Calibration& calibration) const {
+  try {
+    return against_best(frames, calibration);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+BuiltBase build_base(const Stack& frames, const Calibration& calibration, const Aligner& align, Alignment rough) {
+  if (frames.shape[0] == 1) return {frames.image(0)};
+  return Builder(frames, calibration, align).build(std::move(rough));
 }
 
 }  // namespace raymill::reg

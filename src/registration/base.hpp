@@ -2,10 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <span>
 
-#include "device/device.hpp"
+#include "device/cpu/cpu_device.hpp"
 #include "registration/calibration.hpp"
 
 namespace raymill::reg {
@@ -40,20 +39,46 @@ MatchOptions wary_of_chance(MatchOptions match, ImageView counts);
 /// The plan calibrates `frames`. A `host` that is used again keeps its memory warm.
 std::vector<FrameShift> match_on_host(const Plan& plan, const ConstArray& frames, Device& host);
 
+/// The shifts of frames against the one that most others match. There are none if all are blank.
+struct Alignment {
+  std::vector<FrameShift> shifts;
+  Index reference = 0;
+};
+
+/// Matches calibrated frames on the host, again and again in the same memory: fresh pages cost as much as transforms.
+class Aligner {
+ public:
+  /// `kernel` may be empty, and must outlive it.
+  Aligner(const Image& kernel, const MatchOptions& match);
+
+  /// Of every `step`th frame from `first`.
+  [[nodiscard]] std::vector<FrameShift> against(ImageView base, const Stack& frames, const Calibration& calibration,
+                                                Index first = 0, Index step = 1) const;
+
+  /// Against the first frame that most others match, or of a few that were tried the best.
+  [[nodiscard]] Alignment against_best(const Stack& frames, const Calibration& calibration) const;
+
+  /// The same for a check, which gets no shifts if all that counts of a frame is blank.
+  Alignment operator()(const Stack& frames, const Calibration& calibration) const;
+
+  const std::shared_ptr<BlockCache> pages = pages_for_plans();
+
+ private:
+  const Image& kernel_;
+  MatchOptions match_;
+  std::shared_ptr<Device> host_ = cpu::open_device();
+};
+
+/// What is left to do to frames that have had the dark and the gain.
+Calibration rest_of(const Calibration& calibration);
+
 struct BuiltBase {
   Image image;
   Index first = 0;     ///< The frame in whose position it lies.
   Index averaged = 1;  ///< How many went into it.
 };
 
-/// From calibrated frames, on all cores. `kernel` may be empty.
-BuiltBase build_base(const Stack& frames, bool are_counts, const Calibration& calibration, const Image& kernel,
-                     const MatchOptions& match);
-
-/// The shifts of calibrated frames against the one that most others match. There are none if all are blank.
-using Aligner = std::function<std::vector<FrameShift>(const Stack& frames, const Calibration& calibration)>;
-
-/// `kernel` must outlive it.
-Aligner aligner_for(const Image& kernel, const MatchOptions& match);
+/// From calibrated frames, on all cores. `rough` is their alignment, if a check has found that already.
+BuiltBase build_base(const Stack& frames, const Calibration& calibration, const Aligner& align, Alignment rough);
 
 }  // namespace raymill::reg

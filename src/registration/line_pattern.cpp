@@ -90,15 +90,23 @@ class Excess {
         lines_(lines),
         first_(first),
         second_(second) {
+    constexpr Index together = 2048;
+    const Index stride = setup_.bins() / (1 << 16) * 2 + 1;
+    std::vector<std::pair<int, float>> samples(ceil_div(setup_.bins(), stride));
+    cpu::for_each_item(ceil_div(std::ssize(samples), together), [&](Index part) {
+      for (Index at = part * together; at < std::min((part + 1) * together, std::ssize(samples)); ++at) {
+        const int ky = int(at * stride) / width_;
+        const int kx = int(at * stride) % width_;
+        samples[at] = {ring_at(setup_, ky, kx),
+                       std::sqrt(power_of(first(ky, kx))) * std::sqrt(power_of(second(ky, kx)))};
+      }
+    });
     std::vector<std::vector<float>> rings(setup_.rings + 1);
-    const int stride = setup_.bins() / (1 << 16) * 2 + 1;
-    for (int bin = 0; bin < setup_.bins(); bin += stride) {
-      const int ky = bin / width_;
-      const int kx = bin % width_;
-      rings[ring_at(setup_, ky, kx)].push_back(std::sqrt(power_of(first(ky, kx))) *
-                                               std::sqrt(power_of(second(ky, kx))));
-    }
-    for (auto& ring : rings) usual_.push_back(ring.empty() ? 0 : median_of(ring) / std::numbers::ln2_v<float>);
+    for (const auto& [ring, power] : samples) rings[ring].push_back(power);
+    usual_.resize(rings.size());
+    cpu::for_each_item(std::ssize(rings), [&](Index ring) {
+      if (!rings[ring].empty()) usual_[ring] = median_of(rings[ring]) / std::numbers::ln2_v<float>;
+    });
   }
 
   // A pattern is as strong at the highest frequencies as anywhere; a real edge is not.
@@ -111,6 +119,7 @@ class Excess {
     // The steps of a few bands cancel at some frequencies.
     const float least_deviations = lines_.has_bands ? 2 : 3.5F;
     std::vector<float> excess;
+    excess.reserve(count);
     for (int bin = start; std::ssize(excess) < count; bin += stride) {
       const int ky = bin / width_;
       const int kx = bin % width_;
@@ -146,7 +155,9 @@ std::optional<LinePattern> find_line_pattern(const Survey& frames) {
   });
   const LineKinds kinds{is_jagged[0] || has_bands[0], is_jagged[1] || has_bands[1], has_bands[0] || has_bands[1]};
   if (!kinds.in_columns && !kinds.in_rows) return std::nullopt;
-  return LinePattern{kinds, {Image(frames.halves[0]), Image(frames.halves[1])}};
+  const auto halves = std::make_shared<std::array<Image, 2>>();
+  cpu::for_each_item(2, [&](Index half) { (*halves)[half] = Image(frames.halves[half]); });
+  return LinePattern{kinds, halves};
 }
 
 void drop_line_pattern(const cpu::FrameTransform& transform, LineKinds lines, std::array<const float*, 2> halves,
@@ -154,15 +165,18 @@ void drop_line_pattern(const cpu::FrameTransform& transform, LineKinds lines, st
   constexpr float least_ratio = 100;
   const Setup& setup = transform.setup;
   const Excess fixed(lines, {transform, halves[0]}, {transform, halves[1]});
+  const bool drops_rows = lines.in_columns && fixed.in_row(0) > 0;
+  const bool drops_columns = lines.in_rows && fixed.in_column(0) > 0;
+  if (!drops_rows && !drops_columns) return;
   // Gain multiplies the scene, which spreads the pattern off the axes. That part moves, so only the base shows it.
   const Excess own(lines, {transform, base}, {transform, base});
   std::vector<float> in_rows(setup.height / 2);
   std::vector<float> in_columns(setup.width);
-  if (lines.in_columns && fixed.in_row(0) > 0) {
+  if (drops_rows) {
     cpu::for_each_item(setup.height / 2,
                        [&](Index ky) { in_rows[ky] = std::max(fixed.in_row(int(ky)), own.in_row(int(ky))); });
   }
-  if (lines.in_rows && fixed.in_column(0) > 0) {
+  if (drops_columns) {
     cpu::for_each_item(setup.width,
                        [&](Index kx) { in_columns[kx] = std::max(fixed.in_column(int(kx)), own.in_column(int(kx))); });
   }

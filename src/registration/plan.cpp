@@ -174,13 +174,24 @@ void require_frame_size(Index rows, Index columns) {
   }
 }
 
-Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, const MatchOptions& match) {
+Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, const MatchOptions& match,
+               std::shared_ptr<BlockCache> pages) {
   require_frame_size(base.rows, base.columns);
   Plan plan{.setup = setup_of(base, match), .calibration = std::move(calibration), .scale = scale_for(base)};
   add_kernels(plan, kernel, match);
-  plan.spectra = std::make_shared<const cpu::BaseSpectra>(plan, base);
+  plan.spectra = std::make_shared<const cpu::BaseSpectra>(plan, base, std::move(pages));
   if (plan.calibration.are_counts && match.min_confidence > 0) plan.setup.least_power = least_power_of(plan, base);
   return plan;
+}
+
+std::shared_ptr<BlockCache> pages_for_plans() {
+  static constexpr std::align_val_t alignment{std::size_t{2} << 20U};  // A huge page.
+  const auto take = [](Index bytes) {
+    auto* block = static_cast<std::byte*>(operator new(bytes, alignment));
+    cpu::prefer_huge_pages(block, bytes);
+    return block;
+  };
+  return std::make_shared<BlockCache>(take, [](std::byte* block) { operator delete(block, alignment); });
 }
 
 void add_gpu_tables(Plan& plan) {

@@ -11,9 +11,12 @@
 #include "core/view.hpp"
 #include "registration/pixel_formulas.hpp"
 
-namespace raymill::cpu {
+namespace raymill {
+class BlockCache;
+namespace cpu {
 class BaseSpectra;
-}  // namespace raymill::cpu
+}  // namespace cpu
+}  // namespace raymill
 
 namespace raymill::reg {
 
@@ -57,7 +60,7 @@ struct LineKinds {
 struct LinePattern {
   LineKinds kinds;
   /// Calibrated means of two sets of frames, not aligned. What they share is fixed to the detector.
-  std::array<Image, 2> halves;
+  std::shared_ptr<const std::array<Image, 2>> halves;
 };
 
 /// A pixel's value is (raw - dark) gain. Any image may be empty.
@@ -94,8 +97,10 @@ struct Plan {
 /// Refuses frames too small to match or too large for 32-bit indices.
 void require_frame_size(Index rows, Index columns);
 
-/// `base` is calibrated already. `kernel` may be empty.
-Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, const MatchOptions& match);
+/// `base` is calibrated already. `kernel` may be empty. Plans that follow each other reuse their `pages`.
+Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, const MatchOptions& match,
+               std::shared_ptr<BlockCache> pages);
+std::shared_ptr<BlockCache> pages_for_plans();
 
 /// A GPU's matcher needs these, and the CPU's does not.
 void add_gpu_tables(Plan& plan);

@@ -1,6 +1,8 @@
 #include "registration/rays.hpp"
 
+#include <atomic>
 #include <numeric>
+#include <ranges>
 
 #include "device/cpu/cpu_device.hpp"
 #include "registration/defects.hpp"
@@ -79,6 +81,10 @@ void level(const std::vector<Spike>& spikes, View3<float> frame) {
   for (const Spike& spike : spikes) frame(0, spike.y, spike.x) = spike.background;
 }
 
+void level(const std::vector<Spike>& spikes, Retouching& frames, Index at) {
+  for (const Spike& spike : spikes) frames.set(at, spike.y, spike.x, spike.background);
+}
+
 /// A frame in which a real point of another would lie `move` away.
 struct Witness {
   Frame frame;
@@ -97,10 +103,10 @@ bool is_shown(const Spike& spike, const Frame& own, float contrast, std::span<co
 
 /// Frames with one of their alignments.
 struct Jury {
-  /// `aligned` is `all`, with or without their spikes.
-  Jury(const Stack& all, const Stack& aligned, std::vector<FrameShift> found)
+  /// Takes the contrasts of the frames as they are now.
+  Jury(const Stack& all, std::vector<FrameShift> found)
       : frames(all), shifts(std::move(found)), contrasts(all.shape[0]) {
-    cpu::for_each_item(all.shape[0], [&](Index at) { contrasts[at] = Frame(aligned, at).contrast(); });
+    cpu::for_each_item(all.shape[0], [&](Index at) { contrasts[at] = Frame(all, at).contrast(); });
   }
 
   [[nodiscard]] bool has_quorum() const { return 2 * good_among(shifts) > frames.shape[0]; }
@@ -175,25 +181,30 @@ bool follows_rays(const Jury& with, const Jury& without, const std::vector<std::
 void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibration, const Aligner& align) {
   const Index own = base.shape[0];
   const Index count = own > most_compared ? own : own + witnesses.shape[0];
+  // A frame is no witness against itself, which is all that a `Registrar` has.
+  const auto is_the_base = [&](Index at) { return std::ranges::equal(witnesses.view(at).values, base.values); };
+  if (own == 1 && std::ranges::all_of(std::views::iota(Index{0}, witnesses.shape[0]), is_the_base)) return;
   std::vector<std::vector<Spike>> spikes(count);
   cpu::for_each_item(own, [&](Index at) { spikes[at] = spikes_in({base, at}, calibration.are_counts); });
   if (std::ranges::all_of(spikes, &std::vector<Spike>::empty)) return;
 
-  const Stack both = count > own ? joined(base, witnesses) : Stack();
-  const Stack& frames = count > own ? both : base;
-  Stack levelled = joined(frames);
-  cpu::for_each_item(count, [&](Index at) {
-    if (at >= own) spikes[at] = spikes_in({frames, at}, calibration.are_counts);
-    level(spikes[at], levelled.frame(at));
-  });
-  const Jury without(frames, levelled, align(levelled, calibration));
+  Stack both = count > own ? joined(base, witnesses) : Stack();
+  Stack& frames = count > own ? both : base;
+  const Jury without = [&] {
+    Retouching levelled(frames);
+    cpu::for_each_item(count, [&](Index at) {
+      if (at >= own) spikes[at] = spikes_in({frames, at}, calibration.are_counts);
+      level(spikes[at], levelled, at);
+    });
+    return Jury(frames, align(frames, calibration).shifts);
+  }();
   if (!without.has_quorum()) return;  // The points may be all that there is.
   std::vector<std::vector<Spike>> rays(own);
   cpu::for_each_item(own, [&](Index at) { rays[at] = without.among(spikes[at], at, false); });
   if (std::ranges::all_of(rays, &std::vector<Spike>::empty)) return;
 
   // What levelling leaves of real points matches well in the wrong place, so the frames have a say as they are.
-  const Jury with(frames, frames, align(frames, calibration));
+  const Jury with(frames, align(frames, calibration).shifts);
   const bool is_heard = with.has_quorum() && !follows_rays(with, without, spikes);
   cpu::for_each_item(own, [&](Index at) {
     if (is_heard && is_good(with.shifts[at])) rays[at] = with.among(rays[at], at, false);
@@ -201,11 +212,14 @@ void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibra
   for (Index at = 0; at < own; ++at) level(rays[at], base.frame(at));
 }
 
-Stack without_spikes(const Stack& frames, bool are_counts) {
-  Stack levelled = joined(frames);
-  cpu::for_each_item(frames.shape[0],
-                     [&](Index at) { level(spikes_in({frames, at}, are_counts), levelled.frame(at)); });
-  return levelled;
+bool level_spikes(Retouching& frames, bool are_counts) {
+  std::atomic<bool> has_any = false;
+  cpu::for_each_item(frames.frames().shape[0], [&](Index at) {
+    const std::vector<Spike> spikes = spikes_in({frames.frames(), at}, are_counts);
+    level(spikes, frames, at);
+    if (!spikes.empty()) has_any = true;
+  });
+  return has_any;
 }
 
 Index match_without_rays(const Plan& plan, const Image& base, const Stack& frames, std::span<FrameShift> shifts) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "registration/base.hpp"
+#include "registration/retouching.hpp"
 
 namespace raymill::reg {
 
@@ -9,8 +10,8 @@ namespace raymill::reg {
 /// So real points stay, however sharp. `witnesses` are more frames, for a base that has few, and may be `base`.
 void remove_rays(Stack& base, const Stack& witnesses, const Calibration& calibration, const Aligner& align);
 
-/// With all bright points levelled, real ones too.
-Stack without_spikes(const Stack& frames, bool are_counts);
+/// Levels all bright points, real ones too. Says whether there were any.
+bool level_spikes(Retouching& frames, bool are_counts);
 
 /// Measures calibrated `frames` again without the bright points that `base` lacks, and keeps each shift that is then
 /// surer. Returns how many were.

@@ -126,7 +126,8 @@ std::vector<Spot> steady_spots(const Stack& frames, ImageView mean, const Image&
 }
 
 /// Weights of one over the squared distance from a circle give the smoothest surface within it.
-void paint_out(const Spot& spot, View3<float> frame) {
+void paint_out(const Spot& spot, Retouching& frames, Index at) {
+  const auto frame = view_as<const float>(frames.frames().view(at).array());
   const int radius = spot.radius * 3 / 2;
   const std::vector<Pixel> rim = circle(spot.at, radius + 1);
   std::vector<float> values(rim.size());
@@ -141,7 +142,7 @@ void paint_out(const Spot& spot, View3<float> frame) {
         sum += weight * values[i];
         weights += weight;
       }
-      frame(0, y, x) = sum / weights;
+      frames.set(at, y, x, sum / weights);
     }
   }
 }
@@ -191,23 +192,18 @@ bool has_scene(const Stack& frames, const std::vector<Spot>& spots, const std::v
   return !margins.empty() && median_of(margins) > 0;
 }
 
-}  // namespace
-
-void refuse_shadows(const Stack& frames, const Survey& seen, const Calibration& calibration, const Aligner& align) {
+/// `with` is the alignment of the frames as they are.
+void refuse_if_held(Stack& frames, const std::vector<Spot>& spots, const std::vector<FrameShift>& with,
+                    const Calibration& calibration, const Aligner& align) {
   constexpr double least_move = 0.8;
   constexpr double least_pull = 0.15;
-  if (frames.shape[0] < least_frames) return;
-  std::vector<Spot> spots = steady_spots(frames, seen.mean, calibration.weights);
-  if (spots.empty()) return;
-  const Stack calm = without_spikes(frames, calibration.are_counts);  // Rays would match each other at random.
-  const std::vector<FrameShift> with = align(calm, calibration);
-  std::erase_if(spots, [&](const Spot& spot) { return follows(spot, calm, with); });
-  if (spots.empty()) return;
-  Stack painted = joined(calm);
-  cpu::for_each_item(frames.shape[0], [&](Index at) {
-    for (const Spot& spot : spots) paint_out(spot, painted.frame(at));
-  });
-  const std::vector<FrameShift> without = align(painted, calibration);
+  const std::vector<FrameShift> without = [&] {
+    Retouching painted(frames);
+    cpu::for_each_item(frames.shape[0], [&](Index at) {
+      for (const Spot& spot : spots) paint_out(spot, painted, at);
+    });
+    return align(frames, calibration).shifts;
+  }();
   std::vector<Complex> held;
   std::vector<Complex> freed;
   std::vector<Complex> pulls;
@@ -221,11 +217,25 @@ void refuse_shadows(const Stack& frames, const Survey& seen, const Calibration& 
   // Painting draws shifts towards zero, so sound frames hardly ever move further for it.
   if (spread_of(freed) < std::max(least_move, spread_of(held) + least_pull) || spread_of(pulls) < 1.5 * least_pull)
     return;
-  if (!has_scene(calm, spots, without)) return;
+  if (!has_scene(frames, spots, without)) return;
   reject(
       "dark spots, such as the one at row {}, column {}, stay in place while the rest moves, and pull the shifts by "
       "{:.1f} px or more. For dust give --flats or --mask; --repair off takes the frames as they are",
       spots.front().at.y, spots.front().at.x, spread_of(pulls));
+}
+
+}  // namespace
+
+Alignment refuse_shadows(Stack& frames, const Survey& seen, const Calibration& calibration, const Aligner& align) {
+  if (frames.shape[0] < least_frames) return {};
+  std::vector<Spot> spots = steady_spots(frames, seen.mean, calibration.weights);
+  if (spots.empty()) return {};
+  Retouching calm(frames);
+  const bool has_spikes = level_spikes(calm, calibration.are_counts);  // Rays would match each other at random.
+  const Alignment with = align(frames, calibration);
+  std::erase_if(spots, [&](const Spot& spot) { return follows(spot, frames, with.shifts); });
+  if (!spots.empty()) refuse_if_held(frames, spots, with.shifts, calibration, align);
+  return has_spikes ? Alignment() : with;
 }
 
 }  // namespace raymill::reg

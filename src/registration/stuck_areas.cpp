@@ -3,8 +3,8 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <ranges>
-#include <utility>
 
 #include "registration/defects.hpp"
 #include "registration/sweeps.hpp"
@@ -12,31 +12,34 @@
 namespace raymill::reg {
 namespace {
 
-constexpr std::size_t least_pixels = 17;  // Smaller clusters are repaired.
-constexpr std::array<std::pair<int, int>, 4> sides{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
+constexpr Index least_pixels = 17;  // Smaller clusters are repaired.
 
-using Pixels = std::vector<Index>;
+using Area = std::vector<Range>;  ///< Runs of pixels, each within a row.
 using Marks = cpu::LargeVector<std::uint8_t>;
 enum Mark : std::uint8_t { sound, suspect, taken };
 
-/// The pixel so many steps to one side, if the image has it.
-std::optional<Index> beside(ImageView image, Index pixel, std::pair<int, int> side, Index steps) {
-  const Index y = pixel / image.columns + steps * side.first;
-  const Index x = pixel % image.columns + steps * side.second;
-  if (y < 0 || y >= image.rows || x < 0 || x >= image.columns) return std::nullopt;
-  return y * image.columns + x;
+Index size_of(const Area& area) {
+  return std::transform_reduce(area.begin(), area.end(), Index{0}, std::plus(), std::mem_fn(&Range::size));
 }
 
 /// The suspects that are joined to `seed`, which are marked as taken.
-Pixels take_area(Index seed, Marks& marks, const Survey& seen) {
-  Pixels area{seed};
-  marks[seed] = taken;
+Area take_area(Index seed, Index columns, Marks& marks) {
+  Area area;
+  const auto take_run = [&](Index pixel) {
+    const Index row = pixel - pixel % columns;
+    Range run{pixel, pixel + 1};
+    while (run.begin > row && marks[run.begin - 1] == suspect) --run.begin;
+    while (run.end < row + columns && marks[run.end] == suspect) ++run.end;
+    std::fill_n(&marks[run.begin], run.size(), taken);
+    area.push_back(run);
+  };
+  take_run(seed);
   for (std::size_t next = 0; next < area.size(); ++next) {
-    for (const auto& side : sides) {
-      const std::optional<Index> near = beside(seen.mean, area[next], side, 1);
-      if (!near || marks[*near] != suspect) continue;
-      marks[*near] = taken;
-      area.push_back(*near);
+    for (const Index step : {-columns, columns}) {
+      const Range beside = intersect(Range{area[next].begin + step, area[next].end + step}, {0, std::ssize(marks)});
+      for (Index pixel = beside.begin; pixel < beside.end; ++pixel) {
+        if (marks[pixel] == suspect) take_run(pixel);
+      }
     }
   }
   return area;
@@ -44,10 +47,11 @@ Pixels take_area(Index seed, Marks& marks, const Survey& seen) {
 
 /// Optics, and any movement, spread a real edge over more than one step. A bright spot's skirt falls quickly too, so
 /// a bright area must be level up to its edge, and fall all the way there.
-bool has_hard_edge(const Pixels& area, const Marks& marks, const Survey& seen) {
+bool has_hard_edge(const Area& area, const Marks& marks, const Survey& seen) {
   const std::span mean = seen.mean.values;
   double level = 0;
-  for (const Index pixel : area) level += mean[pixel] / double(area.size());
+  for (const Range& run : area) level = std::accumulate(mean.begin() + run.begin, mean.begin() + run.end, level);
+  level /= double(size_of(area));
   const auto is_hard = [&](Index pixel, Index rim, Index beyond) {
     if (seen.least.values[beyond] == seen.most.values[beyond]) return false;
     const float step = mean[pixel] - mean[rim];
@@ -57,21 +61,27 @@ bool has_hard_edge(const Pixels& area, const Marks& marks, const Survey& seen) {
   };
   Index edge = 0;
   Index hard = 0;
-  for (const Index pixel : area) {
-    for (const auto& side : sides) {
-      const std::optional<Index> rim = beside(seen.mean, pixel, side, 1);
-      const std::optional<Index> beyond = beside(seen.mean, pixel, side, 2);
-      if (!rim || !beyond || marks[*rim] != sound) continue;
+  const auto look = [&](Range pixels, Index step) {
+    for (Index pixel = pixels.begin; pixel < pixels.end; ++pixel) {
+      if (marks[pixel + step] != sound) continue;
       ++edge;
-      hard += Index(is_hard(pixel, *rim, *beyond));
+      hard += Index(is_hard(pixel, pixel + step, pixel + 2 * step));
     }
+  };
+  const Index columns = seen.mean.columns;
+  for (const Range& run : area) {
+    const Index y = run.begin / columns;
+    if (y >= 2) look(run, -columns);
+    if (y + 2 < seen.mean.rows) look(run, columns);
+    if (run.begin - y * columns >= 2) look({run.begin, run.begin + 1}, -1);
+    if (run.end - y * columns + 2 <= columns) look({run.end - 1, run.end}, 1);
   }
   return 3 * hard > 2 * edge;
 }
 
 /// Of the pixels that count and whose least and greatest values pass the test.
 template <class Test>
-void add_areas(const Test& is_suspect, const Survey& seen, const Image& weights, Pixels& found) {
+void add_areas(const Test& is_suspect, const Survey& seen, const Image& weights, Area& found) {
   Marks marks(seen.mean.pixels());
   for_each_run(std::ssize(marks), [&](Range run) {
     const float* least = seen.least.values.data();
@@ -84,8 +94,8 @@ void add_areas(const Test& is_suspect, const Survey& seen, const Image& weights,
   });
   for (Index seed = 0; const void* next = std::memchr(marks.data() + seed, suspect, marks.size() - seed);) {
     seed = static_cast<const std::uint8_t*>(next) - marks.data();
-    const Pixels area = take_area(seed, marks, seen);
-    if (area.size() >= least_pixels && has_hard_edge(area, marks, seen))
+    const Area area = take_area(seed, seen.mean.columns, marks);
+    if (size_of(area) >= least_pixels && has_hard_edge(area, marks, seen))
       found.insert(found.end(), area.begin(), area.end());
   }
 }
@@ -128,13 +138,15 @@ float far_above_the_rest(const Survey& seen) {
 }  // namespace
 
 bool mask_stuck_areas(const Stack& frames, const Survey& seen, Calibration& calibration, const Aligner& align) {
-  Pixels stuck;
+  const auto change = [least = seen.least.values, most = seen.most.values](Index i) { return most[i] - least[i]; };
+  if (greatest_of(seen.mean.pixels(), change) == 0) return false;  // A hard edge has a side that changes.
+  Area stuck;
   add_areas([](float least, float most) { return least == most; }, seen, calibration.weights, stuck);
   add_areas([high = far_above_the_rest(seen)](float least, float /*most*/) { return least > high; }, seen,
             calibration.weights, stuck);
   if (stuck.empty()) return false;
   Image mask(seen.mean.rows, seen.mean.columns);
-  for (const Index pixel : stuck) mask.values[pixel] = 1;
+  for (const Range& run : stuck) std::fill_n(&mask.values[run.begin], run.size(), 1.F);
   const auto is_left = [&](Index pixel) {
     return mask.values[pixel] == 0 && (calibration.weights.empty() || calibration.weights.values[pixel] > 0);
   };
@@ -144,9 +156,9 @@ bool mask_stuck_areas(const Stack& frames, const Survey& seen, Calibration& cali
   add_mask(mask, masked);
   Stack rest = joined(frames);
   cpu::for_each_item(rest.shape[0], [&](Index at) {
-    for (const Index pixel : stuck) rest.frame(at).data[pixel] = 0;
+    for (const Range& run : stuck) std::fill_n(rest.frame(at).data + run.begin, run.size(), 0.F);
   });
-  if (2 * good_among(align(rest, masked)) <= std::max<Index>(frames.shape[0], 2)) return false;
+  if (2 * good_among(align(rest, masked).shifts) <= std::max<Index>(frames.shape[0], 2)) return false;
   calibration = std::move(masked);
   return true;
 }

@@ -12,28 +12,49 @@ struct Agreement {
   double pixels = 0;
 };
 
-Offset slope_of(ImageView image, Index y, Index x) {
-  return {stabilised(image(y + reach, x)) - stabilised(image(y - reach, x)),
-          stabilised(image(y, x + reach)) - stabilised(image(y, x - reach))};
-}
-
-/// Of the slopes where the images overlap under a whole shift.
+/// Of the slopes where the images overlap under a whole shift, at every other pixel.
 Agreement agreement_at(ImageView base, ImageView frame, Index dy, Index dx) {
+  const Range rows{std::max<Index>(dy, 0) + reach, base.rows + std::min<Index>(dy, 0) - reach};
+  const Range columns{std::max<Index>(dx, 0) + reach, base.columns + std::min<Index>(dx, 0) - reach};
+  if (rows.size() <= 0 || columns.size() <= 0) return {};
+  const Index count = ceil_div(columns.size(), reach);
+
+  // The slopes need only those pixels, and one more on each side. Three rows of each image take turns.
+  std::vector<float> kept(6 * (count + 2));
+  const auto row_at = [&](Index turn, Index image) { return &kept[(turn % 3 * 2 + image) * (count + 2)]; };
+  const auto load = [&](Index turn) {
+    const Index y = rows.begin + (turn - 1) * reach;
+    const std::array starts{&base.values[(y - dy) * base.columns + columns.begin - reach - dx],
+                            &frame.values[y * frame.columns + columns.begin - reach]};
+    for (Index image = 0; image < 2; ++image) {
+      float* to = row_at(turn, image);
+      for (Index i = 0; i < count + 2; ++i) to[i] = stabilised(starts[image][i * reach]);
+    }
+  };
   double both = 0;
   double of_base = 0;
   double of_frame = 0;
-  double pixels = 0;
-  for (Index y = std::max<Index>(dy, 0) + reach; y < base.rows + std::min<Index>(dy, 0) - reach; y += 2) {
-    for (Index x = std::max<Index>(dx, 0) + reach; x < base.columns + std::min<Index>(dx, 0) - reach; x += 2) {
-      const Offset a = slope_of(base, y - dy, x - dx);
-      const Offset b = slope_of(frame, y, x);
+  const Index turns = ceil_div(rows.size(), reach);
+  load(0);
+  load(1);
+  for (Index turn = 1; turn <= turns; ++turn) {
+    load(turn + 1);
+    const auto slope_in = [&](Index image) {
+      return [above = row_at(turn - 1, image), own = row_at(turn, image), below = row_at(turn + 1, image)](Index i) {
+        return Offset{below[i] - above[i], own[i + 1] - own[i - 1]};
+      };
+    };
+    const auto in_base = slope_in(0);
+    const auto in_frame = slope_in(1);
+    for (Index i = 1; i <= count; ++i) {
+      const Offset a = in_base(i);
+      const Offset b = in_frame(i);
       both += double(a.y) * b.y + double(a.x) * b.x;
       of_base += double(a.y) * a.y + double(a.x) * a.x;
       of_frame += double(b.y) * b.y + double(b.x) * b.x;
-      ++pixels;
     }
   }
-  return {both == 0 ? 0 : both / std::sqrt(of_base * of_frame), pixels};
+  return {both == 0 ? 0 : both / std::sqrt(of_base * of_frame), double(turns * count)};
 }
 
 }  // namespace

@@ -281,6 +281,33 @@ TEST_P(Matching, SharingAFrameAmongCoresDoesNotChangeTheBits) {
   }
 }
 
+// Small frames are fetched from a GPU together for this check. They are windows on one field, with gaps between rows.
+TEST_P(Matching, FlagsWrappedShiftsAmongManySmallFrames) {
+  constexpr Index side = 64;
+  constexpr std::array<Index, 3> drifts{2, 11, 38};
+  constexpr Shape shape{150, side, side + 8};
+  std::vector<std::uint16_t> field(2 * side * shape[2]);
+  std::minstd_rand random(1);
+  std::ranges::generate(field, [&] { return 1000 + random() % 1000; });
+  std::vector<std::uint16_t> values;
+  for (Index at = 0; at < shape[0]; ++at) {
+    const auto first = field.begin() + drifts[at % 3] * shape[2];
+    values.insert(values.end(), first, first + side * shape[2]);
+  }
+  const DeviceArray<std::uint16_t> resident(device(), shape, values);
+  const auto windows = [&](const ConstArray& array) { return crop(array, whole({array.shape[0], side, side})); };
+  Shifts shifts(shape[0]);
+  Registrar(engine(), {windows({field.data(), DataType::uint16, {1, side, shape[2]}})}, {.min_confidence = 5}, run())
+      .measure(windows(resident.array()), shifts);
+  for (Index at = 0; at < shape[0]; ++at) {
+    if (drifts[at % 3] > side / 2) {
+      EXPECT_EQ(shifts[at].flag, ShiftFlag::too_far) << at;
+    } else {
+      EXPECT_LT(error(shifts[at], {-double(drifts[at % 3]), 0}), 0.05) << at;
+    }
+  }
+}
+
 TEST_P(Matching, ThreadsShareARegistrar) {
   const Frame base = blobs(64, 64, {}, 1000, 1);
   Registrar registrar(engine(), {Stored<float>({base}).array()}, {}, run());

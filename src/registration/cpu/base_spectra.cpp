@@ -10,28 +10,28 @@ namespace {
 
 /// Calls `work` with a desk for as many cores as a frame keeps busy.
 template <class Work>
-void at_a_desk(const FrameTransform& transform, const Work& work) {
+void at_a_desk(const FrameTransform& transform, BlockCache& pages, const Work& work) {
   const Index cores = Desk::most_cores(transform);
   Carver counter;
   const Desk counted(transform, cores, counter);
-  const LargeFloats memory(counter.used());
+  const LargeFloats memory(pages, counter.used());
   Carver carver(memory.data());
   work(Desk(transform, cores, carver));
 }
 
 }  // namespace
 
-BaseSpectra::BaseSpectra(const reg::Plan& plan, reg::ImageView base) : tables(plan), kept_(plan.setup.levels) {
+BaseSpectra::BaseSpectra(const reg::Plan& plan, reg::ImageView base, std::shared_ptr<BlockCache> pages)
+    : tables(plan), pages_(std::move(pages)), kept_(plan.setup.levels) {
   std::vector<reg::ImageView> sources{base};
   if (const auto& lines = plan.calibration.lines; lines && plan.setup.recipe != Recipe::plain) {
     lines_ = lines->kinds;
-    sources.insert(sources.end(), lines->halves.begin(), lines->halves.end());
+    sources.insert(sources.end(), lines->halves->begin(), lines->halves->end());
   }
-  const Index floats = tables.transform.frame_floats;
-  at_a_desk(tables.transform, [&](const Desk& desk) {
-    const LargeFloats spare(plan.smoothing.empty() ? 0 : floats);
+  at_a_desk(tables.transform, *pages_, [&](const Desk& desk) {
+    const LargeFloats spare = plan.smoothing.empty() ? LargeFloats() : take_frame();
     for (const reg::ImageView source : sources) {
-      desk.prepare(source.array(), {}, plan, images_.emplace_back(floats).data(), spare.data());
+      desk.prepare(source.array(), {}, plan, images_.emplace_back(take_frame()).data(), spare.data());
     }
     if (!make(0, desk, kept_[0].level)) reject("the base is blank: all of its pixels that count are equal");
   });
@@ -45,7 +45,7 @@ const BaseSpectra::Level& BaseSpectra::level(int number) const {
   if (!kept.is_made) {
     // While it waits for its parts, this thread must not take up a frame that asks for the same level.
     tbb::this_task_arena::isolate(
-        [&] { at_a_desk(tables.transform, [&](const Desk& desk) { make(number, desk, kept.level); }); });
+        [&] { at_a_desk(tables.transform, *pages_, [&](const Desk& desk) { make(number, desk, kept.level); }); });
     kept.is_made = true;
   }
   return kept.level;
@@ -54,7 +54,7 @@ const BaseSpectra::Level& BaseSpectra::level(int number) const {
 std::vector<reg::BaseRing> BaseSpectra::write_levels(std::span<reg::Complex> bins) const {
   const FrameTransform& t = tables.transform;
   std::vector<reg::BaseRing> rings;
-  at_a_desk(t, [&](const Desk& desk) {
+  at_a_desk(t, *pages_, [&](const Desk& desk) {
     Level passing;
     for (int number = 0; number < t.setup.levels; ++number) {
       const bool is_kept = kept_[number].is_made;
@@ -77,10 +77,10 @@ Index BaseSpectra::most_bytes() const {
 
 bool BaseSpectra::make(int number, const Desk& desk, Level& level) const {
   const FrameTransform& t = tables.transform;
-  if (level.values.data() == nullptr) level.values = LargeFloats(t.frame_floats);
+  if (level.values.data() == nullptr) level.values = take_frame();
   const bool varies = transform(images_[0].data(), number, desk, level.values.data());
   if (images_.size() > 1) {
-    const std::array halves{LargeFloats(t.frame_floats), LargeFloats(t.frame_floats)};
+    const std::array halves{take_frame(), take_frame()};
     for (int half = 0; half < 2; ++half) transform(images_[1 + half].data(), number, desk, halves[half].data());
     reg::drop_line_pattern(t, lines_, {halves[0].data(), halves[1].data()}, level.values.data());
   }

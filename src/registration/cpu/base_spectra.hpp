@@ -4,15 +4,16 @@
 #include <atomic>
 #include <mutex>
 
-#include "device/cpu/cpu_device.hpp"
+#include "device/block_cache.hpp"
 #include "registration/cpu/desk.hpp"
 
 namespace raymill::cpu {
 
-/// Zero at first, and aligned for any vector.
+/// Unset, and aligned for any vector.
 class LargeFloats {
  public:
-  explicit LargeFloats(Index count = 0) : buffer_(count > 0 ? allocate(count * Index{sizeof(float)}) : nullptr) {}
+  LargeFloats() = default;
+  LargeFloats(BlockCache& pages, Index count) : buffer_(pages.allocate(count * Index{sizeof(float)})) {}
   [[nodiscard]] float* data() const { return reinterpret_cast<float*>(buffer_.get()); }
 
  private:
@@ -24,7 +25,7 @@ class LargeFloats {
 class BaseSpectra {
  public:
   /// Refuses a base that is blank.
-  BaseSpectra(const reg::Plan& plan, reg::ImageView base);
+  BaseSpectra(const reg::Plan& plan, reg::ImageView base, std::shared_ptr<BlockCache> pages);
 
   struct Level {
     LargeFloats values;  ///< Conjugated.
@@ -48,11 +49,14 @@ class BaseSpectra {
     Level level;
   };
 
+  [[nodiscard]] LargeFloats take_frame() const { return {*pages_, tables.transform.frame_floats}; }
+
   /// Returns whether the base's pixels under that window differ at all.
   bool make(int number, const Desk& desk, Level& level) const;
   bool transform(const float* image, int number, const Desk& desk, float* spectrum) const;
   [[nodiscard]] std::vector<reg::BaseRing> rings_of(const float* spectrum, const Desk& desk) const;
 
+  std::shared_ptr<BlockCache> pages_;
   reg::LineKinds lines_;
   std::vector<LargeFloats> images_;  ///< The base, and the halves of a line pattern if there is one.
   mutable std::vector<Kept> kept_;

@@ -1,5 +1,9 @@
 #include "registration/cpu/desk.hpp"
 
+#include <tbb/task_arena.h>
+
+#include <atomic>
+
 #include "device/cpu/cpu_device.hpp"
 #include "registration/cpu/pixels.hpp"
 
@@ -12,6 +16,20 @@ Desk::Desk(const FrameTransform& transform, Index cores, Carver& memory)
       windows_{memory.take<float>(transform.setup.rows).data(),
                memory.take<float>(transform.strips * transform.lanes).data()},
       levels_(memory.take<StripLevel>(transform.strips)) {}
+
+void Desk::share_among_cores(Index count, const std::function<void(Index, float*)>& work) const {
+  // A thread starts with the same parts in every step, and so finds some in its cache. Then it helps with the others.
+  std::vector<std::atomic<Index>> started(cores_);
+  for_each_item(cores_, [&](Index worker) {
+    const Index home = std::max(tbb::this_task_arena::current_thread_index(), 0);
+    for (Index turn = 0; turn < cores_; ++turn) {
+      const Index run = (home + turn) % cores_;
+      for (Index part = 0; (part = run * count / cores_ + started[run]++) < (run + 1) * count / cores_;) {
+        work(part, &scratch_[worker * transform_.scratch_floats()]);
+      }
+    }
+  });
+}
 
 Index Desk::most_cores(const FrameTransform& transform) {
   constexpr Index pixels_for_a_core = 1 << 16;  // A step then takes about 30 us, which repays waking a core.
@@ -59,16 +77,18 @@ void Desk::prepare(const ConstArray& frames, const reg::Calibration& calibration
 
 bool Desk::forward_down(const float* image, const reg::Aim& aim, float* spectrum) const {
   const FrameTransform& t = transform_;
-  const reg::Window along_y = aim.along_y(t.setup);
-  const reg::Window along_x = aim.along_x(t.setup);
-  for (int y = 0; y < t.setup.rows; ++y) windows_.along_y[y] = along_y(y);
-  for (int x = 0; x < t.strips * t.lanes; ++x) windows_.along_x[x] = along_x(x);
+  const auto fill = [](const reg::Window& window, Index count, float* weights) {
+    for (int i = 0; i < count; ++i) {
+      const bool is_flat = i < window.length && window.half_width - std::abs(float(i) - window.centre) >= window.taper;
+      weights[i] = is_flat ? 1 : window(i);
+    }
+  };
+  fill(aim.along_y(t.setup), t.setup.rows, windows_.along_y);
+  fill(aim.along_x(t.setup), t.strips * t.lanes, windows_.along_x);
 
   share(t.strips, [&](Index strip, float* /*scratch*/) { levels_[strip] = t.level_of(image, windows_, strip); });
-  StripLevel all{0, 1e-30F, INFINITY, -INFINITY};
-  for (const auto& [sum, weight, least, most] : levels_) {
-    all = {all.sum + sum, all.weight + weight, std::min(all.least, least), std::max(all.most, most)};
-  }
+  StripLevel all{.weight = 1e-30F};
+  for (const StripLevel& level : levels_) all.add(level);
   if (!(all.least < all.most)) return false;
   share(t.strips, [&](Index strip, float* scratch) {
     t.forward_down(image, windows_, all.sum / all.weight, strip, spectrum, scratch);

@@ -1,7 +1,6 @@
 // Where one frame at a time is worked on, by one core or, if it is large, by several.
 #pragma once
 
-#include <atomic>
 #include <span>
 
 #include "device/cpu/lanes.hpp"
@@ -39,14 +38,8 @@ class Desk {
   /// Calls `work(part, scratch)` for parts 0 to `count` - 1.
   template <class Work>
   void share(Index count, const Work& work) const {
-    if (cores_ == 1) {
-      for (Index part = 0; part < count; ++part) work(part, scratch_.data());
-      return;
-    }
-    std::atomic<Index> next = 0;
-    for_each_item(cores_, [&](Index core) {
-      for (Index part = next++; part < count; part = next++) work(part, &scratch_[core * transform_.scratch_floats()]);
-    });
+    if (cores_ > 1) return share_among_cores(count, work);
+    for (Index part = 0; part < count; ++part) work(part, scratch_.data());
   }
 
   /// Turns the first of `frames` into the `image` that is correlated. Only a gradient magnitude touches `spare`.
@@ -58,6 +51,8 @@ class Desk {
   [[nodiscard]] bool forward_down(const float* image, const reg::Aim& aim, float* spectrum) const;
 
  private:
+  void share_among_cores(Index count, const std::function<void(Index, float*)>& work) const;
+
   const FrameTransform& transform_;
   Index cores_;
   std::span<float> scratch_;

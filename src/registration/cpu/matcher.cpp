@@ -1,6 +1,7 @@
 // Each core takes whole frames if they are small. Several share a large one, so that fewer are in memory at once.
 #include <bit>
 
+#include "device/cpu/cpu_device.hpp"
 #include "registration/cpu/base_spectra.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/kernels.hpp"
@@ -117,7 +118,7 @@ class Clerk {
 
 /// How many cores share a frame.
 Index cores_for(const Plan& plan, Index most_frames) {
-  constexpr Index floats_for_a_core = Index{7} << 18;
+  constexpr Index floats_for_a_core = Index{1} << 21;
   const auto for_memory = Index(std::bit_ceil(std::uint64_t(ceil_div(Clerk::floats(plan, 1), floats_for_a_core))));
   return std::min(std::max(for_memory, thread_count() / most_frames), Desk::most_cores(plan.spectra->tables.transform));
 }

@@ -29,7 +29,8 @@ void scatter_tiles(const float* line, Index count, Index stride, float* tiles) {
   std::array<const float*, width> rows{};
   for (Index tile = 0; tile < count; ++tile) {
     for (Index i = 0; i < width; ++i) rows[i] = line + tile * tile_floats + 2 * i * width;
-    rows_to_lanes(rows, 2 * width, tiles + tile * stride);
+    float* to = tiles + tile * stride;
+    rows_to_lanes(rows, 2 * width, to);
   }
 }
 
@@ -40,13 +41,51 @@ HWY_INLINE void copy_from_tiles(const float* tiles, Index at, float* to) {
   hn::Store(hn::Load(wide, from + width * width), wide, to + width);
 }
 
+/// Sums of pixels, each with its weight.
+class LevelSums {
+ public:
+  HWY_INLINE void add(Vector value, Vector weight) {
+    const auto counts = weight > hn::Zero(wide);
+    sum_ = hn::MulAdd(weight, value, sum_);
+    weight_ += weight;
+    least_ = hn::Min(least_, hn::IfThenElse(counts, value, hn::Set(wide, huge)));
+    most_ = hn::Max(most_, hn::IfThenElse(counts, value, hn::Set(wide, -huge)));
+  }
+
+  [[nodiscard]] HWY_INLINE StripLevel total() const {
+    return {hn::GetLane(hn::SumOfLanes(wide, sum_)), hn::GetLane(hn::SumOfLanes(wide, weight_)),
+            hn::GetLane(hn::MinOfLanes(wide, least_)), hn::GetLane(hn::MaxOfLanes(wide, most_))};
+  }
+
+  HWY_INLINE LevelSums()
+      : sum_(hn::Zero(wide)), weight_(sum_), least_(hn::Set(wide, huge)), most_(hn::Set(wide, -huge)) {}
+
+ private:
+  Vector sum_;
+  Vector weight_;
+  Vector least_;
+  Vector most_;
+};
+
+/// Where a strip keeps the level of a band, under no window.
+Index place_of_level(const FrameTransform& t, Index strip, Index first) {
+  return strip * t.strip_floats + t.setup.rows * width +
+         first / (2 * width) * Index{sizeof(StripLevel) / sizeof(float)};
+}
+
 void store_band(const FrameTransform& t, View3<float> band, Index first, float* image) {
   for (Index y = 0; y < band.rows; ++y)
     std::fill(band.row(0, y) + band.columns, band.row(0, y) + t.strips * width, 0.F);
   for (Index strip = 0; strip < t.strips; ++strip) {
-    float* to = image + strip * t.strip_floats + first * width;
-    for (Index y = 0; y < band.rows; ++y)
-      hn::StoreU(hn::LoadU(wide, band.row(0, y) + strip * width), wide, to + y * width);
+    const Index start = strip * t.strip_floats + first * width;
+    const float* mask = t.mask.empty() ? nullptr : &t.mask[start];
+    LevelSums sums;
+    for (Index y = 0; y < band.rows; ++y) {
+      const Vector value = hn::Load(wide, band.row(0, y) + strip * width);
+      hn::Store(value, wide, image + start + y * width);
+      sums.add(value, mask == nullptr ? hn::Set(wide, 1) : hn::LoadU(wide, mask + y * width));
+    }
+    new (image + place_of_level(t, strip, first)) StripLevel(sums.total());
   }
 }
 
@@ -72,23 +111,23 @@ class StripWeights {
 StripLevel level_of_strip(const FrameTransform& t, const float* image, const Windows& windows, Index strip) {
   const StripWeights weights(t, windows, strip);
   const float* values = image + strip * t.strip_floats;
-  const Vector highest = hn::Set(wide, huge);
-  const Vector lowest = hn::Set(wide, -huge);
-  Vector sum = hn::Zero(wide);
-  Vector total = sum;
-  Vector least = highest;
-  Vector most = lowest;
-  for (Index y = 0; y < t.setup.rows; ++y) {
-    const Vector weight = weights.at(y);
-    const Vector value = hn::Load(wide, values + y * width);
-    const auto counts = weight > hn::Zero(wide);
-    sum = hn::MulAdd(weight, value, sum);
-    total += weight;
-    least = hn::Min(least, hn::IfThenElse(counts, value, highest));
-    most = hn::Max(most, hn::IfThenElse(counts, value, lowest));
+  // A window rises and then falls, so it is flat between two ends that are 1.
+  const auto is_flat = [](const float* window, Range run) {
+    return window[run.begin] == 1 && window[run.end - 1] == 1;
+  };
+  const bool is_inside = is_flat(windows.along_x, {strip * width, (strip + 1) * width});
+  StripLevel level;
+  LevelSums slopes;
+  for (Index first = 0; first < t.setup.rows; first += t.band_rows()) {
+    const Range band{first, std::min<Index>(first + t.band_rows(), t.setup.rows)};
+    if (is_inside && is_flat(windows.along_y, band)) {
+      level.add(*reinterpret_cast<const StripLevel*>(image + place_of_level(t, strip, first)));
+    } else {
+      for (Index y = band.begin; y < band.end; ++y) slopes.add(hn::Load(wide, values + y * width), weights.at(y));
+    }
   }
-  return {hn::GetLane(hn::SumOfLanes(wide, sum)), hn::GetLane(hn::SumOfLanes(wide, total)),
-          hn::GetLane(hn::MinOfLanes(wide, least)), hn::GetLane(hn::MaxOfLanes(wide, most))};
+  level.add(slopes.total());
+  return level;
 }
 
 void forward_strip(const FrameTransform& t, const float* image, const Windows& windows, float mean, Index strip,
@@ -165,7 +204,7 @@ FrameTransform::FrameTransform(const reg::Setup& setup, const reg::Image& weight
       lanes(lane_count()),
       blocks(ceil_div(setup.height / 2, lanes)),
       strips(ceil_div(setup.width, lanes)),
-      strip_floats(stride_for(blocks * 2 * lanes * lanes)),
+      strip_floats(stride_for(blocks * (2 * lanes * lanes + Index{sizeof(StripLevel) / sizeof(float)}))),
       block_floats(stride_for(strips * 2 * lanes * lanes)),
       frame_floats(std::max(strips * strip_floats, blocks * block_floats)),
       line_floats(std::max({block_floats, strip_floats + 2 * most_lanes, lanes * stride_for(strips * lanes)})),
@@ -173,10 +212,11 @@ FrameTransform::FrameTransform(const reg::Setup& setup, const reg::Image& weight
       down_forward(real_forward_fft(setup.height)),
       down_inverse(real_inverse_fft(setup.height)),
       across_inverse(complex_inverse_fft(setup.width)) {
-  std::vector<float> row(weights.empty() ? 0 : strips * lanes);
   for (Index y = 0; y < weights.rows; ++y) {
-    std::copy_n(&weights.values[y * weights.columns], weights.columns, row.begin());
-    store_rows({row.data(), 1, 1, weights.columns}, y, mask.data());
+    for (Index x = 0; x < weights.columns; x += lanes) {
+      std::copy_n(&weights.values[y * weights.columns + x], std::min(lanes, weights.columns - x),
+                  &mask[x / lanes * strip_floats + y * lanes]);
+    }
   }
 }
 

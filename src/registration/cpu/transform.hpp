@@ -14,12 +14,16 @@ struct Windows {
   float* along_x;
 };
 
-/// Of a strip's pixels under the window.
+/// Of some pixels of a strip, under the window.
 struct StripLevel {
-  float sum;
-  float weight;
-  float least;
-  float most;
+  void add(const StripLevel& other) {
+    *this = {sum + other.sum, weight + other.weight, std::min(least, other.least), std::max(most, other.most)};
+  }
+
+  float sum = 0;
+  float weight = 0;
+  float least = INFINITY;
+  float most = -INFINITY;
 };
 
 /// A strip's highest sample in the search area.
@@ -29,9 +33,9 @@ struct StripPeak {
   float squares = 0;  ///< Summed over the strip.
 };
 
-/// An image is stored in strips of `lanes` columns, with a vector for each row. A spectrum is stored in blocks of
-/// `lanes` rows, with a vector of real parts and then one of imaginary parts for each kx. So every step reads memory
-/// in order. Either takes `frame_floats`, and all arrays are aligned to a vector.
+/// An image is stored in strips of `lanes` columns, with a vector for each row and then the bands' levels. A spectrum
+/// is stored in blocks of `lanes` rows, with a vector of real parts and then one of imaginary parts for each kx. So
+/// every step reads memory in order. Either takes `frame_floats`, and all arrays are aligned to a vector.
 struct FrameTransform {
   /// `weights` are the pixels', and may be empty.
   FrameTransform(const reg::Setup& setup, const reg::Image& weights);
@@ -59,6 +63,7 @@ struct FrameTransform {
   /// Room for up to `band_rows` of an image's rows, on their way to `store_rows`.
   [[nodiscard]] View3<float> band_in(float* scratch, Index first) const;
   [[nodiscard]] Index band_rows() const { return 2 * lanes; }
+  /// Also notes the band's level in each strip, so that only those on a window's slopes need be read for it again.
   void store_rows(View3<float> band, Index first, float* image) const;
 
   [[nodiscard]] StripLevel level_of(const float* image, const Windows& windows, Index strip) const;
