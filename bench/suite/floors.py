@@ -2,13 +2,14 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from .processes import CORES, seconds_of, warm_seconds
+from .processes import CORES, in_each_process, seconds_of, warm_seconds
 
 PIECE = 8 << 20
 
@@ -53,18 +54,21 @@ def move_bytes(scan: Path, output: Path, written: int, share: float, flush: bool
         end = int(file.stat().st_size * share)
         reads += [(file, start, min(PIECE, end - start)) for start in range(0, end, PIECE)]
     output.mkdir()
-    buffers = np.ones((CORES, PIECE), np.uint8)
 
-    def copy(worker: int) -> None:
-        buffer = buffers[worker].data
-        for file, start, size in reads[len(reads) * worker // CORES : len(reads) * (worker + 1) // CORES]:
+    def copy(worker: int, wait: Callable[[], object]) -> float:
+        buffer = np.ones(PIECE, np.uint8).data
+        mine = reads[len(reads) * worker // CORES : len(reads) * (worker + 1) // CORES]
+        wait()
+        began = time.perf_counter()
+        for file, start, size in mine:
             descriptor = os.open(file, os.O_RDONLY)
             os.preadv(descriptor, [buffer[:size]], start)
             os.close(descriptor)
         for start in range(worker * PIECE, written, CORES * PIECE):
             (output / str(start)).write_bytes(buffer[: written - start])
+        return time.perf_counter() - began
 
-    seconds = seconds_of(lambda: on_all_cores(copy))
+    seconds = max(in_each_process(copy))
     if flush:
         seconds += seconds_of(lambda: flush_and_forget(output))
     remove(output)

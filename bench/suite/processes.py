@@ -48,27 +48,36 @@ def warm_seconds(call: Callable[[], object]) -> float:
     return statistics.median_low(times)
 
 
-def shared_seconds(call: Callable[[], object], count: float = 1) -> float:
-    """For `count` calls that are shared perfectly among the cores, from their rate while each repeats the call.
+def in_each_process(work: Callable[[int, Callable[[], object]], float]) -> list[float]:
+    """In a forked process for each core, since threads would wait for Python's lock.
 
-    Each has a process, since threads would wait for Python's lock.
+    `work` gets its number, and a call that waits for the others.
     """
-    call()
     context = multiprocessing.get_context("fork")
-    rates, ready = context.Array("d", CORES), context.Barrier(CORES, timeout=60)
+    answers, ready = context.Array("d", CORES), context.Barrier(CORES, timeout=60)
 
-    def repeat(core: int) -> None:
-        ready.wait()
-        rates[core] = 1 / warm_seconds(call)
+    def answer(core: int) -> None:
+        answers[core] = work(core, ready.wait)
 
-    processes = [context.Process(target=repeat, args=(core,)) for core in range(CORES)]
+    processes = [context.Process(target=answer, args=(core,)) for core in range(CORES)]
     for process in processes:
         process.start()
     for process in processes:
         process.join()
     if any(process.exitcode for process in processes):
         raise RuntimeError("a core's process failed")
-    return count / float(sum(rates[:]))
+    return list(answers[:])
+
+
+def shared_seconds(call: Callable[[], object], count: float = 1) -> float:
+    """For `count` calls that are shared perfectly among the cores, from their rate while each repeats the call."""
+
+    def rate(_: int, wait: Callable[[], object]) -> float:
+        wait()
+        return 1 / warm_seconds(call)
+
+    call()
+    return count / sum(in_each_process(rate))
 
 
 def run(*command: object, patience: float = 3600) -> Run:

@@ -115,7 +115,8 @@ def _parallel(bench: Bench, method: str) -> Iterator[Case]:
         yield python(one, "host", sizes, out=True)
     yield (cpu := case("cpu", (2048, 2048, 32), None))
     yield python(cpu, "cpu", (2048, 2048, 32), out=True)
-    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 90, 32), (5000, 3000, 8)))
+    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 90, 32)))
+    yield replace(case("cpu", (5000, 3000, 8), cpu), peers=())  # gridrec takes seconds to plan for this size.
 
 
 fourier = partial(_parallel, method="fourier")

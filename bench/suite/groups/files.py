@@ -82,7 +82,7 @@ def parallel_files(bench: Bench) -> Iterator[Case]:
     yield replace(
         scan.case("One slice of it", None, *scan.center, "--rows", row),
         floor=lambda: bench.start_floor() + bench.file_floor(scan.path(), 4 * scan.columns**2, 1 / scan.rows),
-        peers=[scan.tomocupy("--start-row", row, "--end-row", row + 1, "--nsino-per-chunk", 1)],
+        peers=[scan.tomocupy("--start-row", row, "--end-row", row + 1, "--nsino-per-chunk", 2, warm=True)],
     )
 
 
