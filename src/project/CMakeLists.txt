@@ -1,4 +1,4 @@
 raymill_layer(project
-  SOURCES plan.cpp sweeper.cpp cpu/kernels.cpp cpu/lines.cpp cpu/rays.cpp
-  CUDA cuda/kernels.cu cuda/lines.cu cuda/rays.cu cuda/tensor.cu
+  SOURCES plan.cpp sweeper.cpp cpu/kernels.cpp cpu/lines.cpp cpu/strips.cpp
+  CUDA cuda/back.cu cuda/forward.cu cuda/kernels.cu cuda/lines.cu cuda/tensor.cu
   USES raymill_device)

@@ -1,11 +1,11 @@
 // The distance-driven model (De Man and Basu, 2004), which both directions and every back end evaluate.
 //
-// A view's rays cross the grid's planes along the axis that they follow most closely. In each plane a pixel has a
-// footprint: a rectangle round its ray, as wide and high as the steps to its neighbours' rays. The pixel's value is the
-// sum over planes of the volume's mean in that footprint, times the ray's length from one plane to the next.
+// A view's rays cross the grid's planes along the axis that they follow most closely. A plane's own axes are `across`,
+// which columns step along, and `up`, which rows do. A column of the detector meets the plane in a straight strip, as
+// wide as the step to the next column's. At each voxel's height, the volume has a mean across that strip. A pixel
+// averages those means over the heights that it sees, and sums the planes, times the ray's length from one to the next.
 //
-// A plane's own axes are `across`, which columns step along, and `up`, which rows do. Lengths are voxels, and voxel j
-// spans j - 1/2 to j + 1/2.
+// Lengths are voxels or pixels, and voxel j spans j - 1/2 to j + 1/2.
 #pragma once
 
 #include <algorithm>
@@ -56,22 +56,86 @@ struct Form {
   Real per_row;
 
   [[nodiscard]] RM_HD Real at(Real column, Real row) const { return constant + column * per_column + row * per_row; }
-  [[nodiscard]] RM_HD Real step_for(int axis) const { return axis == across ? per_column : per_row; }
   [[nodiscard]] RM_HD Form plus(Real times, const Form& other) const {
     return {constant + times * other.constant, per_column + times * other.per_column, per_row + times * other.per_row};
   }
 };
 
-/// A footprint along one axis, as it changes from plane to plane. Its width has the sign of the pixels' step.
+/// (`start` + t `rate`) / (1 + t `bend`): a place on one line, seen in perspective from a place t on another.
 template <class Real>
-struct Track {
+struct Ratio {
+  Real start;
+  Real rate;
+  Real bend;
+
+  [[nodiscard]] RM_HD Real divisor(Real t) const { return 1 + t * bend; }
+  [[nodiscard]] RM_HD Real at(Real t) const { return (start + t * rate) * inverse(divisor(t)); }
+
+  /// The change from t to t + 1, times the divisors at both.
+  [[nodiscard]] RM_HD Real steepness() const { return rate - start * bend; }
+
+  /// Gives `at(t + along) + more`.
+  [[nodiscard]] RM_HD Ratio moved(Real along, Real more) const {
+    const Real scale = 1 / divisor(along);
+    return {(start + along * rate) * scale + more, (rate + more * bend) * scale, bend * scale};
+  }
+};
+
+/// A column's rays in one plane. Each member is a function of height, and the width is positive wherever rays go.
+template <class Real>
+struct Strip {
   Real middle;
-  Real slope;
+  Real shear;
   Real width;
   Real growth;
+  Ratio<Real> row;
+};
 
-  [[nodiscard]] RM_HD Real middle_in(Real plane) const { return middle + plane * slope; }
-  [[nodiscard]] RM_HD Real width_in(Real plane) const { return width + plane * growth; }
+/// A view's rays in one plane. Each meets it at `place` / `advance`.
+template <class Real>
+struct Section {
+  Form<Real> advance;
+  std::array<Form<Real>, 2> place;
+
+  [[nodiscard]] RM_HD Real at(int axis, Real column, Real row) const {
+    return place[axis].at(column, row) * inverse(advance.at(column, row));
+  }
+
+  /// With places counted from that voxel.
+  [[nodiscard]] RM_HD Section about(Real voxel_across, Real voxel_up) const {
+    return {advance, {place[across].plus(-voxel_across, advance), place[up].plus(-voxel_up, advance)}};
+  }
+
+  /// With pixels counted from that one. Near both origins, float32 is exact enough at any size.
+  [[nodiscard]] RM_HD Section<float> seen_from(Real column, Real row) const {
+    const auto moved = [&](const Form<Real>& form) {
+      return Form<float>{float(form.at(column, row)), float(form.per_column), float(form.per_row)};
+    };
+    return {moved(advance), {moved(place[across]), moved(place[up])}};
+  }
+
+  /// How fast a column's rays rise with the row, times the square of `advance`.
+  [[nodiscard]] RM_HD Real rise(Real column) const {
+    return advance.at(column, 0) * place[up].per_row - advance.per_row * place[up].at(column, 0);
+  }
+
+  [[nodiscard]] RM_HD Strip<Real> strip(Real column) const {
+    const auto& [a, b] = place;
+    const Real a_here = a.at(column, 0);
+    const Real b_here = b.at(column, 0);
+    const Real advance_here = advance.at(column, 0);
+    const Real middle = a_here * b.per_row - a.per_row * b_here;
+    const Real area = advance_here * (a.per_column * b.per_row - a.per_row * b.per_column) -
+                      advance.per_column * middle + advance.per_row * (a_here * b.per_column - a.per_column * b_here);
+    const Real per_rise = inverse(rise(column));
+    const Real gauge = std::abs(area * per_rise) * per_rise;
+    const Real per_step = 1 / b.per_row;
+    return {middle * per_rise,
+            (a.per_row * advance_here - a_here * advance.per_row) * per_rise,
+            gauge * b.per_row,
+            -gauge * advance.per_row,
+            {-b_here * per_step, advance_here * per_step, -advance.per_row * per_step}};
+  }
 };
 
 /// The rays of one view. Each meets plane k at (`start` + k `slope`) / `advance`.
@@ -81,122 +145,34 @@ struct Beam {
   std::array<Form<Real>, 2> start;
   std::array<Form<Real>, 2> slope;
 
-  [[nodiscard]] RM_HD Track<Real> track(int axis, Real column, Real row) const {
-    const Real scale = inverse(advance.at(column, row));
-    const Real middle = start[axis].at(column, row) * scale;
-    const Real drift = slope[axis].at(column, row) * scale;
-    return {middle, drift, (start[axis].step_for(axis) - middle * advance.step_for(axis)) * scale,
-            (slope[axis].step_for(axis) - drift * advance.step_for(axis)) * scale};
-  }
-
-  /// How far each ray passes from a voxel along one axis, times `advance`.
-  [[nodiscard]] RM_HD Form<Real> miss(int axis, Real plane, Real voxel) const {
-    return start[axis].plus(plane, slope[axis]).plus(-voxel, advance);
+  [[nodiscard]] RM_HD Section<Real> section(Real plane) const {
+    return {advance, {start[across].plus(plane, slope[across]), start[up].plus(plane, slope[up])}};
   }
 };
 
-/// How much of a footprint lies in a voxel whose middle is `distance` from its own. It is exact for a narrow footprint
-/// that lies wholly inside.
-RM_FN float overlap(float distance, float width) {
-  return saturated(lesser(0.5F + 0.5F * width - fabsf(distance), width));
-}
-
-/// The pixels whose footprints may meet a voxel: those within a reach of where its middle falls.
-template <class Real>
+/// The pixels that may see a block of voxels: those within a reach of where its middle falls.
 struct Shadow {
-  std::array<Form<Real>, 2> miss;
-  std::array<Real, 2> middle;  ///< Column and row.
-  std::array<Real, 2> reach;
+  std::array<double, 2> middle;  ///< Column and row.
+  std::array<double, 2> reach;
 };
 
-/// Of one voxel, or of a block that is `wide` by `high` about that place.
-template <class Real>
-RM_FN Shadow<Real> shadow_of(const Beam<Real>& beam, Real plane, Real voxel_across, Real voxel_up, Real wide = 1,
-                             Real high = 1) {
-  using std::abs;
-  const Form<Real> a = beam.miss(across, plane, voxel_across);
-  const Form<Real> b = beam.miss(up, plane, voxel_up);
-  const Real scale = inverse(a.per_column * b.per_row - a.per_row * b.per_column);
-  const Real column = (a.per_row * b.constant - b.per_row * a.constant) * scale;
-  const Real row = (b.per_column * a.constant - a.per_column * b.constant) * scale;
-  const Real advance = beam.advance.at(column, row);
-  const Real miss_a = (wide * advance + abs(a.per_column)) * abs(scale) / 2;
-  const Real miss_b = (high * advance + abs(b.per_row)) * abs(scale) / 2;
-  const Real columns = abs(b.per_row) * miss_a + abs(a.per_row) * miss_b;
-  const Real rows = abs(b.per_column) * miss_a + abs(a.per_column) * miss_b;
-  // Footprints change in size by up to this share of `advance` within the shadow.
-  const Real change = abs(beam.advance.per_column) * columns + abs(beam.advance.per_row) * rows;
-  const Real slack = advance * inverse(greater(advance - 2 * change, advance / 64));
-  return {{a, b}, {column, row}, {columns * slack, rows * slack}};
-}
-
-struct Span {
-  int first;
-  int count;  ///< Zero or less for none.
-};
-
-/// A shadow's columns or rows, without those that lie beyond the `size` at hand. Its origin is pixel `origin` of those.
-RM_FN Span pixels_in(const Shadow<float>& shadow, int axis, int origin, int size) {
-  const auto within = [](float pixel) { return lesser(greater(pixel, -1e9F), 1e9F); };
-  const int first = std::max(int(ceilf(within(shadow.middle[axis] - shadow.reach[axis]))), -origin);
-  const int last = std::min(int(floorf(within(shadow.middle[axis] + shadow.reach[axis]))), size - 1 - origin);
-  return {first, last - first + 1};
-}
-
-/// A pixel's, with its middle counted from that of a shadow's voxel.
-struct Footprint {
-  float across;
-  float up;
-  float width;
-  float height;
-};
-
-RM_FN Footprint footprint_of(const Shadow<float>& shadow, const Form<float>& advance, float column, float row) {
-  const float scale = inverse(advance.at(column, row));
-  const float miss_a = shadow.miss[across].at(column, row) * scale;
-  const float miss_b = shadow.miss[up].at(column, row) * scale;
-  return {miss_a, miss_b, fabsf(shadow.miss[across].per_column - miss_a * advance.per_column) * scale,
-          fabsf(shadow.miss[up].per_row - miss_b * advance.per_row) * scale};
+/// Of a block that is `wide` by `high` about the section's origin.
+RM_FN Shadow shadow_of(const Section<double>& section, double wide, double high) {
+  const auto& [a, b] = section.place;
+  const double scale = 1 / (a.per_column * b.per_row - a.per_row * b.per_column);
+  const double column = (a.per_row * b.constant - b.per_row * a.constant) * scale;
+  const double row = (b.per_column * a.constant - a.per_column * b.constant) * scale;
+  const double advance = section.advance.at(column, row);
+  const double columns = (fabs(b.per_row) * wide + fabs(a.per_row) * (high - 1)) * fabs(advance * scale) / 2 + 0.5;
+  const double rows = (fabs(b.per_column) * columns + high * advance / 2) / fabs(b.per_row) + 0.5;
+  // Perspective changes sizes by up to this share of `advance` within the shadow.
+  const double change = fabs(section.advance.per_column) * columns + fabs(section.advance.per_row) * rows;
+  const double slack = advance / greater(advance - 2 * change, advance / 64);
+  return {{column, row}, {columns * slack, rows * slack}};
 }
 
 /// A position's whole part, kept where sums of such parts cannot overflow.
 RM_FN int whole_part(double position) { return int(lesser(greater(floor(position), -5e8), 5e8)); }
-
-/// A beam whose origins are one voxel and the pixel that sees it. Near those, float32 is exact enough at any size.
-struct LocalBeam {
-  Beam<float> beam;
-  std::array<int, 2> pixel;
-};
-
-RM_FN LocalBeam localised(const Beam<double>& beam, const std::array<int, 3>& voxel) {
-  const Shadow<double> shadow = shadow_of<double>(beam, voxel[0], voxel[1], voxel[2]);
-  const int column = whole_part(shadow.middle[across]);
-  const int row = whole_part(shadow.middle[up]);
-  const auto moved = [&](const Form<double>& form) {
-    return Form<float>{float(form.at(column, row)), float(form.per_column), float(form.per_row)};
-  };
-  return {{moved(beam.advance),
-           {moved(shadow.miss[across]), moved(shadow.miss[up])},
-           {moved(beam.slope[across]), moved(beam.slope[up])}},
-          {column, row}};
-}
-
-/// The same for a track, over the few planes that follow one. Its width is positive.
-struct LocalTrack {
-  static constexpr int planes = 32;
-
-  Track<float> track;
-  int voxel;  ///< Its origin, counted from the first of the voxels at hand.
-};
-
-RM_FN LocalTrack localised(const Track<double>& track, int plane, int first_voxel) {
-  const double middle = track.middle_in(plane) - first_voxel;
-  const double width = track.width_in(plane);
-  const int voxel = whole_part(middle);
-  return {
-      {float(middle - voxel), float(track.slope), float(fabs(width)), float(width < 0 ? -track.growth : track.growth)},
-      voxel};
-}
 
 struct ViewRays {
   Beam<double> beam;

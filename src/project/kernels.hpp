@@ -33,8 +33,8 @@ class Kernels {
   virtual void gather(const Sweep& sweep, Workspace& workspace, const std::stop_token& stop) const = 0;
 };
 
-/// Floats that kernels may load beyond the last packed line, and give no weight.
-constexpr Index slack_for(Index pitch) { return 3 * pitch + 64; }
+/// Floats that kernels may load beyond the last packed line, and not use.
+inline constexpr Index slack_floats = 128;
 
 // The plan must outlive the kernels.
 namespace cpu {

@@ -12,9 +12,12 @@ namespace {
 using Axes = std::array<int, 3>;
 
 constexpr double steepest = 12;      // Voxels that a ray may move sideways from plane to plane.
-constexpr double most_stretch = 32;  // Of a link; the packed lines have as much padding.
 constexpr Index least_inner = 16;    // Fewer rows or slices would leave most lanes idle.
 constexpr double negligible = 1e-6;  // Voxels.
+
+[[noreturn]] void reject_wide_fan(Index view) {
+  reject("the rays of view {} spread too widely for a projector, which takes fans of up to 80 degrees", view);
+}
 
 struct Bounds {
   double low = std::numeric_limits<double>::max();
@@ -81,15 +84,13 @@ class Rays {
   /// The planes are those that the most slanting ray crosses most squarely.
   [[nodiscard]] Axes axes() const {
     const int planes = std::ranges::min({1, 2, 0}, {}, [&](int axis) { return slant_to(axis); });
-    if (!(slant_to(planes) <= steepest)) {
-      reject("the rays of view {} spread too widely for a projector, which takes fans of up to 80 degrees", number_);
-    }
+    if (!(slant_to(planes) <= steepest)) reject_wide_fan(Index(number_));
     Axes axes{planes, planes == 2 ? 1 : 2, planes == 0 ? 1 : 0};
     const auto area = [&](const Axes& order) {
-      const Beam<double> beam = beam_for(order);
-      const double plane = middle_of(setup_.grid.shape()[planes]);
-      const auto width = [&](int axis) { return beam.track(axis, middle_column(), middle_row()).width_in(plane); };
-      return std::abs(width(across) * width(up));
+      const Section<double> section = beam_for(order).section(middle_of(setup_.grid.shape()[planes]));
+      const auto [column, row] = std::array{middle_column(), middle_row()};
+      const auto [a, b] = section.about(section.at(across, column, row), section.at(up, column, row)).place;
+      return std::abs(a.per_column * b.per_row);
     };
     if (area({planes, axes[2], axes[1]}) > area(axes)) std::swap(axes[1], axes[2]);
     return axes;
@@ -135,7 +136,7 @@ class Rays {
     return beam;
   }
 
-  /// Footprints shrink to nothing in the source's plane, and shadows grow without end beside it.
+  /// Strips shrink to nothing in the source's plane, and shadows grow without end beside it.
   void require_source_outside(int planes) const {
     const Vector3 normal = cross(direction_.per_column, direction_.per_row);
     const auto& [columns, slices, rows] = setup_.grid.size;
@@ -185,40 +186,54 @@ void for_each_view(const Plan& plan, const Visitor& visit) {
   }
 }
 
-/// Calls `visit(middle, width)` for the footprints of the corner pixels of some rows, in the first and last planes.
-template <class Visitor>
-void for_each_extreme(const Plan& plan, const ViewRays& view, const Axes& axes, int axis, const Range& rows,
-                      const Visitor& visit) {
-  for_each_corner({0, plan.projections[2]}, rows, [&](double column, double row) {
-    const Track<double> track =
-        plan.transposed ? view.beam.track(axis, row, column) : view.beam.track(axis, column, row);
-    for (const double plane : ends_of({0, plan.volume[axes[0]]}))
-      visit(track.middle_in(plane), std::abs(track.width_in(plane)));
-  });
+/// What a pixel sees of a plane lies within half these sizes of its middle.
+struct Footprint {
+  std::array<double, 2> middle;
+  std::array<double, 2> size;
+};
+
+Footprint footprint_of(const Section<double>& section, double column, double row) {
+  const auto [low, high] = std::minmax({section.at(up, column, row - 0.5), section.at(up, column, row + 0.5)});
+  const Strip<double> strip = section.strip(column);
+  const double height = (low + high) / 2;
+  const double width = strip.width + height * strip.growth;
+  return {{strip.middle + height * strip.shear, height},
+          {width + (std::abs(strip.shear) * 2 + std::abs(strip.growth)) * (1 + high - low) / 2, high - low}};
 }
 
-Bounds footprints_along(const Plan& plan, std::initializer_list<int> sides) {
-  Bounds widths;
+/// Calls `visit(section, column, row)` for the corner pixels of some rows, in the first and last planes.
+template <class Visitor>
+void for_each_extreme(const Plan& plan, const ViewRays& view, const Axes& axes, const Range& rows,
+                      const Visitor& visit) {
+  for (const double plane : ends_of({0, plan.volume[axes[0]]})) {
+    for_each_corner({0, plan.projections[2]}, rows, [&](double column, double row) {
+      visit(view.beam.section(plane), plan.transposed ? row : column, plan.transposed ? column : row);
+    });
+  }
+}
+
+void require_usable_pixels(const Plan& plan) {
   for_each_view(plan, [&](const ViewRays& view, const Axes& axes) {
-    for (const int side : sides)
-      for_each_extreme(plan, view, axes, side, {0, plan.projections[1]},
-                       [&](double, double width) { widths.take(width); });
+    const auto check = [&](const Section<double>& section, double column, double row) {
+      const double middle = double(plan.projections[plan.transposed ? 1 : 2] - 1) / 2;
+      const bool lies_flat = !(section.rise(column) / section.rise(middle) > 1 / (8 * steepest));
+      if (lies_flat || !(section.advance.at(column, row) > std::abs(section.advance.per_row) / 2))
+        reject_wide_fan(view.number);
+      if (const double widest = std::ranges::max(footprint_of(section, column, row).size); !(widest < 10'000))
+        reject("a pixel is {:.3g} voxels wide; check the units of --spacing and --pixel-size", widest);
+    };
+    for_each_extreme(plan, view, axes, {0, plan.projections[1]}, check);
   });
-  return widths;
 }
 
 bool is_upright(const Plan& plan) {
   double drift = 0;
-  for_each_view(plan, [&](const ViewRays& view, const Axes& axes) {
+  for_each_view(plan, [&](const ViewRays& view, const Axes& /*axes*/) {
     const Beam<double>& beam = view.beam;
     const double turning = std::abs(beam.advance.per_row) + std::abs(beam.slope[across].per_row);
-    drift = std::max(
-        drift, axes[2] != 0 ? INFINITY
-                            : std::abs(beam.start[across].per_row) + turning * double(std::ranges::max(plan.volume)));
+    drift = std::max(drift, std::abs(beam.start[across].per_row) + turning * double(std::ranges::max(plan.volume)));
   });
-  const Bounds heights = footprints_along(plan, {up});
-  return drift * double(plan.projections[1]) < negligible && heights.high < most_stretch &&
-         heights.low > 1 / most_stretch;
+  return drift * double(plan.projections[plan.transposed ? 2 : 1]) < negligible;
 }
 
 }  // namespace
@@ -256,13 +271,8 @@ Plan::Plan(const Setup& setup)
   }
   views = table;
 
-  kind = setup.level ? Kind::level : !thin && is_upright(*this) ? Kind::upright : Kind::general;
-  const Bounds widths = kind == Kind::general ? footprints_along(*this, {across, up})
-                                              : footprints_along(*this, {kind == Kind::level ? across : up});
-  narrowest = widths.low;
-  widest = widths.high;
-  if (!(widest < 10'000))
-    reject("a pixel is {:.3g} voxels wide; check the units of --spacing and --pixel-size", widest);
+  kind = setup.level ? Kind::level : fan ? Kind::fan : is_upright(*this) ? Kind::upright : Kind::general;
+  require_usable_pixels(*this);
 }
 
 Range Plan::slices_seen_by(const Range& rows) const {
@@ -270,8 +280,11 @@ Range Plan::slices_seen_by(const Range& rows) const {
   Bounds slices;
   for_each_view(*this, [&](const ViewRays& view, const Axes& axes) {
     if (axes[0] == 0) return slices.take(0, double(volume[0]));
-    for_each_extreme(*this, view, axes, axes[1] == 0 ? across : up, rows,
-                     [&](double middle, double width) { slices.take(middle, 1 + width); });
+    const int side = axes[1] == 0 ? across : up;
+    for_each_extreme(*this, view, axes, rows, [&](const Section<double>& section, double column, double row) {
+      const Footprint footprint = footprint_of(section, column, row);
+      slices.take(footprint.middle[side], 1 + footprint.size[side]);
+    });
   });
   return slices.indices_under(volume[0]);
 }
@@ -284,7 +297,7 @@ Range Plan::rows_that_see(const Range& slices) const {
     for (const double slice : ends_of(slices)) {
       for_each_corner({0, volume[2]}, {0, volume[1]}, [&](double x, double y) {
         const std::array voxel{slice, y, x};
-        const Shadow<double> shadow = shadow_of(view.beam, voxel[axes[0]], voxel[axes[1]], voxel[axes[2]]);
+        const Shadow shadow = shadow_of(view.beam.section(voxel[axes[0]]).about(voxel[axes[1]], voxel[axes[2]]), 1, 1);
         rows.take(shadow.middle[side], 2 * shadow.reach[side]);
       });
     }

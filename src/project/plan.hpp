@@ -42,9 +42,6 @@ struct Plan {
   /// The kernels' columns are the detector's rows, and the reverse, so that a thin detector still fills their lanes.
   bool transposed = false;
 
-  double narrowest = 0;  ///< Bounds on the footprints' sizes along the lines, in voxels. For a general plan, on both.
-  double widest = 0;
-
   std::vector<Group> groups;
   /// Group by group. A level plan keeps like directions together, and any other the views' own order.
   std::shared_ptr<const std::vector<ViewRays>> views;

@@ -7,12 +7,19 @@
 
 namespace raymill::project {
 
+using Place = std::array<int, 3>;
+
+/// Adding this, rounded down, leaves a position's whole part in the low bits, which is quicker than a conversion.
+inline constexpr float whole_bias = 0x1.8p23F;
+inline constexpr int whole_bias_bits = 0x4b400000;
+
 enum class Direction : std::uint8_t { forward, back };
 
 /// How much of the model the geometry lets the kernels share.
 enum class Kind : std::uint8_t {
   level,    ///< Parallel rays, with each row in its own slice: all slices have the same weights.
-  upright,  ///< The footprints of a column lie above one another, at equal steps.
+  upright,  ///< Strips are upright, with rows at equal steps.
+  fan,      ///< One strip in each plane, which sees the one line of voxels there.
   general
 };
 
@@ -52,9 +59,10 @@ struct Side {
 /// A level line runs along the middle axis, and those of the first `lanes` slices come first. Others run along the
 /// inner axis.
 struct Packed {
+  static constexpr int padding = 4;  ///< Enough for three taps from a line's end, in whole loads of four.
+
   float* data;
   int lanes;
-  int padding;
   int cells;
 
   [[nodiscard]] RM_HD int pitch() const { return cells + 2 * padding; }

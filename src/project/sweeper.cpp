@@ -10,17 +10,6 @@ namespace {
 /// Launches start at multiples of this, which every kernel's tiles divide.
 constexpr Index tile_step = 16;
 
-/// As many cells as one output cell can meet, in whole loads of four.
-int padding_for(const Plan& plan, Direction direction) {
-  if (plan.kind == Kind::general) return 0;
-  const double stretch = direction == Direction::forward ? plan.widest : 1 / plan.narrowest;
-  return int(round_up(Index(stretch * 1.01) + 3, 4));
-}
-
-Index longest_line(const Plan& plan) {
-  return std::max({std::ranges::max(plan.volume), plan.projections[1], plan.projections[2]});
-}
-
 std::array<int, 3> detector_axes(const Plan& plan) {
   return plan.transposed ? std::array{0, 1, 2} : std::array{0, 2, 1};
 }
@@ -33,15 +22,14 @@ Sweeper::Sweeper(const Plan& plan, Direction direction, Index depth, const Devic
     : plan_(plan),
       direction_(direction),
       kernels_(RM_FOR_BACKEND(device, make_kernels)(plan, depth, device, layout)),
-      padding_(padding_for(plan, direction)),
       capacity_(capacity_for(depth)),
-      packed_(layout.scratch<float>(capacity_ + slack_for(longest_line(plan) + 2 * Index{padding_}))),
+      packed_(layout.scratch<float>(capacity_ + slack_floats)),
       views_(layout.table(plan.views)) {}
 
 Index Sweeper::floats_per_source(Index middle, Index inner) const {
-  if (plan_.kind != Kind::level) return middle * (inner + 2 * padding_);
+  if (plan_.kind != Kind::level) return middle * (inner + 2 * Packed::padding);
   const Kernels::Habits habits = kernels_->habits(inner);
-  return (middle + 2 * padding_) * round_up(inner, habits.lanes) * habits.bytes / Index{sizeof(float)};
+  return (middle + 2 * Packed::padding) * round_up(inner, habits.lanes) * habits.bytes / Index{sizeof(float)};
 }
 
 /// Room for a full sweep of a usual batch, and for one source of any.
@@ -92,7 +80,7 @@ void Sweeper::add(const ConstArray& input, const Box& from, const Array& output,
     if (targets.size[0] == 0) continue;
     const auto [outer, middle, inner] = sources.size;
     const Kernels::Habits habits = kernels_->habits(inner);
-    const Packed packed{workspace[packed_], habits.lanes, padding_, plan_.kind == Kind::level ? middle : inner};
+    const Packed packed{workspace[packed_], habits.lanes, plan_.kind == Kind::level ? middle : inner};
     const Index section = std::max(Index{middle} * inner, Index{targets.size[1]} * targets.size[2]);
 
     for (const Range& run :

@@ -32,7 +32,6 @@ class Sweeper {
   const Plan& plan_;
   Direction direction_;
   std::unique_ptr<Kernels> kernels_;
-  int padding_;
   Index capacity_;
   Slot<float> packed_;
   Slot<const ViewRays> views_;

@@ -1,6 +1,8 @@
 // Every kernel against the float64 model, at awkward sizes.
 #include <fmt/core.h>
 
+#include <random>
+
 #include "core/memory_io.hpp"
 #include "engine/runner.hpp"
 #include "jobs/projector_geometry.hpp"
@@ -16,9 +18,30 @@ namespace {
 using project::Direction;
 using project::Kind;
 
+class ShallowPass final : public Pass {
+ public:
+  ShallowPass(const project::Plan& plan, Direction direction, Index most) : pass_(plan, direction), most_(most) {}
+
+  [[nodiscard]] Index items() const override { return pass_.items(); }
+  [[nodiscard]] Batch batch(const Range& items) const override { return pass_.batch(items); }
+  [[nodiscard]] std::vector<Index> depths(const Device& device) const override {
+    std::vector<Index> depths = pass_.depths(device);
+    std::erase_if(depths, [&](Index depth) { return depth > most_; });
+    return depths;
+  }
+  [[nodiscard]] std::unique_ptr<Program> program(const Device& device, Index depth, Layout& layout) const override {
+    return pass_.program(device, depth, layout);
+  }
+
+ private:
+  ProjectorPass pass_;
+  Index most_;
+};
+
 class ProjectorKernels : public EveryDevice {
  protected:
-  static std::vector<float> apply(const project::Plan& plan, Direction direction, std::vector<float> input) {
+  static std::vector<float> apply(const project::Plan& plan, Direction direction, std::vector<float> input,
+                                  Index most_depth = 1024) {
     const bool forward = direction == Direction::forward;
     const Shape shape = forward ? plan.projections : plan.volume;
     const DeviceArray<float> from(device(), forward ? plan.volume : plan.projections, std::move(input));
@@ -26,7 +49,7 @@ class ProjectorKernels : public EveryDevice {
     const Control control;
     ArraySink sink(to.array());
     Runner({}, control, ".")
-        .run(ProjectorPass(plan, direction), ArraySource(from.array()), sink, {shared_device()}, "", "");
+        .run(ShallowPass(plan, direction, most_depth), ArraySource(from.array()), sink, {shared_device()}, "", "");
     return to.download();
   }
 
@@ -130,12 +153,42 @@ TEST_P(ProjectorKernels, TiltedWithMoreSourcesThanASweep) {
 TEST_P(ProjectorKernels, RaysAlongTheSlicesAxis) {
   Scene scene = cone_scene({12, 25, 31}, {23, 22, 21}, 1, 80);
   scene.job.cone.grid.direction = {{0, 1, 0, 1, 0, 0, 0, 0, 1}};
-  check(scene, Kind::general);
+  check(scene, Kind::upright);
+  check(tilted(scene, 2, -1), Kind::general);
 }
 
 TEST_P(ProjectorKernels, FanBeamAndThinDetectors) {
-  check(cone_scene({24, 1, 131}, {101, 1, 97}, 1.1, 200), Kind::general);
+  check(cone_scene({24, 1, 131}, {101, 1, 97}, 1.1, 200), Kind::fan);
   check(cone_scene({12, 5, 71}, {51, 4, 57}, 1, 150), Kind::general);
+}
+
+TEST_P(ProjectorKernels, ManyHeightsToARow) {
+  Scene scene = cone_scene({3, 20, 9}, {7, 1300, 8}, 1, 90);
+  scene.job.cone.grid.spacing = {{1, 0.014, 1}};
+  check(scene, Kind::upright);
+  check(tilted(scene, 2, 1), Kind::general);
+}
+
+// Thin batches show whether each is given all the rows or slices that it sees.
+TEST_P(ProjectorKernels, AnyGeometryInThinBatches) {
+  std::mt19937 random(5);
+  const auto between = [&](double low, double high) { return low + (high - low) * double(random()) * 0x1p-32; };
+  const auto count = [&](double low, double high) { return Index(between(low, high)); };
+  for (int trial = 0; trial < 60; ++trial) {
+    SCOPED_TRACE(trial);
+    const Index slices = count(2, 40);
+    Scene scene =
+        cone_scene({3, count(2, 30), count(30, 50)}, {count(2, 30), slices, count(2, 30)}, 1, between(60, 90));
+    scene.job.scan.angles = AngleSpan{between(0, 90), 400};
+    scene.job.cone.grid.spacing = {{between(0.3, 2.5), between(0.3, 2.5), between(0.3, 2.5)}};
+    const project::Setup setup = projector_setup(scene.shape, tilted(scene, between(-44, 44), between(-15, 15)).job);
+    const project::Plan plan(setup);
+    const std::vector<float> volume = noise(plan.volume);
+    const std::vector<float> views = noise(plan.projections, 2);
+    const Index depth = trial % 2 == 0 ? 1 : 64;
+    EXPECT_LT(relative_error(apply(plan, Direction::forward, volume, depth), exact_forward(setup, volume)), 2e-5);
+    EXPECT_LT(relative_error(apply(plan, Direction::back, views, depth), exact_back(setup, views)), 2e-5);
+  }
 }
 
 TEST_P(ProjectorKernels, SlicesOfAnyScaleKeepToThemselves) {

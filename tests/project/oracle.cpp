@@ -17,6 +17,16 @@ Triple in_voxels(const Grid& grid, const Vector3& v) {
   return {dot(i, cross(v, k)) / whole, dot(i, cross(j, v)) / whole, dot(v, cross(j, k)) / whole};
 }
 
+struct Ray {
+  Triple point;
+  Triple heading;
+
+  [[nodiscard]] Triple crossing(int axis, double plane) const {
+    const double travel = (plane - point[axis]) / heading[axis];
+    return {point[0] + travel * heading[0], point[1] + travel * heading[1], point[2] + travel * heading[2]};
+  }
+};
+
 class ExactView {
  public:
   ExactView(const project::Setup& setup, const ConeView& view) : setup_(setup), view_(view) {
@@ -27,6 +37,7 @@ class ExactView {
     const double row = double(setup.rows - 1) / 2;
     const auto area = [&](int a, int b) { return step(a, column, row, 1, 0, 0) * step(b, column, row, 0, 1, 0); };
     if (area(up_, across_) > area(across_, up_)) std::swap(across_, up_);
+    if (is_thin()) std::swap(across_, up_);
   }
 
   /// Calls `visit(voxel, weight)`.
@@ -36,26 +47,53 @@ class ExactView {
     const Shape strides = dense_strides(shape);
     const Vector3 heading = direction(column, row);
     const double per_plane = length(heading) / std::abs(in_voxels(setup_.grid, heading)[planes_]);
+    const Ray middle = ray_of(column, row);
+    // At both ends of the pixel, in its strip and just beside that. A thin detector's strips are its rows.
+    const auto ends_at = [&](double aside) {
+      return is_thin() ? std::array{ray_of(column - 0.5, row + aside), ray_of(column + 0.5, row + aside)}
+                       : std::array{ray_of(column + aside, row - 0.5), ray_of(column + aside, row + 0.5)};
+    };
+    const std::array ends{ends_at(0), ends_at(small), ends_at(-small)};
     for (Index plane = 0; plane < shape[planes_]; ++plane) {
-      const Triple middle = crossing(column, row, double(plane));
-      const double width = step(across_, column, row, 1, 0, double(plane));
-      const double height = step(up_, column, row, 0, 1, double(plane));
-      for_each_share(middle[across_], width, shape[across_], [&](Index a, double sideways) {
-        const Index line = plane * strides[planes_] + a * strides[across_];
-        if (setup_.rows == 1) return visit(line, per_plane * sideways);
-        for_each_share(middle[up_], height, shape[up_], [&](Index b, double upwards) {
-          visit(line + b * strides[up_], per_plane * sideways * upwards);
+      const auto point = [&](const Ray& ray) { return ray.crossing(planes_, double(plane)); };
+      const Triple first = point(ends[0][0]);
+      const Triple last = point(ends[0][1]);
+      const double middle_height = point(middle)[up_];
+      // How far along the pixel a height is seen. Perspective keeps cross-ratios.
+      const auto place_at = [&](double height) {
+        const double before = (height - first[up_]) * (last[up_] - middle_height);
+        return before / (before + (last[up_] - height) * (middle_height - first[up_]));
+      };
+      // Where the straight line through two of a strip's rays reaches a height.
+      const auto across_at = [&](int strip, Index height) {
+        const Triple one = point(ends[strip][0]);
+        const Triple other = point(ends[strip][1]);
+        return one[across_] + (other[across_] - one[across_]) * (double(height) - one[up_]) / (other[up_] - one[up_]);
+      };
+      const auto [low, high] = std::minmax({first[up_], last[up_]});
+      for_each_voxel(low, high, shape[up_], [&](Index b, double from, double to) {
+        const double upwards = std::abs(place_at(to) - place_at(from));
+        const Index line = plane * strides[planes_] + b * strides[up_];
+        if (setup_.rows == 1 && is_thin()) return visit(line, per_plane * upwards);
+        const double place = across_at(0, b);
+        const double width = std::abs(across_at(1, b) - across_at(2, b)) / (2 * small);
+        for_each_voxel(place - width / 2, place + width / 2, shape[across_], [&](Index a, double left, double right) {
+          visit(line + a * strides[across_], per_plane * upwards * (right - left) / width);
         });
       });
     }
   }
 
  private:
+  static constexpr double small = 1e-3;
+
+  [[nodiscard]] bool is_thin() const { return !setup_.level && std::min(setup_.rows, setup_.grid.shape()[0]) < 16; }
+
+  /// Calls `visit(voxel, from, to)` with each voxel's part of an interval.
   template <class Visitor>
-  static void for_each_share(double middle, double width, Index voxels, const Visitor& visit) {
-    const double low = middle - width / 2 + 0.5;
-    for (Index voxel = std::max<Index>(Index(low), 0); voxel < voxels && double(voxel) < low + width; ++voxel)
-      visit(voxel, (std::min(low + width, double(voxel + 1)) - std::max(low, double(voxel))) / width);
+  static void for_each_voxel(double low, double high, Index voxels, const Visitor& visit) {
+    for (Index voxel = std::max<Index>(Index(low + 0.5), 0); voxel < voxels && double(voxel) - 0.5 < high; ++voxel)
+      visit(voxel, std::max(low, double(voxel) - 0.5), std::min(high, double(voxel) + 0.5));
   }
 
   [[nodiscard]] Vector3 direction(double column, double row) const {
@@ -63,19 +101,15 @@ class ExactView {
                                     : view_.pixel(column, row) - view_.source;
   }
 
-  [[nodiscard]] Triple crossing(double column, double row, double plane) const {
-    Triple point = in_voxels(setup_.grid, view_.pixel(column, row) - setup_.grid.origin);
-    const Triple heading = in_voxels(setup_.grid, direction(column, row));
-    const double travel = (plane - point[planes_]) / heading[planes_];
-    for (int axis = 0; axis < 3; ++axis) point[axis] += travel * heading[axis];
-    return point;
+  [[nodiscard]] Ray ray_of(double column, double row) const {
+    return {in_voxels(setup_.grid, view_.pixel(column, row) - setup_.grid.origin),
+            in_voxels(setup_.grid, direction(column, row))};
   }
 
   /// How fast the crossing moves along an axis with a step on the detector.
   [[nodiscard]] double step(int axis, double column, double row, double columns, double rows, double plane) const {
-    constexpr double small = 1e-3;
-    return std::abs(crossing(column + small * columns, row + small * rows, plane)[axis] -
-                    crossing(column - small * columns, row - small * rows, plane)[axis]) /
+    return std::abs(ray_of(column + small * columns, row + small * rows).crossing(planes_, plane)[axis] -
+                    ray_of(column - small * columns, row - small * rows).crossing(planes_, plane)[axis]) /
            (2 * small);
   }
 

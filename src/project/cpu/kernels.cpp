@@ -74,15 +74,14 @@ class CpuKernels final : public Kernels {
   }
 
   void gather(const Sweep& sweep, Workspace& workspace, const std::stop_token& stop) const override {
-    const bool general = sweep.kind == Kind::general;
-    const Place size = general ? ray_tile_size : line_tile_size(sweep);
+    const Place size = level_ ? line_tile_size(sweep) : strip_tile_size(sweep);
     const auto tiles = [&](int axis) { return ceil_div(sweep.to.size[axis], size[axis]); };
     team_.for_each_item(tiles(0) * tiles(1) * tiles(2), workspace, [&](Index item, float* scratch) {
       if (stop.stop_requested()) return;
       const Place tile{int(item % tiles(0)) * size[0], int(item / tiles(0) % tiles(1)) * size[1],
                        int(item / tiles(0) / tiles(1)) * size[2]};
       std::fill_n(scratch, size[0] * size[1] * size[2], 0);
-      (general ? gather_rays : gather_lines)(sweep, tile, scratch);
+      (level_ ? gather_lines : gather_strips)(sweep, tile, scratch);
     });
   }
 

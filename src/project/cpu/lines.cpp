@@ -1,10 +1,9 @@
-// Level and upright sweeps. The lanes hold a run's cells or, for a deep level sweep, slices.
+// Level sweeps. The lanes hold a run's cells or, for a deep sweep, slices.
 #include <algorithm>
-#include <optional>
-#include <span>
 
 #include "device/cpu/simd.hpp"
 #include "project/cpu/tiles.hpp"
+#include "project/links.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "project/cpu/lines.cpp"
@@ -16,11 +15,10 @@ HWY_BEFORE_NAMESPACE();
 namespace raymill::project::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Where a vector of a run's cells starts in a link's lines, and its weights from there on.
+/// Where a vector of a run's cells starts in a link's line, and its weights from there on.
 class Intervals {
  public:
-  template <int Lines>
-  HWY_INLINE Intervals(const Packed& packed, const Link<Lines>& link, int cell, int cells) {
+  HWY_INLINE Intervals(const Packed& packed, const Link& link, int cell, int cells) {
     const Floats low =
         hn::MulAdd(hn::Iota(FloatTag(), 0) + all(float(cell - cells / 2)), all(link.step), all(link.low));
     const Floats whole = hn::Floor(low);
@@ -35,7 +33,8 @@ class Intervals {
   }
 
   template <class Line>
-  [[nodiscard]] HWY_INLINE Floats integral(const Line& line, Ints start, int taps, Floats sum) const {
+  [[nodiscard]] HWY_INLINE Floats integral(const Line& line, Ints start, int taps) const {
+    Floats sum = all(0.0F);
 #pragma GCC unroll 3
     for (int tap = 0; tap < taps; ++tap) sum = hn::MulAdd(weight(tap), line[start + all(tap)], sum);
     return sum;
@@ -48,42 +47,23 @@ class Intervals {
   Floats end_;
 };
 
-template <int Taps, int Lines>
-HWY_INLINE void add_nearby(const Packed packed, const Link<Lines> link, int cells, float* HWY_RESTRICT sums) {
+/// A ray crosses a plane at 45 degrees or less, so that a vector's cells lie near each other and each takes three taps.
+template <int Taps>
+HWY_INLINE void add_to_cells(const Packed packed, const Link link, int cells, float* HWY_RESTRICT sums) {
   const float* line = packed.line(link.line);
   for (int cell = 0; cell < cells; cell += lanes) {
     const Intervals intervals(packed, link, cell, cells);
     const int least = hn::GetLane(link.step > 0 ? intervals.first : hn::Reverse(IntTag(), intervals.first));
-    Nearby values(line + least);
-    values.scale(all(link.weights[0]));
-    RM_UNROLL
-    for (int i = 1; i < Lines; ++i) {
-      if (link.weights[i] > 0) values.add(Nearby(line + least + i * packed.pitch()), all(link.weights[i]));
-    }
-    const Floats sum = intervals.integral(values, intervals.first - all(least), Taps, hn::Zero(FloatTag()));
-    hn::Store(sum + hn::Load(FloatTag(), sums + cell), FloatTag(), sums + cell);
-  }
-}
-
-template <int Lines>
-void add_to_cells(const Packed& packed, const Link<Lines>& link, int cells, float* sums) {
-  const float width = std::abs(link.step);
-  if (width <= 1) return add_nearby<2>(packed, link, cells, sums);
-  if (width <= 2 && float(lanes - 1) * width + 3.01F <= Nearby::cells) return add_nearby<3>(packed, link, cells, sums);
-  for (int i = 0; i < Lines && link.weights[i] > 0; ++i) {
-    for (int cell = 0; cell < cells; cell += lanes) {
-      const Intervals intervals(packed, link, cell, cells);
-      const Floats sum =
-          intervals.integral(Anywhere(packed.line(link.line + i)), intervals.first, int(width) + 2, all(0.0F));
-      hn::Store(hn::MulAdd(sum, all(link.weights[i]), hn::Load(FloatTag(), sums + cell)), FloatTag(), sums + cell);
-    }
+    using Line = std::conditional_t<(lanes > 1), Nearby, Anywhere>;
+    const Floats sum = intervals.integral(Line(line + least), intervals.first - all(least), Taps);
+    hn::Store(hn::MulAdd(sum, all(link.weight), hn::Load(FloatTag(), sums + cell)), FloatTag(), sums + cell);
   }
 }
 
 constexpr int deep_run = 64;
 
 template <int Taps>
-HWY_INLINE void add_to_slices(const Packed packed, const Link<1> link, int cells, float* HWY_RESTRICT sums) {
+HWY_INLINE void add_to_slices(const Packed packed, const Link link, int cells, float* HWY_RESTRICT sums) {
   alignas(64) std::array<std::int32_t, deep_run> starts;
   alignas(64) std::array<std::array<float, deep_run>, Taps> weights;
   for (int cell = 0; cell < cells; cell += lanes) {
@@ -91,7 +71,7 @@ HWY_INLINE void add_to_slices(const Packed packed, const Link<1> link, int cells
     hn::Store(hn::ShiftLeft<hwy::FloorLog2(lanes)>(intervals.first), IntTag(), &starts[cell]);
     RM_UNROLL
     for (int tap = 0; tap < Taps; ++tap)
-      hn::Store(intervals.weight(tap) * all(link.weights[0]), FloatTag(), &weights[tap][cell]);
+      hn::Store(intervals.weight(tap) * all(link.weight), FloatTag(), &weights[tap][cell]);
   }
   const float* line = packed.line(link.line);
 #pragma GCC unroll 4
@@ -104,58 +84,29 @@ HWY_INLINE void add_to_slices(const Packed packed, const Link<1> link, int cells
   }
 }
 
-Place tile_size(const Sweep& sweep) {
-  if (sweep.kind == Kind::upright) return {4, 8, 256};
-  return sweep.packed.lanes > 1 ? Place{8, deep_run, lanes} : Place{16, 256, 1};
-}
+Place tile_size(const Sweep& sweep) { return sweep.packed.lanes > 1 ? Place{8, deep_run, lanes} : Place{16, 256, 1}; }
 
-/// Sources come one at a time, and each serves all the tile's runs while it is in the cache.
-template <class Links>
-void gather_tile(const Sweep& sweep, const Place& tile, float* sums) {
-  constexpr bool level = Links::axis == 1;
+/// Sources come one at a time, and each serves all the tile's runs while it is in the cache. The shared formulas are
+/// built into each set's own code, with its rounding and multiply-add instructions.
+HWY_FLATTEN void gather(const Sweep& sweep, const Place& tile, float* sums) {
   const Place size = tile_size(sweep);
-  const auto held = [&](int axis) { return std::min(size[axis], sweep.to.size[axis] - tile[axis]); };
   const Place strides{size[1] * size[2], size[2], 1};
-  const int cells = held(Links::axis);
-
-  struct Run {
-    std::optional<Links> links;
-    float* sums;
-  };
-  std::array<Run, 32> runs;
-  const Place anchor = middle_of_run<Links>(sweep, tile, cells);
-  int count = 0;
-  for (int outer = 0; outer < held(0); ++outer) {
-    for (int middle = 0; middle < (level ? 1 : held(1)); ++middle) {
-      runs[count++] = {Links(sweep, anchor, {anchor[0] + outer, anchor[1] + middle, anchor[2]}),
-                       sums + outer * strides[0] + middle * strides[1]};
-    }
-  }
-
+  const int runs = std::min(size[0], sweep.to.size[0] - tile[0]);
+  const int cells = std::min(size[1], sweep.to.size[1] - tile[1]);
   for (int source = 0; source < sweep.from.size[0]; ++source) {
-    const typename Links::Common common = Links::common(sweep, anchor, source);
-    for (const Run& run : std::span(runs).first(count)) {
-      const typename Links::Bundle bundle = run.links->bundle(sweep, source, common);
-      for (int number = 0; number < bundle.count; ++number) {
-        const Link<Links::lines> link = run.links->link(sweep, bundle, number);
-        if (!link.reaches(sweep.packed, cells)) continue;
-        if (sweep.packed.lanes == 1) {
-          add_to_cells(sweep.packed, link, cells, run.sums);
-        } else if constexpr (level) {
-          std::abs(link.step) <= 1 ? add_to_slices<2>(sweep.packed, link, cells, run.sums)
-                                   : add_to_slices<3>(sweep.packed, link, cells, run.sums);
-        }
+    for (int run = 0; run < runs; ++run) {
+      const Link link = link_of(sweep, {tile[0] + run, tile[1] + cells / 2, tile[2]}, source);
+      if (!link.reaches(sweep.packed, cells)) continue;
+      float* own = sums + run * strides[0];
+      const bool is_narrow = std::abs(link.step) <= 1;
+      if (sweep.packed.lanes == 1) {
+        is_narrow ? add_to_cells<2>(sweep.packed, link, cells, own) : add_to_cells<3>(sweep.packed, link, cells, own);
+      } else {
+        is_narrow ? add_to_slices<2>(sweep.packed, link, cells, own) : add_to_slices<3>(sweep.packed, link, cells, own);
       }
     }
   }
   add_sums(sweep, tile, size, sums, strides);
-}
-
-// The shared formulas are built into each set's own code, with its rounding and multiply-add instructions.
-HWY_FLATTEN void gather(const Sweep& sweep, const Place& tile, float* sums) {
-  if (sweep.kind == Kind::level) return gather_tile<LevelLinks>(sweep, tile, sums);
-  if (sweep.direction == Direction::forward) return gather_tile<ForwardLinks>(sweep, tile, sums);
-  gather_tile<BackLinks>(sweep, tile, sums);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include "project/links.hpp"
+#include "project/sweep.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace raymill::project::cpu::HWY_NAMESPACE {
@@ -36,16 +36,6 @@ class Nearby {
 
   HWY_INLINE explicit Nearby(const float* line)
       : low_(hn::LoadU(FloatTag(), line)), high_(hn::LoadU(FloatTag(), line + lanes)) {}
-
-  HWY_INLINE void scale(Floats weight) {
-    low_ = low_ * weight;
-    high_ = high_ * weight;
-  }
-
-  HWY_INLINE void add(const Nearby& other, Floats weight) {
-    low_ = hn::MulAdd(other.low_, weight, low_);
-    high_ = hn::MulAdd(other.high_, weight, high_);
-  }
 
   HWY_INLINE Floats operator[](Ints index) const {
     const auto picks = hn::IndicesFromVec(FloatTag(), index & all(lanes - 1));

@@ -14,8 +14,7 @@ constexpr Index least_tensor_slices = 5;
 // Launches of about 20 ms on an H100, so that a card five times slower still stops in time.
 constexpr Index tensor_samples = 80'000'000'000;
 constexpr Index level_samples = 40'000'000'000;
-constexpr Index upright_samples = 12'000'000'000;
-constexpr Index general_samples = 6'000'000'000;
+constexpr Index strip_samples = 16'000'000'000;
 
 void clear_array(View3<float> array, Queue& queue) {
   transform(
@@ -36,7 +35,6 @@ void pack_floats(const Sweep& sweep, Queue& queue) {
   const Packed packed = sweep.packed;
   const Place size = sweep.from.size;
   if (sweep.kind != Kind::level) {
-    queue.zero(packed.line(size[0] * size[1]), slack_for(packed.pitch()) * Index{sizeof(float)});
     return in_cubes(queue, {size[0], size[1], packed.pitch()}, [=] __device__(int outer, int middle, int cell) {
       packed.line(outer * size[1] + middle)[cell] = sweep.input(outer, middle, cell - packed.padding);
     });
@@ -70,7 +68,7 @@ class CudaKernels final : public Kernels {
     }
     if (plan_.kind == Kind::level)
       return {.lanes = 2 * depth > deep_lanes ? deep_lanes : 1, .sources = 512, .samples = level_samples};
-    return {.sources = most_local_beams, .samples = plan_.kind == Kind::upright ? upright_samples : general_samples};
+    return {.sources = 256, .samples = strip_samples};
   }
 
   void clear(View3<float> output, Workspace& workspace) const override { clear_array(output, workspace.queue()); }
@@ -86,8 +84,8 @@ class CudaKernels final : public Kernels {
 
   void gather(const Sweep& sweep, Workspace& workspace, const std::stop_token& /*stop*/) const override {
     if (uses_halves(plan_)) return gather_halves(sweep, workspace[peaks_], generation_, workspace.queue());
-    if (plan_.kind == Kind::general) return gather_rays(sweep, workspace.queue());
-    gather_lines(sweep, workspace.queue());
+    if (plan_.kind == Kind::level) return gather_lines(sweep, workspace.queue());
+    (sweep.direction == Direction::forward ? gather_planes : gather_views)(sweep, workspace.queue());
   }
 
  private:

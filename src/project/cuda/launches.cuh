@@ -1,16 +1,17 @@
 // What the GPU's sweeps share.
 #pragma once
 
+#include <bit>
+
 #include "device/cuda/launch.cuh"
 #include "device/cuda/staging.cuh"
-#include "project/links.hpp"
+#include "project/sweep.hpp"
 
 namespace raymill::project::cuda {
 
 using namespace raymill::cuda;  // NOLINT(google-build-using-namespace): this is the same back end.
 
-/// A block keeps a local beam for each view of a back-projection that is not level.
-inline constexpr int most_local_beams = 256;
+inline int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
 
 /// Slices to a float32 cell of a deep level sweep: a line of the cache.
 inline constexpr int deep_lanes = 32;
@@ -24,6 +25,9 @@ inline dim3 tiles_of(const Sweep& sweep, const Place& size) {
 __device__ inline Place tile_of_block(const Place& size) {
   return {int(blockIdx.x) * size[0], int(blockIdx.y) * size[1], int(blockIdx.z) * size[2]};
 }
+
+/// Tells the compiler so, which then branches on what follows from it without keeping track of lanes.
+__device__ inline int alike_in_warp(unsigned value) { return int(__shfl_sync(all_lanes, value, 0)); }
 
 /// Gathers the lanes' wanted values, in order, at the start of a warp's `list`. Returns how many there are.
 template <class T>
@@ -66,11 +70,12 @@ void in_cubes(Queue& queue, const Place& shape, Work work) {
          visit_cubes<Work>, shape, work);
 }
 
-/// A level or upright sweep in float32.
+/// A level sweep in float32.
 void gather_lines(const Sweep& sweep, Queue& queue);
 
-/// A general sweep.
-void gather_rays(const Sweep& sweep, Queue& queue);
+// Any other, going forward and back.
+void gather_planes(const Sweep& sweep, Queue& queue);
+void gather_views(const Sweep& sweep, Queue& queue);
 
 // A level sweep on the tensor cores, from float16 cells of 16, 32 or 64 slices. `peaks` are those of the slices.
 void pack_halves(const Sweep& sweep, const unsigned* peaks, Queue& queue);

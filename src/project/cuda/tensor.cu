@@ -5,6 +5,7 @@
 #include "device/cuda/half_scale.cuh"
 #include "device/cuda/tensor_cores.cuh"
 #include "project/cuda/launches.cuh"
+#include "project/links.hpp"
 
 namespace raymill::project::cuda {
 namespace {
@@ -86,13 +87,12 @@ __device__ void store_sums(const Sweep& sweep, const unsigned* peaks, const Plac
 
 template <Generation G, int Products>
 __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Place& start, Ready* list) {
-  const LevelLinks links(sweep, start, start);  // So short a run can count from its first cell.
   const int sources = sweep.from.size[0];
   const int groups = groups_in(sweep.packed);
   Sums<Products> sums = {};
   for (int first = 0; first < sources; first += 32) {
     const int source = first + int(threadIdx.x);
-    const Link<1> link = links.bundle(sweep, min(source, sources - 1), {}).link;
+    const Link link = link_of(sweep, start, min(source, sources - 1));  // So short a run can count from its first cell.
     const int cell = link.first - sweep.packed.padding;
     const int listed = list_for_warp(source < sources && link.reaches(sweep.packed, 2 * run),
                                      {line_of(sweep.packed, link.line), (cell >> 2) - whole_bias_bits,
@@ -102,8 +102,8 @@ __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Plac
     for (int i = 0; i < listed; ++i) add_link<G, Products>(list[i], groups, sums);
   }
   // The weights above make means. What turns those into weighted integrals is the same for every link of a run.
-  const Link<1> any = links.bundle(sweep, 0, {}).link;
-  store_sums<Products>(sweep, peaks, start, any.weights[0] * fabsf(any.step), sums);
+  const Link any = link_of(sweep, start, 0);
+  store_sums<Products>(sweep, peaks, start, any.weight * fabsf(any.step), sums);
 }
 
 template <Generation G, int Products>
