@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "fixtures.hpp"
+#include "io/read/angle_text.hpp"
 
 namespace raymill::test {
 namespace {
@@ -82,6 +83,19 @@ TEST_F(GivenAngles, StepsOfOneDegreeAreNotTakenForAnIndex) {
   EXPECT_THAT(parsed("phi_deg;time\n0;0.0\n1;10.1\n2;20.3\n3;30.2\n"), ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(refused("Angle (deg) Time (s)\n0 0.0\n1 10.1\n2 20.3\n3 30.2\n"), says("several numbers"));
   EXPECT_THAT(refused("Angles in degrees, sample B\n0,0.0\n1,45.0\n2,90.0\n3,135.0\n"), says("several numbers"));
+}
+
+TEST(AngleText, AScanInWholeDegreesBesideAnotherColumnNeedsAHeading) {
+  const auto table = [](double step) {
+    std::string text;
+    for (int view = 0; view < 200; ++view) text += std::to_string(view) + " " + std::to_string(view * step) + "\n";
+    return text;
+  };
+  EXPECT_THAT(refusal([&] { parse_angles(table(1.2), "angles.txt", 200); }), says("several numbers"));
+  EXPECT_EQ(parse_angles("angle time\n" + table(1.2), "angles.txt", 200).numbers.back(), 199);
+  EXPECT_EQ(parse_angles("index angle\n" + table(1.2), "angles.txt", 200).numbers.back(), 238.8);
+  EXPECT_EQ(parse_angles(table(0.9), "angles.txt", 200).numbers.back(), 179.1);
+  EXPECT_EQ(parse_angles(table(1.8), "angles.txt", 200).numbers.back(), 358.2);
 }
 
 TEST_F(GivenAngles, ProseIsNotAHeading) {

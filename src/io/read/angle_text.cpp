@@ -1,8 +1,10 @@
 #include "io/read/angle_text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <set>
 #include <span>
 
@@ -192,6 +194,14 @@ bool is_evenly_stepped(const Numbers& numbers) {
 
 bool counts_rows(const Numbers& column) { return column[0] == std::floor(column[0]) && has_step(column, 1, 0); }
 
+/// Half a turn or a whole one, in degrees or radians, whether or not the last step is there.
+bool spans_a_scan(const Numbers& angles) {
+  const auto [least, most] = std::ranges::minmax(angles);
+  const double slack = 2.5 / static_cast<double>(angles.size());
+  return std::ranges::any_of(std::array{180.0, 360.0, std::numbers::pi, 2 * std::numbers::pi},
+                             [span = most - least, slack](double turn) { return std::abs(span / turn - 1) < slack; });
+}
+
 /// The second of two columns, if the first is an index.
 Numbers beside_index(const std::vector<Numbers>& rows) {
   Numbers index;
@@ -201,6 +211,8 @@ Numbers beside_index(const std::vector<Numbers>& rows) {
     index.push_back(row[0]);
     angles.push_back(row[1]);
   }
+  // The first could itself be a scan in steps of one degree, beside the time or a monitor's counts.
+  if (index.size() >= 180 && index.size() <= 361 && !spans_a_scan(angles)) return {};
   return counts_rows(index) && !has_step(angles, 0, 0) ? angles : Numbers();
 }
 
