@@ -76,7 +76,7 @@ struct Ratio {
 
   /// Gives `at(t + along) + more`.
   [[nodiscard]] RM_HD Ratio moved(Real along, Real more) const {
-    const Real scale = 1 / divisor(along);
+    const Real scale = inverse(divisor(along));
     return {(start + along * rate) * scale + more, (rate + more * bend) * scale, bend * scale};
   }
 };
@@ -129,7 +129,7 @@ struct Section {
                       advance.per_column * middle + advance.per_row * (a_here * b.per_column - a.per_column * b_here);
     const Real per_rise = inverse(rise(column));
     const Real gauge = std::abs(area * per_rise) * per_rise;
-    const Real per_step = 1 / b.per_row;
+    const Real per_step = inverse(b.per_row);
     return {middle * per_rise,
             (a.per_row * advance_here - a_here * advance.per_row) * per_rise,
             gauge * b.per_row,

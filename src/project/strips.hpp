@@ -16,8 +16,9 @@ struct Sides {
   float width;
   float growth;
 
-  RM_HD static Sides of(const Strip<float>& strip, Kind kind) {
-    if (kind != Kind::general) return {strip.middle + (1 - strip.width) / 2, 0, strip.width, 0};
+  template <Kind K>
+  RM_HD static Sides of(const Strip<float>& strip) {
+    if constexpr (K != Kind::general) return {strip.middle + (1 - strip.width) / 2, 0, strip.width, 0};
     return {strip.middle + (1 - strip.width) / 2, strip.shear - strip.growth / 2, strip.width, strip.growth};
   }
 
@@ -80,6 +81,7 @@ class Crossing {
   }
 
   /// It has no heights if it passes beside the voxels.
+  template <Kind K>
   [[nodiscard]] RM_HD ForwardStrip strip(const Sweep& sweep, int number) const {
     const int bottom = bottom_ + number * ForwardStrip::most_heights;
     const Run heights{std::min(top_ - bottom, int{ForwardStrip::most_heights})};
@@ -88,7 +90,7 @@ class Crossing {
         section_.about(voxel, sweep.from.first[2] + bottom + heights.before()).seen_from(column_, row_).strip(0);
     ForwardStrip strip{.cells = sweep.packed.line(source_ * sweep.from.size[1]) + Packed::padding + bottom,
                        .line = voxel - sweep.from.first[1],
-                       .sides = Sides::of(exact, sweep.kind),
+                       .sides = Sides::of<K>(exact),
                        .row = exact.row.moved(-0.5F, 0)};
     const auto height = [&](float row) { return fabsf(strip.height_of(row + 0.5F) - strip.height_of(row - 0.5F)); };
     strip.tallest = greater(height(rows_.first()), height(rows_.last()));
@@ -152,12 +154,13 @@ class Band {
 
   [[nodiscard]] RM_HD int strips() const { return strips_; }
 
+  template <Kind K>
   [[nodiscard]] RM_HD BackStrip strip(const Sweep& sweep, const Patch& patch, int number) const {
     const Strip<float> exact = section_.strip(float(first_column_ + number));
     const bool rises = exact.row.steepness() > 0;
     BackStrip strip{.cells = sweep.packed.line(first_line_ + number) + Packed::padding,
                     .origin = origin_,
-                    .sides = Sides::of(exact, sweep.kind),
+                    .sides = Sides::of<K>(exact),
                     .row = exact.row.moved(rises ? -0.5F : 0.5F, 0.5F),
                     .most_rows = float(sweep.packed.cells)};
     const float bottom = patch.heights.first();
@@ -183,7 +186,8 @@ class Band {
   int origin_;
 };
 
-/// How many cells an interval of up to this length can meet, in a line of `count` with a zero before and after.
-RM_FN int taps_for(float length, int count) { return int(lesser(ceilf(length) + 1, float(count + 2))); }
+/// How many cells an interval of up to this length can meet, in a line of `count` between zeros. It is over 3 for any
+/// length over 2.
+RM_FN int taps_for(float length, int count) { return int(lesser(ceilf(length) + 1, float(count + 3))); }
 
 }  // namespace raymill::project

@@ -88,12 +88,12 @@ TEST_F(GivenAngles, StepsOfOneDegreeAreNotTakenForAnIndex) {
 TEST(AngleText, AScanInWholeDegreesBesideAnotherColumnNeedsAHeading) {
   const auto table = [](double step) {
     std::string text;
-    for (int view = 0; view < 200; ++view) text += std::to_string(view) + " " + std::to_string(view * step) + "\n";
+    for (int view = 0; view < 200; ++view) text += std::to_string(view) + "\t" + std::to_string(view * step) + "\n";
     return text;
   };
   EXPECT_THAT(refusal([&] { parse_angles(table(1.2), "angles.txt", 200); }), says("several numbers"));
-  EXPECT_EQ(parse_angles("angle time\n" + table(1.2), "angles.txt", 200).numbers.back(), 199);
-  EXPECT_EQ(parse_angles("index angle\n" + table(1.2), "angles.txt", 200).numbers.back(), 238.8);
+  EXPECT_EQ(parse_angles("angle\ttime\n" + table(1.2), "angles.txt", 200).numbers.back(), 199);
+  EXPECT_EQ(parse_angles("index\tangle\n" + table(1.2), "angles.txt", 200).numbers.back(), 238.8);
   EXPECT_EQ(parse_angles(table(0.9), "angles.txt", 200).numbers.back(), 179.1);
   EXPECT_EQ(parse_angles(table(1.8), "angles.txt", 200).numbers.back(), 358.2);
 }

@@ -156,7 +156,7 @@ HWY_INLINE void add_plane(const Sweep& sweep, const Place& start, int columns, R
   for (int number = 0, most = 1; number < most; ++number) {
     for (int column = 0; column < columns; ++column) {
       const Crossing crossing(sweep, {start[0], start[1] + column, start[2]}, rows, source);
-      strips[column] = number < crossing.strips() ? crossing.strip(sweep, number) : ForwardStrip{};
+      strips[column] = number < crossing.strips() ? crossing.strip<K>(sweep, number) : ForwardStrip{};
       most = std::max(most, crossing.strips());
     }
     for (int column = 0; column < columns; ++column) {
@@ -169,7 +169,7 @@ template <Kind K>
 HWY_INLINE void add_view(const Sweep& sweep, const Patch& patch, int source, float* sums) {
   const Band band(sweep, patch, source);
   for (int number = 0; number < band.strips(); ++number) {
-    const BackStrip strip = band.strip(sweep, patch, number);
+    const BackStrip strip = band.strip<K>(sweep, patch, number);
     if (strip.is_seen) add_to_patch<K>(sweep, strip, patch, sums);
   }
 }

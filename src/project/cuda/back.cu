@@ -1,7 +1,7 @@
 // Back-projection by strips. A warp owns a patch of one plane, and each thread holds the sums at a few of its heights.
 // The lanes first place a strip each, and then all add each strip.
 #include <algorithm>
-#include <utility>
+#include <type_traits>
 
 #include "project/cuda/launches.cuh"
 #include "project/strips.hpp"
@@ -10,6 +10,10 @@ namespace raymill::project::cuda {
 namespace {
 
 constexpr int warps = 8;
+
+/// Lines that a strip adds to at once: enough for most.
+template <Kind K>
+constexpr int window = K == Kind::general ? 4 : 3;
 
 /// A strip as the inner loop wants it. What an upright one needs comes first.
 struct alignas(16) Ready {
@@ -20,19 +24,22 @@ struct alignas(16) Ready {
   float row_rate;
   float gap;  ///< From the strip's side to the end of `first_line`.
   float width;
-  int first_line;  ///< Of the patch, or -1 for all that lie before it.
-  int end_line;
-  float pace;  ///< A height takes 1 / (d (`pace` d + `pace_step`)) rows, where d is the divisor.
+  int first_line;  ///< The patch's lines count from 1, and 0 stands for all that lie before it.
+  int windows;     ///< 0 for one that holds the strip's far side, or the patch's.
+  float pace;      ///< A height takes 1 / (d (`pace` d + `pace_step`)) rows, where d is the divisor.
   float pace_step;
   float row_bend;
   float slope;
   float growth;
 
+  template <Kind K>
   __device__ static Ready from(const BackStrip& strip, const Patch& patch, const Packed& packed) {
     const auto [bottom, top] = std::array{patch.heights.first(), patch.heights.last()};
     const float first = fmaxf(floorf(strip.sides.least(bottom, top)), patch.lines.first() - 1);
-    const float end = fminf(ceilf(strip.sides.most(bottom, top)), patch.lines.end());
-    const float pace = 1 / fabsf(strip.row.steepness());
+    const float far_side = strip.sides.most(bottom, top);
+    const bool is_whole = fminf(far_side, patch.lines.end() + 1) <= first + window<K>;
+    const auto lines = int(ceilf(fminf(far_side, patch.lines.end())) - first);
+    const float pace = inverse(fabsf(strip.row.steepness()));
     return {strip.cells - Packed::padding,
             strip.origin + Packed::padding - whole_bias_bits,
             taps_for(strip.most_rows, packed.cells),
@@ -40,8 +47,8 @@ struct alignas(16) Ready {
             strip.row.rate,
             first + 1 - strip.sides.low,
             strip.sides.width,
-            int(first) + patch.lines.before(),
-            int(end) + patch.lines.before(),
+            int(first) + patch.lines.before() + 1,
+            is_whole ? 0 : (lines + window<K> - 1) / window<K>,
             pace,
             pace * strip.divisor_step(),
             strip.row.bend,
@@ -50,15 +57,25 @@ struct alignas(16) Ready {
   }
 };
 
-/// Calls `work` with a value from `First` to `End` as a constant, since registers cannot be indexed.
-template <int First, int End, class Work>
+/// Calls `work` with a value under `Count` as a constant, since registers cannot be indexed. Only a written switch
+/// compiles to a single jump.
+template <int Count, class Work>
 __device__ __forceinline__ void with_constant(int value, const Work& work) {
-  if constexpr (End - First == 1) {
-    work(std::integral_constant<int, First>());
-  } else {
-    constexpr int middle = First + (End - First) / 2;
-    value < middle ? with_constant<First, middle>(value, work) : with_constant<middle, End>(value, work);
+  static_assert(Count <= 20);
+#define RM_CASE(n)                                                            \
+  case n:                                                                     \
+    if constexpr ((n) < Count) return work(std::integral_constant<int, n>()); \
+    __builtin_unreachable();
+#define RM_FIVE_CASES(n) RM_CASE(n) RM_CASE((n) + 1) RM_CASE((n) + 2) RM_CASE((n) + 3) RM_CASE((n) + 4)
+  // clang-format off
+  switch (value) {
+    RM_FIVE_CASES(0) RM_FIVE_CASES(5) RM_FIVE_CASES(10) RM_FIVE_CASES(15)
+    default:
+      __builtin_unreachable();
   }
+  // clang-format on
+#undef RM_FIVE_CASES
+#undef RM_CASE
 }
 
 /// A thread's part of a patch: `Lines` voxels across, at `Held` heights that lie 32 apart.
@@ -81,7 +98,7 @@ class Sums {
 #pragma unroll
       for (int i = 0; i < Held; ++i) sums[0][i] += values[i];
     } else {
-      spread(strip, values);
+      strip.windows == 0 ? spread<true>(strip, values) : spread<false>(strip, values);
     }
   }
 
@@ -122,40 +139,43 @@ class Sums {
     }
   }
 
+  /// `IsWhole` says that the strip's first window holds all of it that matters.
+  template <bool IsWhole>
   __device__ void spread(const Ready& strip, const float (&values)[Held]) {
-    constexpr int window = K == Kind::general ? 4 : 3;  // Lines at a time: enough for most strips.
     constexpr int distinct = K == Kind::general ? Held : 1;
+    float gaps[distinct];  // To the end of the window's first line.
     float per_widths[distinct];
-    float shares[distinct];  // Of the strip, up to the end of the window's first line.
     float before[distinct] = {};
 #pragma unroll
     for (int i = 0; i < distinct; ++i) {
+      gaps[i] = K == Kind::general ? fmaf(-heights_[i], strip.slope, strip.gap) : strip.gap;
       per_widths[i] = inverse(K == Kind::general ? fmaf(heights_[i], strip.growth, strip.width) : strip.width);
-      shares[i] = (K == Kind::general ? fmaf(-heights_[i], strip.slope, strip.gap) : strip.gap) * per_widths[i];
     }
-    int line = strip.first_line;
 #pragma unroll 1
-    do {
-      float weights[window][distinct];
+    for (int number = 0; number == 0 || (!IsWhole && number < strip.windows); ++number) {
+      float weights[window<K>][distinct];
 #pragma unroll
       for (int i = 0; i < distinct; ++i) {
 #pragma unroll
-        for (int tap = 0; tap < window; ++tap) {
-          const float through = saturated(tap == 0 ? shares[i] : fmaf(float(tap), per_widths[i], shares[i]));
+        for (int tap = 0; tap < window<K>; ++tap) {
+          const float share = tap == 0   ? gaps[i] * per_widths[i]
+                              : tap == 1 ? fmaf(gaps[i], per_widths[i], per_widths[i])
+                                         : (gaps[i] + float(tap)) * per_widths[i];
+          const float through = IsWhole && tap + 1 == window<K> ? 1 : saturated(share);
           weights[tap][i] = through - before[i];
           before[i] = through;
         }
-        shares[i] = fmaf(window, per_widths[i], shares[i]);
+        gaps[i] += window<K>;
       }
-      with_constant<-1, Lines>(line, [&](auto first) {
+      with_constant<Lines + 1>(strip.first_line + number * window<K>, [&](auto line) {
+        constexpr int first = line - 1;
 #pragma unroll
-        for (int at = std::max<int>(first, 0); at < std::min(first + window, Lines); ++at) {
+        for (int at = std::max(first, 0); at < std::min(first + window<K>, Lines); ++at) {
 #pragma unroll
           for (int i = 0; i < Held; ++i) sums[at][i] = fmaf(weights[at - first][i % distinct], values[i], sums[at][i]);
         }
       });
-      line += window;
-    } while (line < strip.end_line);
+    }
   }
 
   float heights_[Held];
@@ -195,8 +215,7 @@ __device__ void store(const Sweep& sweep, const Place& corner, const Staged<Line
 }
 
 template <Kind K, int Lines, int Held>
-__global__ __launch_bounds__(32 * warps,
-                             Lines* Held > 32 ? 3 : 4) void gather_views(const __grid_constant__ Sweep sweep) {
+__global__ __launch_bounds__(32 * warps, 4) void gather_views(const __grid_constant__ Sweep sweep) {
   __shared__ union {
     Lists lists[warps];
     Staged<Lines> staged;
@@ -218,11 +237,13 @@ __global__ __launch_bounds__(32 * warps,
     __syncwarp();
     for (int first = 0; first < lists.ends.back(); first += 32) {
       const int number = first + lane;
-      const auto owner = std::upper_bound(lists.ends.begin(), lists.ends.end() - 1, number) - lists.ends.begin();
+      int owner = 0;
+#pragma unroll
+      for (int step = 16; step > 0; step /= 2) owner += lists.ends[owner + step - 1] <= number ? step : 0;
       const Band& band = lists.bands[owner];
-      const BackStrip strip = band.strip(sweep, patch, number - lists.ends[owner] + band.strips());
+      const BackStrip strip = band.strip<K>(sweep, patch, number - lists.ends[owner] + band.strips());
       const int listed = list_for_warp(number < lists.ends.back() && strip.is_seen,
-                                       Ready::from(strip, patch, sweep.packed), lists.strips);
+                                       Ready::from<K>(strip, patch, sweep.packed), lists.strips);
 #pragma unroll 1
       for (int i = 0; i < listed; ++i) own.add(sweep.packed, lists.strips[i]);
     }
@@ -246,16 +267,10 @@ void launch_with(const Sweep& sweep, Queue& queue) {
 }  // namespace
 
 void gather_views(const Sweep& sweep, Queue& queue) {
-  const int variant = knob("BV", 0);
-  if (sweep.kind == Kind::upright) {
-    if (variant == 1) return launch_with<Kind::upright, 8, 4>(sweep, queue);
-    if (variant == 2) return launch_with<Kind::upright, 10, 4>(sweep, queue);
-    return launch_with<Kind::upright, 12, 4>(sweep, queue);
-  }
+  // Larger patches waste fewer strips at their sides, but leave room for too few warps.
+  if (sweep.kind == Kind::upright) return launch_with<Kind::upright, 8, 4>(sweep, queue);
   if (sweep.kind == Kind::fan) return launch_with<Kind::fan, 1, 4>(sweep, queue);
-  if (variant == 1) return launch_with<Kind::general, 16, 2>(sweep, queue);
-  if (variant == 2) return launch_with<Kind::general, 20, 2>(sweep, queue);
-  launch_with<Kind::general, 24, 2>(sweep, queue);
+  launch_with<Kind::general, 16, 2>(sweep, queue);
 }
 
 }  // namespace raymill::project::cuda

@@ -1,10 +1,15 @@
 // Forward sweeps by strips. A warp owns a run of one column's rows. Its lanes first place the strip in a plane each,
 // and then all take each plane: they leave its means in shared memory, and gather their rows from those.
+#include <algorithm>
+#include <bit>
+
 #include "project/cuda/launches.cuh"
 #include "project/strips.hpp"
 
 namespace raymill::project::cuda {
 namespace {
+
+constexpr int warps = 16;
 
 /// Rows to a thread, and means that it takes at once so that their loads overlap.
 constexpr int held = 4;
@@ -61,8 +66,7 @@ struct Notes {
   float means[guard + ForwardStrip::most_heights + guard];
 };
 
-/// The mean across a strip at one height, whose value in the strip's own line is `above` `cell`. `Taps` is its
-/// `side_taps`.
+/// The mean across a strip at a height, whose value in the strip's line is `cell[above]`. `Taps` is its `side_taps`.
 template <Kind K, int Taps>
 __device__ float mean_at(const Sweep& sweep, const Ready& strip, float height, const float* cell, int above) {
   if constexpr (K == Kind::fan) return __ldg(cell + above);
@@ -125,16 +129,15 @@ __device__ void add_rows(const Ready& strip, const float* guarded_means, const f
     const float biased = __fadd_rd(Taps > 0 ? low : fmaxf(low, float(-1 - before_middle)), whole_bias);
     // Unsigned, so that what starts before the zeros lands on those at the end.
     const unsigned cell = min(__float_as_uint(biased) + unsigned(guard + before_middle - whole_bias_bits), last);
-    float edge = biased - (whole_bias - 1);
-    float reach = (edge - low) * fabsf(rate);
-    float divisor = fmaf(edge, strip.row_bend, 1);
+    const float edge = biased - (whole_bias - 1);
     float before = 0;
 #pragma unroll(Taps > 0 ? Taps : 1)
-    for (int tap = 0; tap < (Taps > 0 ? Taps : strip.row_taps);
-         ++tap, reach += fabsf(rate), divisor += strip.row_bend) {
-      const float through = tap + 1 == Taps ? 1 : saturated(K == Kind::upright ? reach : reach * inverse(divisor));
-      sums[i] = fmaf(through - before, Taps > 0 ? (guarded_means + cell)[tap] : guarded_means[min(cell + tap, last)],
-                     sums[i]);
+    for (int tap = 0; tap < (Taps > 0 ? Taps : strip.row_taps); ++tap) {
+      const float height = tap == 0 ? edge : edge + float(tap);
+      const float pace = K == Kind::upright ? rate : rate * inverse(fmaf(height, strip.row_bend, 1));
+      const float through = tap + 1 == Taps ? 1 : saturated((height - low) * fabsf(pace));
+      const float mean = Taps > 0 ? (guarded_means + cell)[tap] : guarded_means[min(cell + tap, last)];
+      sums[i] = fmaf(through - before, mean, sums[i]);
       before = through;
     }
   }
@@ -163,7 +166,7 @@ __device__ void add_strip(const Sweep& sweep, const Ready strip, float* guarded_
 
 /// A block is `blockDim.z` views by `blockDim.y` columns.
 template <Kind K>
-__global__ __launch_bounds__(512, 2) void gather_planes(const __grid_constant__ Sweep sweep) {
+__global__ __launch_bounds__(32 * warps, 2) void gather_planes(const __grid_constant__ Sweep sweep) {
   extern __shared__ Notes notes_of_warps[];
   const int view = alike_in_warp(threadIdx.z);
   const int column = alike_in_warp(threadIdx.y);
@@ -185,7 +188,7 @@ __global__ __launch_bounds__(512, 2) void gather_planes(const __grid_constant__ 
     for (int number = 0; has_more; ++number) {
       const Crossing crossing(sweep, start, rows, source);
       const int strips = source < sweep.from.size[0] ? crossing.strips() : 0;
-      const ForwardStrip strip = number < strips ? crossing.strip(sweep, number) : ForwardStrip{};
+      const ForwardStrip strip = number < strips ? crossing.strip<K>(sweep, number) : ForwardStrip{};
       const int listed = list_for_warp(strip.heights > 0, Ready::from(strip, sweep), notes.strips);
       has_more = __any_sync(all_lanes, number + 1 < strips);
 #pragma unroll 1
@@ -199,8 +202,7 @@ __global__ __launch_bounds__(512, 2) void gather_planes(const __grid_constant__ 
 
 template <Kind K>
 void launch_with(const Sweep& sweep, Queue& queue) {
-  const int warps = knob("FW", 16);
-  const int columns = std::min(int(std::bit_floor(unsigned(sweep.to.size[1]))), knob("FC", 8));
+  const int columns = std::min(int(std::bit_floor(unsigned(sweep.to.size[1]))), warps);
   const dim3 block(32, columns, warps / columns);
   launch(queue, {tiles_of(sweep, {int(block.z), columns, 32 * held}), block, warps * int{sizeof(Notes)}},
          gather_planes<K>, sweep);

@@ -1,8 +1,6 @@
 // What the GPU's sweeps share.
 #pragma once
 
-#include <bit>
-
 #include "device/cuda/launch.cuh"
 #include "device/cuda/staging.cuh"
 #include "project/sweep.hpp"
@@ -10,8 +8,6 @@
 namespace raymill::project::cuda {
 
 using namespace raymill::cuda;  // NOLINT(google-build-using-namespace): this is the same back end.
-
-inline int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
 
 /// Slices to a float32 cell of a deep level sweep: a line of the cache.
 inline constexpr int deep_lanes = 32;
