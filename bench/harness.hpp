@@ -42,6 +42,7 @@ void fill_with_noise(Device& device, const Array& array);
 
 /// The geometry that cone.cpp describes.
 ReconJob cone_job(Index voxels, Index pixels, std::string_view variant);
+Shape cone_views(Index views, Index pixels, std::string_view variant);
 
 /// Calls once to warm up, and then for `state` and at least a tenth of a second. Adds the counter `median_ms`.
 void time_calls(benchmark::State& state, const std::function<void()>& call);

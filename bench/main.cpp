@@ -21,7 +21,7 @@ namespace {
 void request_cone(const Place& place, std::istream& words) {
   const auto variant = next<std::string>(words);
   const auto [voxels, views, pixels] = Shape{next<Index>(words), next<Index>(words), next<Index>(words)};
-  benchmark::RegisterBenchmark("cone", time_reconstruction, place, Shape{views, variant == "fan" ? 1 : pixels, pixels},
+  benchmark::RegisterBenchmark("cone", time_reconstruction, place, cone_views(views, pixels, variant),
                                cone_job(voxels, pixels, variant));
 }
 

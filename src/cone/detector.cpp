@@ -65,6 +65,7 @@ double DetectorFrame::fan_tangent(double column, double row) const {
 
 Detector::Detector(const ConeGeometry& geometry, Index columns, Index rows)
     : columns(columns), rows(rows), parallel(geometry.parallel) {
+  frames.reserve(geometry.views.size());
   for (const ConeView& view : geometry.views) {
     frames.push_back(frame_of(parallel ? with_distant_source(view, columns) : view, frames.size()));
   }

@@ -36,9 +36,6 @@ struct DetectorFrame {
   [[nodiscard]] double fan_offset() const {
     return std::atan2(normal.z * source.x - normal.x * source.z, normal.x * source.x + normal.z * source.z);
   }
-  [[nodiscard]] double fan_angle(double column, double row) const {
-    return std::atan(fan_tangent(column, row)) + fan_offset();
-  }
 };
 
 struct Detector {

@@ -18,6 +18,7 @@ Range Fdk::rows_sampled(const Range& slices) const {
       lowest = std::min(lowest, at);
       highest = std::max(highest, at);
     }
+    if (lowest <= 0 && highest >= double(rows - 1)) break;
   }
   constexpr double rounding = 0.01;  // Of the kernels' positions.
   const auto begin = Index(std::clamp(lowest - rounding, 0.0, double(rows - 1)));

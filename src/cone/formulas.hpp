@@ -88,6 +88,8 @@ RM_FN Reflection reflection_of(Extrapolation added, int column, int columns) {
 
 /// Views nearer to a voxel than this w add nothing to it.
 inline constexpr float least_w = 1e-3F;
+/// A GPU's block stages no view that comes nearer than this, where weights would leave float16's range.
+inline constexpr float least_staged_w = 0.2F;
 
 #ifndef __OPENCL_VERSION__
 /// Makes rays that were measured twice count as much as those measured once.

@@ -18,12 +18,18 @@ void find_fan(const Detector& detector, Orbit& orbit) {
   orbit.low_fan = -pi;
   orbit.high_fan = pi;
   for (const DetectorFrame& frame : detector.frames) {
+    // The arctangent is dear, and keeps the order of its arguments.
+    double low = -endless;
+    double high = endless;
     for (const double row : {0.0, double(detector.rows - 1)}) {
-      const double first = frame.fan_angle(0, row);
-      const double last = frame.fan_angle(double(detector.columns - 1), row);
-      orbit.low_fan = std::max(orbit.low_fan, std::min(first, last));
-      orbit.high_fan = std::min(orbit.high_fan, std::max(first, last));
+      const double first = frame.fan_tangent(0, row);
+      const double last = frame.fan_tangent(double(detector.columns - 1), row);
+      low = std::max(low, std::min(first, last));
+      high = std::min(high, std::max(first, last));
     }
+    const double offset = frame.fan_offset();
+    orbit.low_fan = std::max(orbit.low_fan, std::atan(low) + offset);
+    orbit.high_fan = std::min(orbit.high_fan, std::atan(high) + offset);
   }
   if (orbit.low_fan >= 0 || orbit.high_fan <= 0) {
     reject(
@@ -80,7 +86,7 @@ void weigh(const Detector& detector, const ConeOptions& options, Arcs taken, Orb
     gaps.weights = gap_weights(angles, 2 * pi, Wedges::bridge_all_but_widest).weights;
     gaps.missing = elsewhere;
   } else {
-    gaps.weights = gap_weights(angles, 2 * pi, Wedges::bridge).weights;
+    if (gaps.missing > 0) gaps.weights = gap_weights(angles, 2 * pi, Wedges::bridge).weights;
     if (displaced) {
       const bool long_side_high = orbit.high_fan > -orbit.low_fan;
       orbit.redundancy = {Redundancy::Kind::displaced, float(long_side_high ? -orbit.low_fan : -orbit.high_fan)};
@@ -107,14 +113,14 @@ Lid lid_of(const DetectorFrame& frame, double row) {
   const Vector3 pixel = frame.pixel(0, row);
   const Vector3 normal = cross(frame.across, pixel - frame.source);
   return {pixel.y + (normal.x * pixel.x + normal.z * pixel.z) / normal.y,
-          std::hypot(normal.x, normal.z) / std::abs(normal.y)};
+          length({normal.x / normal.y, 0, normal.z / normal.y})};
 }
 
 /// How far from the axis a pixel's ray passes, with the sign of its fan angle.
 double miss_distance(const DetectorFrame& frame, double column, double row) {
   const Vector3 pixel = frame.pixel(column, row);
   const Vector3 ray = pixel - frame.source;
-  return (pixel.z * ray.x - pixel.x * ray.z) / std::hypot(ray.x, ray.z);
+  return (pixel.z * ray.x - pixel.x * ray.z) / length({ray.x, 0, ray.z});
 }
 
 void find_field(const Detector& detector, Orbit& orbit) {

@@ -42,8 +42,9 @@ ViewWeights weights_of(const DetectorFrame& frame, double arc, const Orbit& orbi
   // RTK counts the source's height into its distance. That is kept, for its values, only while it is harmless.
   const double height = as_rtk ? source_y : std::min(std::abs(source_y), 0.05 * distance);
   const double radius = std::hypot(distance, dot(frame.across, frame.source), height);
-  const double skew = frame.angle() - std::atan2(frame.normal.x, frame.normal.z);
-  const double turns = (frame.angle() - orbit.first_angle) / (2 * pi) + 1e-12;
+  const double angle = frame.angle();
+  const double skew = angle - std::atan2(frame.normal.x, frame.normal.z);
+  const double turns = (angle - orbit.first_angle) / (2 * pi) + 1e-12;
   return {.gain = float(arc * panel * radius / (2 * distance * distance * std::abs(frame.x_per_column))),
           .x = float((frame.x - distance * std::tan(skew)) / panel),
           .x_per_column = float(frame.x_per_column / panel),
@@ -76,6 +77,8 @@ Fdk plan_fdk(const Detector& detector, const Orbit& orbit, const Grid& grid, con
           .precision = job.precision,
           .redundancy = orbit.redundancy,
           .kept = kept_columns(detector, orbit)};
+  fdk.weights.reserve(detector.frames.size());
+  fdk.matrices.reserve(detector.frames.size());
   for (std::size_t view = 0; view < detector.frames.size(); ++view) {
     const DetectorFrame& frame = detector.frames[view];
     fdk.weights.push_back(weights_of(frame, orbit.arcs[view], orbit, job.cone.as_rtk));

@@ -16,17 +16,16 @@ struct Direction {
 /// The distinct directions, in order. Angles stored as float32 repeat only roughly, hence the tolerance.
 std::vector<Direction> distinct_directions(std::span<const double> angles, double period) {
   const double tolerance = 0.01 * period / double(angles.size());
-  const auto folded = [&](std::size_t view) {
-    return angles[view] - period * std::floor((angles[view] + tolerance / 2) / period);
-  };
-  std::vector<std::size_t> order(angles.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, folded);
+  std::vector<std::pair<double, std::size_t>> folded;
+  folded.reserve(angles.size());
+  for (const double angle : angles) {
+    folded.emplace_back(angle - period * std::floor((angle + tolerance / 2) / period), folded.size());
+  }
+  std::ranges::sort(folded);
 
   std::vector<Direction> directions;
-  for (const std::size_t view : order) {
-    if (directions.empty() || folded(view) - directions.back().angle > tolerance)
-      directions.push_back({folded(view), {}});
+  for (const auto& [angle, view] : folded) {
+    if (directions.empty() || angle - directions.back().angle > tolerance) directions.push_back({angle, {}});
     directions.back().views.push_back(view);
   }
   return directions;

@@ -86,7 +86,7 @@ Placement place(const Scan& scan, const ReconJob& job, Arcs arcs, Notes& notes) 
 
   const Binning binning = binning_for(covering, whole, unbinned, job, notes);
   const Detector detector = whole.binned(binning.columns, binning.rows);
-  const Orbit orbit(detector, job.cone, arcs);
+  const Orbit orbit = binning.columns * binning.rows > 1 ? Orbit(detector, job.cone, arcs) : unbinned;
   return {whole, binning, detector, orbit,
           in_order_of_rows(between_rows(covering, asked, detector, orbit), whole, job.output)};
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "cone/gpu_plan.hpp"
 #include "cone/runner.hpp"
 #include "support/cone_oracle.hpp"
 #include "support/devices.hpp"
@@ -121,6 +122,34 @@ TEST_P(Cone, TakesWideCones) {
   check_each_form("high in a wide cone", {.rows = 400, .views = 7, .middle = {0, 140, 0}});
 }
 
+// A GPU stages most views of each block, and leaves those that come too near or look too large to another kernel.
+const Scene sixty_degrees{
+    .columns = 160, .rows = 90, .views = 7, .volume = {66, 114, 114}, .voxel = {1.4, 1.4, 1.4}, .distance = 131};
+
+TEST(ConeCoverage, IsWholeForANarrowConeAndMostOfAWideOne) {
+  const auto coverage = [](const Scene& scene, double most_pixels) {
+    const Fdk plan = plan_of(scene);
+    const Shape block{32, 16, 16};
+    return coverage_of(plan, block, window_bounds(plan, block),
+                       [&](const Footprint& largest) { return largest.longer() <= most_pixels; });
+  };
+  EXPECT_TRUE(coverage({}, 123).whole);
+  EXPECT_EQ(coverage({}, 10).share, 0);
+  const Coverage wide = coverage(sixty_degrees, 123);
+  EXPECT_FALSE(wide.whole);
+  EXPECT_GT(wide.share, 0.8);
+  EXPECT_LT(wide.share, 0.99);
+}
+
+TEST_P(Cone, TakesGridsWhoseCornersComeNearTheSource) {
+  check("60 degrees", sixty_degrees);
+  check("60 degrees, 1 degree", leaning(sixty_degrees, 1));
+  const Scene long_grid{.columns = 40, .rows = 12, .views = 140, .volume = {9, 20, 150}, .distance = 85};
+  check("a long grid, 140 views", long_grid);
+  check("a long grid through the source", {.views = 4, .volume = {40, 20, 260}, .distance = 100.3});
+  expect_same_in_slabs(device(), "60 degrees", sixty_degrees, {3, 33});
+}
+
 TEST_P(Cone, TakesParallelBeams) {
   check_each_form("parallel", {.views = 8, .parallel = true});
   check("parallel, roll 20", {.roll = 20, .parallel = true});
@@ -132,6 +161,15 @@ TEST_P(Cone, TakesFanBeams) {
           {.columns = 301, .rows = 1, .views = 19, .volume = {1, 70, 67}, .voxel = {1, size, size}, .distance = 500});
   }
   check("fan, 300 views", {.rows = 1, .views = 300, .volume = {1, 40, 41}});
+  check("fan, 3 slices", {.rows = 1, .volume = {3, 21, 37}});
+  for (const double distance : {230.0, 160.3}) {
+    check(fmt::format("fan, source at {}", distance), {.columns = 400,
+                                                       .rows = 1,
+                                                       .views = 131,
+                                                       .volume = {1, 200, 190},
+                                                       .voxel = {1, 1.4, 1.4},
+                                                       .distance = distance});
+  }
   check("fan, 9 slices", {.rows = 1, .volume = {9, 21, 37}});
   check_each_form("two rows", {.rows = 2});
 }
@@ -173,6 +211,11 @@ TEST_P(Cone, KeepsPositionsPreciseAtTheEndOfAVeryLargeDetector) {
       check(fmt::format("{} rows, {}", size, form), scene);
     }
   }
+}
+
+TEST_P(Cone, FindsWindowsFarDownADetector) {
+  check("row 150,000",
+        {.columns = 8, .rows = 150'020, .views = 1, .volume = {9, 5, 7}, .distance = 1e6, .middle = {0, 74'990, 0}});
 }
 
 TEST_P(Cone, KeepsPositionsPreciseAtHugeIndices) {

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int side = 16;
 constexpr int deep = 8;
+static_assert(staged_block == Shape{4 * deep, side, side} && fan_block == Shape{1, 2 * side, 2 * side});
 
 using cuda::split;
 __device__ Split split(double position) { return {int(floor(position)), float(position - floor(position))}; }
@@ -22,6 +23,25 @@ struct StoredView {
   const float* origin;
 };
 
+/// The views that a block takes: how many, and which of them a thread's own number is, or -1.
+struct Taken {
+  int count;
+  int place;
+};
+
+__device__ Taken views_taken(const ConeLaunch& launch, int3 corner, int block_side, int view) {
+  if (launch.left_views == nullptr) return {launch.views, view < launch.views ? view : -1};
+  const unsigned* words = launch.left_by(corner, block_side);
+  Taken taken{0, -1};
+#pragma unroll
+  for (int word = 0; word < words_of_left_views; ++word) {
+    const unsigned own = 1U << view % 32;
+    if (word == view / 32 && (words[word] & own) != 0) taken.place = taken.count + __popc(words[word] & (own - 1));
+    taken.count += __popc(words[word]);
+  }
+  return taken;
+}
+
 /// A thread owns `Depth` slices of `Tiles` x `Tiles` lines. A `Fan` samples one row.
 template <class Real, int Depth, int Tiles, bool Fan>
 __global__ __launch_bounds__(side* side) void backproject(ConeLaunch launch, View3<const float> filtered) {
@@ -30,17 +50,19 @@ __global__ __launch_bounds__(side* side) void backproject(ConeLaunch launch, Vie
   constexpr Real middle_slice = 0.5F * (Depth - 1);
   const int thread = int(threadIdx.x);
   const int3 corner{int(blockIdx.x) * Tiles * side, int(blockIdx.y) * Tiles * side, launch.block_slice(Depth)};
-  if (thread < launch.views) {
+  const Taken taken = views_taken(launch, corner, Tiles * side, thread);
+  if (taken.count == 0) return;
+  if (taken.place >= 0) {
     const auto [column, row, w, origin] =
         local_view<Real>(launch, thread, corner.z + double(middle_slice), corner.y + middle, corner.x + middle);
-    views[thread] = {column,
-                     row,
-                     w,
-                     Real(-origin.x),
-                     Real(filtered.columns - 2 - origin.x),
-                     Real(-origin.y),
-                     Real(filtered.rows - 2 - origin.y),
-                     filtered.row(thread, origin.y) + origin.x};
+    views[taken.place] = {column,
+                          row,
+                          w,
+                          Real(-origin.x),
+                          Real(filtered.columns - 2 - origin.x),
+                          Real(-origin.y),
+                          Real(filtered.rows - 2 - origin.y),
+                          filtered.row(thread, origin.y) + origin.x};
   }
   __syncthreads();
 
@@ -50,7 +72,7 @@ __global__ __launch_bounds__(side* side) void backproject(ConeLaunch launch, Vie
   const auto step_of = [](int i) { return int3{i % Tiles * side, i / Tiles % Tiles * side, i / (Tiles * Tiles)}; };
   const int pitch = int(filtered.row_stride);
   float sums[Depth * Tiles * Tiles] = {};
-  for (int number = 0; number < launch.views; ++number) {
+  for (int number = 0; number < taken.count; ++number) {
     const StoredView<Real> view = views[number];
 #pragma unroll
     for (int i = 0; i < Depth * Tiles * Tiles; ++i) {
@@ -86,13 +108,15 @@ void launch_blocks(const ConeLaunch& job, bool wide, View3<const float> filtered
 
 }  // namespace
 
+bool is_fan(const Fdk& plan) {
+  return std::ranges::all_of(plan.matrices, [](const ViewMatrix& view) { return view.row == ViewMatrix::Row{}; });
+}
+
 Sampling sampling_for(const Fdk& plan) {
   const bool thin = plan.volume[0] < deep;
   const WindowBounds bounds = window_bounds(plan, thin ? Shape{1, 2 * side, 2 * side} : Shape{deep, side, side});
   return {
-      .thin = thin,
-      .fan = std::ranges::all_of(plan.matrices, [](const ViewMatrix& view) { return view.row == ViewMatrix::Row{}; }),
-      .wide = std::max(bounds.columns, bounds.rows) > (plan.precision == Precision::high ? 128 : 4096)};
+      .thin = thin, .fan = is_fan(plan), .wide = bounds.longer() > (plan.precision == Precision::high ? 128 : 4096)};
 }
 
 void backproject_general(const ConeLaunch& job, const Sampling& sampling, View3<const float> filtered, Queue& queue) {

@@ -19,6 +19,9 @@ struct ConeLaunch {
   int first_slice;
   View3<float> voxels;
   bool overwrite;
+  /// The views that each block of a staging kernel leaves to the general one. Null if one kernel takes them all.
+  unsigned* left_views;
+  int staged_depth;
 
   /// Blocks start at multiples of their depth in the whole volume, so that no slab changes a voxel's arithmetic.
   [[nodiscard]] dim3 blocks(const Shape& block) const {
@@ -27,6 +30,20 @@ struct ConeLaunch {
   }
 
   [[nodiscard]] __device__ int block_slice(int depth) const { return (first_slice / depth + int(blockIdx.z)) * depth; }
+
+  /// Those of the staging block that holds `corner`. Both kernels' blocks are squares of this `side`.
+  [[nodiscard]] __device__ unsigned* left_by(int3 corner, int side) const {
+    const Index layer = corner.z / staged_depth - first_slice / staged_depth;
+    const auto across = [&](Index voxels) { return (int(voxels) + side - 1) / side; };
+    return left_views + ((layer * across(voxels.rows) + corner.y / side) * across(voxels.columns) + corner.x / side) *
+                            words_of_left_views;
+  }
+
+  /// A whole warp calls this, for 32 views in a row.
+  __device__ void note_left(int3 corner, int side, int view, bool left) const {
+    const unsigned bits = __ballot_sync(all_lanes, left);
+    if (view % 32 == 0) left_by(corner, side)[view / 32] = bits;
+  }
 
   __device__ void add(int slice, int y, int x, float value) const {
     if (slice < first_slice || slice >= first_slice + voxels.frames || y >= voxels.rows || x >= voxels.columns) return;
@@ -63,7 +80,7 @@ __device__ LocalView<Real> local_view(const ConeLaunch& launch, int view, double
   const ViewMatrix matrix = launch.matrices[view];
   const double w = apply(matrix.w, slice, y, x);
   const auto nearby = [&](const ViewMatrix::Row& row) {
-    return w > least_w ? int(fmin(fmax(apply(row, slice, y, x) / w, -1e5), 1e5)) : 0;
+    return w > least_w ? int(fmin(fmax(apply(row, slice, y, x) / w, -4e6), 4e6)) : 0;
   };
   const auto local = [&](const ViewMatrix::Row& row, int origin) {
     return LocalRow<Real>{Real(row[0] - origin * matrix.w[0]), Real(row[1] - origin * matrix.w[1]),
@@ -76,6 +93,44 @@ __device__ LocalView<Real> local_view(const ConeLaunch& launch, int view, double
           {origin.x - launch.first_column, origin.y - launch.first_row}};
 }
 
+/// Where a block of voxels falls on a view, counted from the view's origin.
+struct Shadow {
+  float2 low, high;
+  float nearest;  ///< The least w. The rest means nothing unless it is positive.
+
+  /// The block reaches `half` from its middle, along x, y and slices.
+  __device__ Shadow(const LocalView<float>& view, float3 half)
+      : low{INFINITY, INFINITY}, high{-INFINITY, -INFINITY}, nearest(INFINITY) {
+    constexpr float far = 1e9F;  // Leaves room in an int.
+#pragma unroll 1
+    for (int i = 0; i < 8; ++i) {
+      const auto at = [&](const LocalRow<float>& row) {
+        return row.at(i & 1 ? half.y : -half.y, i & 2 ? half.x : -half.x) + (i & 4 ? half.z : -half.z) * row.per_slice;
+      };
+      const auto position = [&](const LocalRow<float>& row) {
+        return fminf(fmaxf(__fdividef(at(row), at(view.w)), -far), far);
+      };
+      low = {fminf(low.x, position(view.column)), fminf(low.y, position(view.row))};
+      high = {fmaxf(high.x, position(view.column)), fmaxf(high.y, position(view.row))};
+      nearest = fminf(nearest, at(view.w));
+    }
+  }
+
+  [[nodiscard]] __device__ bool touches_source() const { return nearest < 10 * least_w; }
+
+  /// Whether a kernel may stage it whose positions stay under `reach`.
+  [[nodiscard]] __device__ bool within(int reach) const {
+    return nearest >= least_staged_w && fmaxf(fmaxf(-low.x, -low.y), fmaxf(high.x, high.y)) < float(reach - 1);
+  }
+};
+
+inline constexpr float margin = 0.01F;  // For the rounding of positions.
+
+inline constexpr int bits_of_zero = 0x4b400000;
+
+/// `bits_of_zero` plus the whole part. An addition leaves it there, at four times the rate of a conversion.
+__device__ inline int bits_of_floor(float position) { return __float_as_int(__fadd_rd(position, 0x1.8p23F)); }
+
 struct Split {
   int whole;
   float fraction;
@@ -84,25 +139,34 @@ struct Split {
 
   /// `base` + `stride` * `whole` in one instruction, within 128 of zero.
   [[nodiscard]] __device__ unsigned stepped(unsigned base, unsigned stride) const {
-    return __dp2a_lo(int(stride), whole + 0x4b400000, int(base));
+    return __dp2a_lo(int(stride), whole + bits_of_zero, int(base));
   }
 };
 
 __device__ inline Split split(float position) {
-  // The addition leaves the whole part in the low bits, at four times the rate of a conversion.
-  const float shifted = __fadd_rd(position, 0x1.8p23F);
-  return {__float_as_int(shifted) - 0x4b400000, position - (shifted - 0x1.8p23F)};
+  const int bits = bits_of_floor(position);
+  return {bits - bits_of_zero, position - (__int_as_float(bits) - 0x1.8p23F)};
 }
+
+/// Every voxel falls on row 0.
+bool is_fan(const Fdk& plan);
 
 /// How the general kernel, which takes any matrices in float32, goes about a job.
 struct Sampling {
   bool thin;  ///< Too few slices for a thread to own a run of them.
-  bool fan;   ///< Every voxel falls on row 0.
+  bool fan;
   bool wide;  ///< Positions need float64, since voxels are many pixels across.
 };
 
 Sampling sampling_for(const Fdk& plan);
+/// Takes only the job's `left_views`, if it has them.
 void backproject_general(const ConeLaunch& job, const Sampling& sampling, View3<const float> filtered, Queue& queue);
+
+inline constexpr Shape fan_block{1, 32, 32};
+
+/// What the fan-beam kernel can stage. Nothing if it does not suit this job.
+std::optional<Coverage> fan_coverage(const Fdk& plan);
+void backproject_fan(const ConeLaunch& job, View3<const float> filtered, Queue& queue);
 
 /// A whole bilinear cell in float16: two neighbouring columns, and their change to the next row times 2^13.
 struct alignas(8) Patch {
@@ -125,7 +189,10 @@ struct Staging {
   int row_bytes;
   int rows;
   int views_per_stage;
+  bool whole;  ///< It leaves no view to the general kernel.
 };
+
+inline constexpr Shape staged_block{32, 16, 16};
 
 /// Nothing if the staged kernel cannot take this job.
 std::optional<Staging> staging_for(const Fdk& plan, int capability);

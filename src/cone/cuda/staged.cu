@@ -11,14 +11,13 @@
 namespace raymill::cuda {
 namespace {
 
-constexpr int depth = 32;
-constexpr int width = 16;
-constexpr int height = 16;
+constexpr int depth = staged_block[0];
+constexpr int height = staged_block[1];
+constexpr int width = staged_block[2];
 constexpr int threads = width * height;
 constexpr int blocks_per_processor = 2;  // One works while the other waits: 3 to 7% quicker than one of twice the size.
 constexpr int views_per_flush = 8;
 constexpr int widest_window = 2 * PatchLine::reach;
-constexpr float margin = 0.01F;  // For the rounding of positions.
 
 /// Threads that copy side by side, enough for 32 columns.
 template <class Cell>
@@ -27,7 +26,7 @@ constexpr int lanes_to_a_row = 32 * sizeof(Cell) / sizeof(uint4);
 /// Where a block's window on a view is kept.
 struct Extent {
   unsigned address;  ///< As the kind of line wants it.
-  int size;          ///< Rows in the low half and copies of 16 bytes in the high; 0 if the block misses the detector.
+  int size;          ///< Rows in the low half and copies of 16 bytes in the high; 0 if the view is not staged.
 };
 
 struct Window {
@@ -54,8 +53,9 @@ struct Job {
   int row_bytes;
 };
 
+/// False if the view is left to the general kernel.
 template <class Line>
-__device__ Window window_of(const Job& job, int number, int3 corner, const std::byte* slots) {
+__device__ bool place_window(const Job& job, int number, int3 corner, const std::byte* slots, Window& window) {
   using Cell = typename Line::Cell;
   constexpr int2 lead = Line::lead;
   constexpr float3 half{0.5F * (width - 1), 0.5F * (height - 1), 0.5F * (depth - 1)};
@@ -64,28 +64,24 @@ __device__ Window window_of(const Job& job, int number, int3 corner, const std::
   constexpr float beyond = margin + (std::is_same_v<Cell, Patch> ? 0 : 1);  // A patch holds its neighbours.
   const auto view =
       local_view<float>(job.launch, number, corner.z + double(half.z), corner.y + half.y, corner.x + half.x);
-  float2 low{INFINITY, INFINITY};
-  float2 high{-INFINITY, -INFINITY};
-#pragma unroll 1
-  for (int i = 0; i < 8; ++i) {
-    const auto at = [&](const LocalRow<float>& row) {
-      return row.at(i & 1 ? half.y : -half.y, i & 2 ? half.x : -half.x) + (i & 4 ? half.z : -half.z) * row.per_slice;
-    };
-    const float2 position{__fdividef(at(view.column), at(view.w)), __fdividef(at(view.row), at(view.w))};
-    low = {fminf(low.x, position.x), fminf(low.y, position.y)};
-    high = {fmaxf(high.x, position.x), fmaxf(high.y, position.y)};
-  }
+  const Shadow shadow(view, half);
+  const auto [low, high, nearest] = shadow;
   const int2 first{(view.origin.x + __float2int_rd(low.x - margin)) & -per_copy,
                    view.origin.y + __float2int_rd(low.y - margin)};
   const int2 last{view.origin.x + __float2int_rd(high.x + beyond), view.origin.y + __float2int_rd(high.y + beyond)};
   const bool seen = last.x >= border - 1 && first.x < per_copy * job.stored_copies - border && last.y >= border - 1 &&
                     first.y < job.stored_rows - border;
   const int copies = (last.x - first.x) / per_copy + 1;
+  const int rows = last.y - first.y + 1;
+  const bool fits = job.launch.left_views == nullptr ||
+                    (shadow.within(PatchLine::reach) && copies * int(sizeof(uint4)) <= job.row_bytes &&
+                     rows * job.row_bytes <= job.slot_bytes);
   const unsigned slot = shared_address(slots) + (number & job.slot_mask) * job.slot_bytes;
   const int2 zero{view.origin.x - first.x - lead.x, view.origin.y - first.y - lead.y};
-  return {{view.column, view.row, view.w},
-          {slot + zero.y * job.row_bytes + zero.x * cell_bytes, seen ? copies << 16 | (last.y - first.y + 1) : 0},
-          {first.x / per_copy, first.y}};
+  window = {{view.column, view.row, view.w},
+            {slot + zero.y * job.row_bytes + zero.x * cell_bytes, seen && fits ? copies << 16 | rows : 0},
+            {first.x / per_copy, first.y}};
+  return fits || !(seen || shadow.touches_source());
 }
 
 /// The block's warps share out a stage's views, with `Lanes` threads to a row.
@@ -129,7 +125,10 @@ template <Generation G, class Line, bool Thin>
 __device__ void backproject_block(const Job& job, Window* windows, std::byte* slots) {
   const int3 corner{int(blockIdx.x) * width, int(blockIdx.y) * height, job.launch.block_slice(depth)};
   const int views = job.launch.views;
-  if (int(threadIdx.x) < views) windows[threadIdx.x] = window_of<Line>(job, int(threadIdx.x), corner, slots);
+  if (const int view = int(threadIdx.x); view < most_views_per_launch) {
+    const bool left = view < views && !place_window<Line>(job, view, corner, slots, windows[view]);
+    if (job.launch.left_views != nullptr) job.launch.note_left(corner, width, view, left);
+  }
   __syncthreads();
 
   const float2 place{float(place_in_block().x) - 0.5F * (width - 1), float(place_in_block().y) - 0.5F * (height - 1)};
@@ -207,40 +206,67 @@ auto kernel_for(const Staging& staging, bool thin) {
 
 int stage_bytes(const Staging& staging) { return 2 * staging.views_per_stage * staging.rows * staging.row_bytes; }
 
-Staging::Form form_of(const WindowBounds& bounds) {
+Staging::Form form_of(const WindowBounds& bounds, const Footprint& largest) {
   if (bounds.upright) return Staging::Form::upright;
   // A run's ends then stray by under 3e-4 of a pixel, and their weights by less.
-  const double pixels_per_slice = std::max({bounds.rows / depth, bounds.columns / depth, 1.0});
-  return bounds.w_per_slice / bounds.least_w * pixels_per_slice < 2.5e-5 ? Staging::Form::straight
-                                                                         : Staging::Form::leaning;
+  const double pixels_per_slice = std::max(largest.longer() / depth, 1.0);
+  return bounds.w_per_slice / std::max<double>(bounds.least_w, least_staged_w) * pixels_per_slice < 2.5e-5
+             ? Staging::Form::straight
+             : Staging::Form::leaning;
 }
 
-std::optional<Staging> fitted(const WindowBounds& bounds, Generation generation, bool patches) {
-  const int per_copy = patches ? 2 : 4;
-  const int neighbours = patches ? 2 : 3;
-  auto copies = int(ceil_div(Index(bounds.columns + 4 * margin) + neighbours + per_copy - 1, per_copy));
+/// A way to use a processor's shared memory.
+struct Scheme {
+  bool patches;
+  int blocks;
+  double cost;
+};
+
+// Relative times on an H100, for voxels of 1.4 and 2 pixels. The last is a guess from the two before it.
+constexpr std::array schemes{Scheme{true, blocks_per_processor, 1}, Scheme{false, blocks_per_processor, 1.2},
+                             Scheme{true, 1, 1.25}, Scheme{false, 1, 1.5}};
+constexpr double general_cost = 2.5;
+
+/// Lays out windows for footprints up to this one, if they fit.
+std::optional<Staging> fitted(const Footprint& largest, Generation generation, const Scheme& scheme) {
+  if (largest.longer() > widest_window - 5) return std::nullopt;
+  const int per_copy = scheme.patches ? 2 : 4;
+  const int neighbours = scheme.patches ? 2 : 3;
+  auto copies = int(ceil_div(Index(largest.columns + 4 * margin) + neighbours + per_copy - 1, per_copy));
   // Neighbouring rows of a window then start at least 12 of the 32 banks apart.
   while (std::abs(copies % 8 - 4) > 1) ++copies;
-  Staging staging{
-      generation,     form_of(bounds), patches, copies * int(sizeof(uint4)), int(bounds.rows + 4 * margin) + neighbours,
-      views_per_flush};
-  // A block also has its table of windows, and 1 KB that the driver keeps. A large window gets a processor to itself.
+  Staging staging{.generation = generation,
+                  .patches = scheme.patches,
+                  .row_bytes = copies * int(sizeof(uint4)),
+                  .rows = int(largest.rows + 4 * margin) + neighbours,
+                  .views_per_stage = views_per_flush};
+  // A block also has its table of windows, and 1 KB that the driver keeps.
   const int overhead = most_views_per_launch * int(sizeof(Window)) + 1024;
-  const int room = shared_bytes_of(generation) / blocks_per_processor - overhead;
+  const int room = shared_bytes_of(generation) / scheme.blocks - overhead;
   while (staging.views_per_stage > 1 && stage_bytes(staging) > room) staging.views_per_stage /= 2;
-  return stage_bytes(staging) + overhead <= shared_bytes_of(generation) ? std::optional(staging) : std::nullopt;
+  return stage_bytes(staging) <= room ? std::optional(staging) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Staging> staging_for(const Fdk& plan, int capability) {
   if (plan.volume[0] < slices_per_run) return std::nullopt;
-  const WindowBounds bounds = window_bounds(plan, {depth, height, width});
-  // Near the source, weights would leave float16's range.
-  if (bounds.least_w < 0.2 || std::max(bounds.columns, bounds.rows) > widest_window - 5) return std::nullopt;
-  const auto floats = fitted(bounds, generation_of(capability), false);
-  const auto patches = fitted(bounds, generation_of(capability), true);
-  return plan.precision == Precision::high || !patches ? floats : patches;
+  const WindowBounds bounds = window_bounds(plan, staged_block);
+  std::optional<Staging> best;
+  double least_cost = 0.9 * general_cost;  // A small gain would not repay the second kernel.
+  for (const Scheme& scheme : schemes) {
+    if (scheme.cost >= least_cost || (scheme.patches && plan.precision == Precision::high)) continue;
+    const auto laid_out = [&](const Footprint& largest) { return fitted(largest, generation_of(capability), scheme); };
+    const Coverage coverage = coverage_of(plan, staged_block, bounds,
+                                          [&](const Footprint& largest) { return laid_out(largest).has_value(); });
+    const double cost = std::lerp(general_cost, scheme.cost, coverage.share);
+    if (cost >= least_cost) continue;
+    least_cost = cost;
+    best = laid_out(coverage.largest);
+    best->form = form_of(bounds, coverage.largest);
+    best->whole = coverage.whole;
+  }
+  return best;
 }
 
 void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<const uint4> cells, const unsigned* peak,
@@ -250,7 +276,7 @@ void backproject_staged(const ConeLaunch& job, const Staging& staging, View3<con
                                                                : kernel_for<Generation::ampere>(staging, thin);
   const auto copiers = unsigned(threads / staging.views_per_stage);
   const int rows_at_once = int(copiers) / (staging.patches ? lanes_to_a_row<Patch> : lanes_to_a_row<float>);
-  launch(queue, {job.blocks({depth, height, width}), threads, stage_bytes(staging)}, kernel,
+  launch(queue, {job.blocks(staged_block), threads, stage_bytes(staging)}, kernel,
          Job{.launch = job,
              .cells = cells.data,
              .peak = peak,

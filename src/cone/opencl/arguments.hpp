@@ -19,6 +19,7 @@ struct ConeLaunch {
   int first_slice;  ///< Of the slab, in the volume.
   int first_layer;  ///< Of blocks. They start at multiples of their depth in the whole volume.
   int overwrite;
+  int staged_depth;  ///< Of the blocks that leave views to the general kernel; 0 if one kernel takes them all.
 };
 
 /// How windows of the store lie in local memory, in cells.

@@ -1,18 +1,27 @@
 // Back-projection for any matrices and any size of voxel, through the cache. A work-item owns DEPTH slices of a voxel.
 
 __kernel void backproject(RM_VIEW(const float, store), RM_POINTER(const SplitMatrix, matrices), ConeLaunch launch,
-                          RM_VIEW(float, voxels)) {
+                          RM_VIEW(float, voxels), RM_POINTER(const uint, left_views)) {
   RM_OPEN(const float, store);
   RM_OPEN(const SplitMatrix, matrices);
   RM_OPEN(float, voxels);
+  RM_OPEN(const uint, left_views);
   const int x = get_global_id(0);
   const int y = get_global_id(1);
   const int first_slice = (launch.first_layer + (int)get_global_id(2)) * DEPTH;
   if (y >= voxels_extent.rows || x >= voxels_extent.columns) return;
+  const bool takes_all = launch.staged_depth == 0;
+  const long left = takes_all ? 0 : left_by(launch, first_slice, y, x, voxels_extent);
+  if (!takes_all) {
+    uint any_left = 0;
+    for (int word = 0; word < WORDS; ++word) any_left |= left_views[left + word];
+    if (any_left == 0) return;
+  }
 
   const int2 last_cell = (int2)((int)store_extent.columns - 2, (int)store_extent.rows - 2);
   float sums[DEPTH] = {0};
   for (int number = 0; number < store_extent.frames; ++number) {
+    if (!takes_all && (left_views[left + number / 32] >> number % 32 & 1) == 0) continue;
     const LocalView view = local_view(matrices + number, launch, first_slice + DEPTH / 2, y, x);
     const float2 lowest = convert_float2(-view.origin);
     const float2 highest = convert_float2(last_cell - view.origin);

@@ -54,6 +54,13 @@ RM_FN LocalView local_view(__global const SplitMatrix* matrix, ConeLaunch launch
   return view;
 }
 
+/// Where the staging block that holds a voxel notes the views that it leaves: WORDS words, with a bit for each view.
+RM_FN long left_by(ConeLaunch launch, int slice, int y, int x, Extent voxels) {
+  const long layer = slice / launch.staged_depth - launch.first_slice / launch.staged_depth;
+  return ((layer * ((voxels.rows + SIDE - 1) / SIDE) + y / SIDE) * ((voxels.columns + SIDE - 1) / SIDE) + x / SIDE) *
+         WORDS;
+}
+
 /// Adds to DEPTH voxels from `slice` of the volume on, as far as they lie in the slab.
 RM_FN void add_line(const float* sums, ConeLaunch launch, int slice, int y, int x, __global float* voxels,
                     Extent voxels_extent) {

@@ -5,12 +5,13 @@
 // of cells, so rounding to the nearest finds one.
 
 #define ITEMS (SIDE * SIDE)
+#define LEFT (-1)  // The columns of a window that is left to the general kernel. Only a job that LEAVES has any.
 
 typedef struct {
   float4 column, row, w;  ///< As in `LocalView`, less half a pixel.
   int2 first;             ///< The window's corner in the store.
   int origin;             ///< The cell at position zero.
-  short columns, rows;    ///< No rows if the block casts no shadow on the store.
+  short columns, rows;    ///< No rows if the block casts no shadow on the store, or the view is LEFT.
 } Window;
 
 RM_FN float at(float4 row, float y, float x) { return row.y * y + (row.z * x + row.w); }
@@ -18,24 +19,28 @@ RM_FN float at(float4 row, float y, float x) { return row.y * y + (row.z * x + r
 RM_FN Window window_of(LocalView view, Staging staging, int2 stored) {
   float2 low = INFINITY;
   float2 high = -INFINITY;
+  float nearest = INFINITY;
   for (int corner = 0; corner < 8; ++corner) {
     const float4 offset = (float4)((corner & 1) * (DEPTH - 1) - DEPTH / 2, (corner >> 1 & 1) * (SIDE - 1) - SIDE / 2,
                                    (corner >> 2) * (SIDE - 1) - SIDE / 2, 1);
     const float2 position = (float2)(dot(view.column, offset), dot(view.row, offset)) * inverse(dot(view.w, offset));
     low = fmin(low, position);
     high = fmax(high, position);
+    nearest = fmin(nearest, dot(view.w, offset));
   }
   const int2 from = convert_int2(floor(clamp(low - MARGIN, -1e7F, 1e7F)));
   const int2 size = convert_int2(floor(clamp(high + MARGIN, -1e7F, 1e7F))) - from + (int2)(2, 1);
   const int2 first = view.origin + from;
   const bool seen = first.x + size.x > 0 && first.y + size.y > 0 && first.x < stored.x && first.y < stored.y;
+  const bool fits = !LEAVES || (nearest >= least_staged_w && size.x <= staging.pitch && size.y <= staging.rows);
+  const bool left = !fits && (seen || nearest < 10 * least_w);
   const Window window = {view.column - 0.5F * view.w,
                          view.row - 0.5F * view.w,
                          view.w,
                          first,
-                         seen ? -from.y * staging.pitch - from.x : 0,
-                         min(size.x, staging.pitch),
-                         seen ? min(size.y, staging.rows) : 0};
+                         seen && fits ? -from.y * staging.pitch - from.x : 0,
+                         left ? LEFT : min(size.x, staging.pitch),
+                         seen && fits ? min(size.y, staging.rows) : 0};
   return window;
 }
 
@@ -117,14 +122,13 @@ RM_FN void add_view(__local const Window* window, __local const float2* cells, i
 }
 
 /// The store has no gaps, and `staging.rows` is a multiple of RUN.
-__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void backproject(RM_VIEW(const float, store),
-                                                                             RM_POINTER(const SplitMatrix, matrices),
-                                                                             ConeLaunch launch, RM_VIEW(float, voxels),
-                                                                             Staging staging, __local Window* windows,
-                                                                             __local float2* cells) {
+__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void backproject(
+    RM_VIEW(const float, store), RM_POINTER(const SplitMatrix, matrices), ConeLaunch launch, RM_VIEW(float, voxels),
+    RM_POINTER(uint, left_views), Staging staging, __local Window* windows, __local float2* cells) {
   RM_OPEN(const float, store);
   RM_OPEN(const SplitMatrix, matrices);
   RM_OPEN(float, voxels);
+  RM_OPEN(uint, left_views);
   const int item = get_local_id(0);
   const int views = store_extent.frames;
   const int2 stored = (int2)((int)store_extent.columns, (int)store_extent.rows);
@@ -155,4 +159,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void backproject(RM_
     }
   }
   add_line(sums, launch, first_slice, first_y + y, first_x + x, voxels, voxels_extent);
+  if (LEAVES && item < WORDS) {
+    uint bits = 0;
+    for (int view = 32 * item; view < min(32 * item + 32, views); ++view) {
+      bits |= (uint)(windows[view].columns == LEFT) << view % 32;
+    }
+    left_views[left_by(launch, first_slice, first_y, first_x, voxels_extent) + item] = bits;
+  }
 }
