@@ -12,6 +12,7 @@ Corrector::Corrector(const Correction& correction, const Finish& finish, const D
   if (correction.dark) dark_ = layout.table(correction.dark);
   if (correction.response) response_ = layout.table(correction.response);
   if (!correction.blends.empty()) blends_ = layout.table(correction.blends);
+  if (!correction.is_empty_row.empty()) is_empty_row_ = layout.table(correction.is_empty_row);
   if (!finish.polynomial.empty()) polynomial_ = layout.table(finish.polynomial);
 }
 
@@ -29,6 +30,7 @@ void Corrector::apply(const ConstArray& raw, const RawPlace& place, View3<float>
       .binning = finish_.binning,
       .as_transmission = finish_.as_transmission && correction_.rules.take_logarithm,
       .counted_rows = {place.counted_rows.begin - place.first_row, place.counted_rows.end - place.first_row},
+      .is_empty_row = correction_.is_empty_row.empty() ? nullptr : workspace[is_empty_row_] + place.first_row,
       .counts = workspace[counts_]};
   kernel_(raw, tables, corrected, workspace.queue());
 }

@@ -31,6 +31,8 @@ struct Correction {
   std::vector<FlatBlend> blends{};                       ///< One a view, or empty with a single series.
   Index dead_pixels = 0;
   std::vector<StandIn> stand_ins{};
+  /// If any detector row has no data, 1 for each such and 0 for the rest. Nothing in them counts as repaired.
+  std::vector<std::uint8_t> is_empty_row{};
 };
 
 /// What becomes of the line integrals.
@@ -53,6 +55,7 @@ struct CorrectionTables {
   Binning binning;
   bool as_transmission;
   Range counted_rows;
+  const std::uint8_t* is_empty_row;
   RepairCounts* counts;
 
   template <class Raw>
@@ -61,7 +64,9 @@ struct CorrectionTables {
             static_cast<int>(raw.columns), rules};
   }
 
-  [[nodiscard]] RM_HD bool counts_row(Index row) const { return row >= counted_rows.begin && row < counted_rows.end; }
+  [[nodiscard]] RM_HD bool counts_row(Index row) const {
+    return row >= counted_rows.begin && row < counted_rows.end && (is_empty_row == nullptr || is_empty_row[row] == 0);
+  }
 };
 
 // Each fills `corrected` with finite values and adds to the counts.
@@ -97,6 +102,7 @@ class Corrector {
   Slot<const float> dark_;
   Slot<const float> response_;
   Slot<const FlatBlend> blends_;
+  Slot<const std::uint8_t> is_empty_row_;
   Slot<const float> polynomial_;
   Slot<RepairCounts> counts_;
 };

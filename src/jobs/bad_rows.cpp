@@ -90,10 +90,41 @@ std::vector<double> beam_profile(Runner& runner, const Scan& scan, const Preproc
   return profile;
 }
 
-void warn_of(Runner& runner, const std::vector<Index>& rows, std::string_view fate) {
-  if (rows.empty()) return;
-  runner.warn(fmt::format("{} detector rows, from row {} to row {}, are dead or not finite, and {}", rows.size(),
-                          rows.front(), rows.back(), fate));
+using Table = std::shared_ptr<const std::vector<float>>;
+
+/// One table of `parts` whose rows follow each other. It holds one series after another.
+Table joined(const std::vector<Correction>& parts, Table Correction::* table, Index columns) {
+  if (!(parts.front().*table)) return nullptr;
+  const Index series = std::ssize(*(parts.front().*table)) / (parts.front().rows.size() * columns);
+  std::vector<float> values;
+  for (Index number = 0; number < series; ++number) {
+    for (const Correction& part : parts) {
+      const Index pixels = part.rows.size() * columns;
+      const auto first = (part.*table)->begin() + number * pixels;
+      values.insert(values.end(), first, first + pixels);
+    }
+  }
+  return std::make_shared<const std::vector<float>>(std::move(values));
+}
+
+/// The correction of `steps`, with tables that also hold the rest of `rows`. Only that rest is read.
+Correction widened(Runner& runner, const Scan& scan, const Preprocessing& steps, const Range& rows) {
+  Correction wider = steps.correction;
+  if ((!wider.dark && !wider.response) || rows.size() == wider.rows.size()) return wider;
+  std::vector<Correction> parts;
+  const auto add = [&](const Range& margin) {
+    if (margin.size() == 0) return;
+    Preprocessing beside{.raw = steps.raw, .correction = {.rules = wider.rules}};
+    average_flats(runner, scan, margin, beside);
+    parts.push_back(std::move(beside.correction));
+  };
+  add({rows.begin, wider.rows.begin});
+  parts.push_back(wider);
+  add({wider.rows.end, rows.end});
+  wider.rows = rows;
+  wider.dark = joined(parts, &Correction::dark, steps.raw[2]);
+  wider.response = joined(parts, &Correction::response, steps.raw[2]);
+  return wider;
 }
 
 }  // namespace
@@ -112,13 +143,11 @@ BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preproces
   // A cone's dead row spoils many slices. A parallel beam's is a slice, which is better empty than taken from afar.
   const Index widest = scan.cone ? repair_reach : 4;
   const Range around = intersect({held.begin - widest, held.end + widest}, Range{0, steps.raw[1]});
-  Preprocessing wider{.raw = steps.raw, .correction = correction};
-  if (around.size() > held.size()) average_flats(runner, scan, around, wider);
-  const RowHealth health(wider.correction, columns, around, lost_among(around), std::move(profile));
-  wider.correction.stand_ins = health.stand_ins_for(held, widest);
-  wider.correction.dead_pixels = correction.dead_pixels;
-  if (!wider.correction.stand_ins.empty()) {
-    correction = std::move(wider.correction);
+  Correction wider = widened(runner, scan, steps, around);
+  const RowHealth health(wider, columns, around, lost_among(around), std::move(profile));
+  wider.stand_ins = health.stand_ins_for(held, widest);
+  if (!wider.stand_ins.empty()) {
+    correction = std::move(wider);
   } else if (correction.dead_pixels == held.size() * columns) {
     reject("no pixel in rows {}:{} is brighter in the flats than in the darks; are they swapped?", held.begin,
            held.end);
@@ -129,16 +158,24 @@ BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preproces
   for (Index row = held.begin; row < held.end; ++row) {
     if (health.is_dead(row) && !std::ranges::binary_search(bad.filled, row)) bad.empty.push_back(row);
   }
-  warn_of(runner, bad.filled, "take the nearest live row's samples");
-  warn_of(runner, bad.empty, "count as empty");
+  if (!bad.empty.empty()) correction.is_empty_row.resize(steps.raw[1]);
+  for (const Index row : bad.empty) correction.is_empty_row[row] = 1;
   return bad;
+}
+
+std::string warning_of(const std::vector<Index>& rows, std::string_view fate) {
+  return fmt::format("detector {} {} {} dead or not finite, and {}", rows.size() > 1 ? "rows" : "row", runs_text(rows),
+                     rows.size() > 1 ? "are" : "is", fate);
 }
 
 std::vector<Index> rows_lost_unseen(Runner& runner, DevicePool& devices, const Scan& scan, const Reconstruction& plan,
                                     Index repaired) {
   const Shape& raw = plan.steps.raw;
   if (is_cheap_to_probe(*scan.projections) || 2 * repaired < raw[0] * raw[2]) return {};
-  return lost_rows(runner, *on_the_host(scan.projections, devices), plan.steps.raw_rows(plan.rows));
+  std::vector<Index> lost = lost_rows(runner, *on_the_host(scan.projections, devices), plan.steps.raw_rows(plan.rows));
+  const auto& is_known = plan.steps.correction.is_empty_row;
+  if (!is_known.empty()) std::erase_if(lost, [&](Index row) { return is_known[row] != 0; });
+  return lost;
 }
 
 std::vector<Index> slices_from(const Reconstruction& plan, const std::vector<Index>& rows) {

@@ -12,8 +12,13 @@ struct BadRows {
   std::vector<Index> empty;   ///< They count as air, or hold only noise.
 };
 
-/// For `steps` that have their flats: fills the bad rows under these binned ones that it can, and warns of all.
+/// For `steps` that have their flats: fills the bad rows under these binned ones that it can.
 BadRows mend_rows(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps);
+
+inline constexpr std::string_view fate_of_filled = "filled from the nearest live row";
+inline constexpr std::string_view fate_of_empty = "counted as empty: what looks like air there was not measured";
+
+std::string warning_of(const std::vector<Index>& rows, std::string_view fate);
 
 /// The rows that `mend_rows` could not look at cheaply, if a pass has `repaired` enough samples to fill one.
 std::vector<Index> rows_lost_unseen(Runner& runner, DevicePool& devices, const Scan& scan, const Reconstruction& plan,

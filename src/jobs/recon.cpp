@@ -35,8 +35,6 @@ namespace {
 
 using Writer = std::function<PassResult(VolumeInfo, const Assignment&, Runner&, const Fill&)>;
 
-constexpr std::string_view lack_data = "use rows that have no data, and what looks like air there was not measured";
-
 /// The nearest folder above `output` that exists.
 std::filesystem::path folder_beside(const std::filesystem::path& output) {
   if (output.empty()) return ".";
@@ -182,8 +180,8 @@ class Recon {
   void stream(const Writer& write) {
     average_flats(runner_, scan_, plan_.rows, plan_.steps);
     const BadRows bad = mend_rows(runner_, scan_, plan_.rows, plan_.steps);
-    name_slices("filled", bad.filled, "use rows that were copied from their neighbours");
-    name_slices("empty", bad.empty, lack_data);
+    name_slices("filled", bad.filled, fate_of_filled);
+    name_slices("empty", bad.empty, fate_of_empty);
     if (!report_.center_estimate && sitting_.leads()) {
       if (const auto doubt = doubt_of_stated_arc(scan_, job_, plan_, control_)) warn(*doubt);
     }
@@ -201,20 +199,24 @@ class Recon {
     if (lacks_range) settle_range(*source, devices);
 
     const auto pass = narrowed_pass(plan_.pass(plan_.steps), job_.type, volume().range);
-    record(write(volume(), assignment, runner_, [&](Sink& sink, const Assignment& own) {
+    PassResult done = write(volume(), assignment, runner_, [&](Sink& sink, const Assignment& own) {
       PassResult result = runner_.run(*pass, *source, sink, devices, "reconstructing", "slices", own);
       if (control_.stop.stop_requested()) throw Cancelled();
       inputs_.require_unchanged();
       if (!sitting_.leads()) std::ranges::copy(choice.warnings, std::back_inserter(result.warnings));
       return result;
-    }));
-    name_slices("empty", rows_lost_unseen(runner_, pool_, scan_, plan_, report_.repaired_samples), lack_data);
+    });
+    Index& repaired = done.counts.repaired_samples;
+    const std::vector<Index> lost = rows_lost_unseen(runner_, pool_, scan_, plan_, repaired);
+    name_slices("empty", lost, fate_of_empty);
+    repaired = std::max<Index>(repaired - std::ssize(lost) * plan_.steps.raw[0] * plan_.steps.raw[2], 0);
+    record(done);
   }
 
-  void name_slices(std::string_view kind, const std::vector<Index>& rows, std::string_view fault) {
+  void name_slices(std::string_view kind, const std::vector<Index>& rows, std::string_view fate) {
     const std::string slices = runs_text(slices_from(plan_, rows));
     if (slices.empty()) return;
-    warn(fmt::format("slices {} {}", slices, fault));
+    warn(fmt::format("slices {}: {}", slices, warning_of(rows, fate)));
     report_.facts.push_back({fmt::format("{} slices", kind), slices, "detector rows " + runs_text(rows)});
     named_slices_ += fmt::format(R"("{}_slices":"{}",)", kind, slices);
   }

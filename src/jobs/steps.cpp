@@ -167,7 +167,9 @@ void average_flats(Runner& runner, const Scan& scan, const Range& rows, Preproce
 
 void find_flats(Runner& runner, const Scan& scan, const Range& rows, Preprocessing& steps) {
   average_flats(runner, scan, rows, steps);
-  mend_rows(runner, scan, rows, steps);
+  const BadRows bad = mend_rows(runner, scan, rows, steps);
+  if (!bad.filled.empty()) runner.warn(warning_of(bad.filled, fate_of_filled));
+  if (!bad.empty.empty()) runner.warn(warning_of(bad.empty, fate_of_empty));
 }
 
 }  // namespace raymill

@@ -55,17 +55,26 @@ def test_rows_that_are_not_finite_are_filled_or_named(scan, fault):
     good = np.load("rec.npy")
     arrays["data"][:, [0, 3]] = fault
     write_scan("bad.h5", arrays)
-    facts = recon("bad.h5 --center 31.5")["facts"]
+    report = recon("bad.h5 --center 31.5")
+    facts, row_samples = report["facts"], arrays["data"][:, 3].size
     assert (facts["filled slices"], facts["empty slices"]) == ("3", "0")
+    assert [warning[:24] for warning in report["warnings"] if "detector row" in warning] == [
+        "slices 3: detector row 3",
+        "slices 0: detector row 0",
+    ]
+    assert report["repaired_samples"] == row_samples
     assert (provenance()["filled_slices"], provenance()["empty_slices"]) == ("3", "0")
     assert relative_rms(np.load("rec.npy")[3], good[2]) < 0.05
+    filled = np.load("rec.npy")[3]
     assert recon("bad.h5 --center 31.5 --rows 3")["facts"]["filled slices"] == "3"
+    assert relative_rms(np.load("rec.npy")[0], filled) < 2e-3
 
     with h5py.File("sinograms.h5", "w") as file:
         for name, data in arrays.items():
             packing = {"chunks": (len(data), 1, 64), "compression": "gzip"} if data.ndim == 3 else {}
             file.create_dataset(f"exchange/{name}", data=data, **packing)
-    assert recon("sinograms.h5 --center 31.5")["facts"]["empty slices"] == "0,3"
+    report = recon("sinograms.h5 --center 31.5")
+    assert (report["facts"]["empty slices"], report["repaired_samples"]) == ("0,3", 0)
 
 
 def test_edge_rows_with_only_read_noise_are_named(scan):

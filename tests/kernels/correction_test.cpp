@@ -177,6 +177,8 @@ TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
     const Corrected found = corrected({.rules = {.take_logarithm = false}}, {1, 3, 40}, raw);
     EXPECT_EQ(found.values, expected);
     EXPECT_EQ(found.counts.repaired, 40);
+    const Correction known{.rules = {.take_logarithm = false}, .is_empty_row = {0, 1, 0}};
+    EXPECT_EQ(corrected(known, {1, 3, 40}, raw).counts.repaired, 0);
   });
 }
 

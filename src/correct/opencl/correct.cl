@@ -11,13 +11,14 @@ __kernel void correct(RM_VIEW(const Raw, raw), RM_VIEW(float, corrected), float 
                       RM_POINTER(const float, dark), RM_POINTER(const float, response), Index series_stride,
                       RM_POINTER(const FlatBlend, blends), RM_POINTER(const float, coefficients), int terms, int width,
                       int height, int as_transmission, Index first_counted, Index end_counted,
-                      RM_POINTER(uint, counts)) {
+                      RM_POINTER(const uchar, is_empty_row), RM_POINTER(uint, counts)) {
   RM_OPEN(const Raw, raw);
   RM_OPEN(float, corrected);
   RM_OPEN(const float, dark);
   RM_OPEN(const float, response);
   RM_OPEN(const FlatBlend, blends);
   RM_OPEN(const float, coefficients);
+  RM_OPEN(const uchar, is_empty_row);
   RM_OPEN(uint, counts);
   RM_THIS_ROW(view, row, corrected);
 #ifndef BINNED
@@ -34,7 +35,8 @@ __kernel void correct(RM_VIEW(const Raw, raw), RM_VIEW(float, corrected), float 
       for (int x = column * width; x < (column + 1) * width; ++x) {
         float value = corrected_at(samples, x, as_transmission);
         if (!is_good(value)) {
-          value = repair_and_count(samples, x, as_transmission, y >= first_counted && y < end_counted ? counts : 0);
+          const bool counted = y >= first_counted && y < end_counted && !(is_empty_row && is_empty_row[y]);
+          value = repair_and_count(samples, x, as_transmission, counted ? counts : 0);
         }
         sum += evaluate(polynomial, value);
       }

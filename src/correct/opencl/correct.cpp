@@ -18,7 +18,7 @@ void correct(const ConstArray& raw, const CorrectionTables& tables, View3<float>
               rules.response_level, rules.least_signal, int{rules.take_logarithm}, rules.clip_low, rules.clip_high,
               tables.dark, tables.response, tables.series_stride, tables.blends, tables.polynomial.coefficients,
               tables.polynomial.terms, int(width), int(height), int{tables.as_transmission}, tables.counted_rows.begin,
-              tables.counted_rows.end, tables.counts);
+              tables.counted_rows.end, tables.is_empty_row, tables.counts);
 }
 
 }  // namespace raymill::opencl
