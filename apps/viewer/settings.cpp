@@ -4,32 +4,9 @@
 
 #include <algorithm>
 
+#include "raymill/shell.hpp"
+
 namespace raymill::viewer {
-namespace {
-
-bool is_plain(unsigned char letter) {
-  return letter < 0x80 &&
-         (std::isalnum(letter) != 0 || std::string_view("%+,-./:=@_").find(char(letter)) != std::string::npos);
-}
-
-/// Bytes that would not survive the clipboard, or would act on a terminal, are spelt out in bash's `$'...'`.
-std::string shell_word(std::string_view word) {
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  const auto is_printable = [](unsigned char letter) { return letter >= ' ' && letter <= '~'; };
-  const bool needs_escapes = !std::ranges::all_of(word, is_printable);
-  std::string text = needs_escapes ? "$'" : "'";
-  for (const char letter : word) {
-    if (needs_escapes && (!is_printable(letter) || letter == '\'' || letter == '\\')) {
-      text += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
-    } else {
-      text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    }
-  }
-  return text + "'";
-}
-
-}  // namespace
-
 ReconJob with_settings(ReconJob job, const Request& request) {
   const Options options = options_of(job);
   for (const auto& [key, value] : request.query) {

@@ -3,25 +3,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <cctype>
-
 #include "core/text.hpp"
+#include "raymill/shell.hpp"
 
 namespace raymill {
-namespace {
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("+,-./:_").find(letter) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
-}  // namespace
 
 std::string simulation_provenance(std::string_view options) {
   return fmt::format(R"({{"program":"raymill","version":"{}","options":{}}})", RAYMILL_VERSION, options);
