@@ -185,7 +185,13 @@ Form<double> number(double least, double most) {
 Form<double> column() { return {"COLUMN", parse_number, print_number<double>, Option::Kind::number}; }
 
 Form<Index> bytes() {
-  return {"SIZE", parse_bytes, [](Index bytes) { return fmt::format("{}B", bytes); }};
+  // In the largest unit that keeps it exact, since stored options are read again.
+  const auto print = [](Index bytes) {
+    std::string_view units = "BkMGT";
+    for (; units.size() > 1 && bytes > 0 && bytes % 1000 == 0; bytes /= 1000) units.remove_prefix(1);
+    return fmt::format("{}{}", bytes, units.front());
+  };
+  return {"SIZE", parse_bytes, print};
 }
 
 Form<double> millimetres() { return {"LENGTH", parse_millimetres, print_millimetres}; }

@@ -80,7 +80,7 @@ Options options_of(MatchOptions& match) {
       option("min-confidence", match.min_confidence, form::number(0, 1e5),
              "Flag frames whose correlation peak is less than this many times its RMS."),
       option("repair", match.repair, form::on_off(),
-             "Find hot and dead pixels, and replace them from their neighbours; ignore uneven lines."),
+             "Replace hot and dead pixels from their neighbours, mask larger defects, and ignore uneven lines."),
   };
 }
 

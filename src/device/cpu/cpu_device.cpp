@@ -134,6 +134,12 @@ class CpuDevice final : public Device {
   std::shared_ptr<WarmPages> pages_ = std::make_shared<WarmPages>();
 };
 
+/// Highway calls AVX-512 and its extensions AVX3.
+std::string name_of_target(std::int64_t target) {
+  const std::string name = hwy::TargetName(target);
+  return name.starts_with("AVX3") ? "AVX-512" : name;
+}
+
 }  // namespace
 
 std::shared_ptr<Device> open_device() { return std::make_shared<CpuDevice>(); }
@@ -141,7 +147,7 @@ std::shared_ptr<Device> open_device() { return std::make_shared<CpuDevice>(); }
 DeviceInfo describe() {
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   return {.id = "cpu",
-          .name = fmt::format("{} cores, {}", thread_count(), hwy::TargetName(targets & -targets)),
+          .name = fmt::format("{} cores, {}", thread_count(), name_of_target(targets & -targets)),
           .memory = number_in("/proc/meminfo", "MemTotal:").value_or(0) * 1024,
           .free_memory = available_memory()};
 }
