@@ -153,6 +153,19 @@ def test_any_rows_of_large_bitshuffled_chunks_are_read_alone(chunks, dtype, filt
         np.testing.assert_array_equal(np.load("from-packed.h5.npy"), np.load("from-plain.npy.npy"))
 
 
+def test_a_gpu_is_sent_bitshuffled_blocks_as_they_are_stored():
+    if "cuda:0" not in raymill("devices").stdout:
+        pytest.skip("no CUDA GPU")
+    np.save("plain.npy", large_chunks((1, 333, 411), "<u2", hdf5plugin.Bitshuffle()))
+    uploaded = {}
+    for name in ("packed.h5", "plain.npy"):
+        raymill("recon", name, ANY_VALUES, f"--devices cuda:0 -o from-{name}.npy --report to-{name}.json")
+        stages = json.loads(Path(f"to-{name}.json").read_text())["stages"]
+        uploaded[name] = sum(stage["bytes"] for stage in stages if stage["name"] == "upload")
+    assert 0 < uploaded["packed.h5"] < 0.6 * uploaded["plain.npy"]
+    np.testing.assert_array_equal(np.load("from-packed.h5.npy"), np.load("from-plain.npy.npy"))
+
+
 def test_a_large_bitshuffled_chunk_that_ends_early_is_named():
     large_chunks((1, 333, 411), "<u2", hdf5plugin.Bitshuffle())
     with h5py.File("packed.h5", "r+") as file:
