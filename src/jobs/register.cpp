@@ -18,6 +18,7 @@
 #include "jobs/register_passes.hpp"
 #include "registration/kernels.hpp"
 #include "registration/maps.hpp"
+
 namespace raymill {
 namespace {
 

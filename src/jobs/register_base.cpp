@@ -12,6 +12,7 @@
 #include "registration/shadows.hpp"
 #include "registration/stuck_areas.hpp"
 #include "registration/wrapping.hpp"
+
 namespace raymill {
 namespace {
 
@@ -20,34 +21,36 @@ using reg::Image;
 // The base's noise is then an eighth of a frame's.
 constexpr Index frames_for_base = 64;
 constexpr Index frames_for_bad_pixels = 16;
-constexpr Index floats_for_each_sampled = 4;  // As stored, calibrated and moved.
+constexpr Index floats_for_each_sampled = 4;  // As stored and calibrated, and a share of what the checks take.
 
 /// Frames as they are stored, on the host.
 struct Sample {
-  [[nodiscard]] Array array() { return {bytes.data(), type, shape}; }
+  [[nodiscard]] Array array() { return {bytes.get(), type, shape}; }
 
   std::vector<Index> numbers;
   Shape shape{};
   DataType type = DataType::float32;
-  cpu::LargeVector<std::byte> bytes;
+  Buffer bytes;
 };
 
 Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
   const Shape shape{std::ssize(numbers), source.shape()[1], source.shape()[2]};
-  Sample sample{std::move(numbers), shape, source.type(),
-                cpu::LargeVector<std::byte>(count_of(shape) * bytes_of(source.type()))};
-  const auto box = [&](Index frame) { return Box{Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; };
-  if (const auto resident = source.resident(); resident && resident->gpu != on_host) {
+  const Index bytes = count_of(shape) * bytes_of(source.type());
+  const ConstArray resident = source.resident().value_or(ConstArray{});
 #ifdef RAYMILL_WITH_CUDA
-    if (shape[0] > frames_for_base) {  // So many are small.
-      cuda::gather_frames(*gpu, *resident, sample.numbers, sample.array());
-      return sample;
-    }
+  if (resident.gpu != on_host && shape[0] > frames_for_base) {  // So many are small.
+    Sample sample{std::move(numbers), shape, source.type(), gpu->allocate_staging(bytes)};
+    cuda::gather_frames(*gpu, resident, sample.numbers, sample.array());
+    return sample;
+  }
 #endif
+  Sample sample{std::move(numbers), shape, source.type(), cpu::allocate(bytes)};
+  const auto box = [&](Index frame) { return Box{Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; };
+  if (resident.gpu != on_host) {
     const QueueLease queue = gpu->lease_queue();
-    queue->follow(*resident);
+    queue->follow(resident);
     for (Index at = 0; at < shape[0]; ++at)
-      queue->copy(crop(*resident, box(sample.numbers[at])), crop(sample.array(), box(at)));
+      queue->copy(crop(resident, box(sample.numbers[at])), crop(sample.array(), box(at)));
     queue->wait();
   } else {
     cpu::for_each_item(shape[0],
@@ -170,9 +173,9 @@ void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, s
     }
     if (numbers.empty()) return;
     Sample sample = take(frames, std::move(numbers), gpu);
-    const reg::Stack stack = reg::calibrated_stack(sample.array(), base.plan.calibration);
-    cpu::for_each_item(stack.shape[0], [&](Index at) {
-      reg::flag_if_wrapped(setup, base.image, stack.view(at), shifts[sample.numbers[at]]);
+    cpu::for_each_item(sample.shape[0], [&](Index at) {
+      const reg::Stack frame = reg::calibrated_stack(cpu::frame_of(sample.array(), at), base.plan.calibration);
+      reg::flag_if_wrapped(setup, base.image, frame.view(0), shifts[sample.numbers[at]]);
     });
   }
 }

@@ -10,6 +10,7 @@
 #include "registration/kernels.hpp"
 #include "registration/sweeps.hpp"
 #include "registration/wrapping.hpp"
+
 namespace raymill::reg {
 namespace {
 

@@ -199,7 +199,6 @@ void add_gpu_tables(Plan& plan) {
   cpu::for_each_item(2, [&](Index task) {
     if (task == 1) return assign_rings(plan);
     plan.base = with_room_for<Complex>(Index{setup.levels} * setup.bins());
-    plan.base.resize(Index{setup.levels} * setup.bins());
     plan.base_rings = plan.spectra->write_levels(plan.base);
   });
 }

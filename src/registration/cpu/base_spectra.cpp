@@ -51,18 +51,21 @@ const BaseSpectra::Level& BaseSpectra::level(int number) const {
   return kept.level;
 }
 
-std::vector<reg::BaseRing> BaseSpectra::write_levels(std::span<reg::Complex> bins) const {
+std::vector<reg::BaseRing> BaseSpectra::write_levels(std::vector<reg::Complex>& bins) const {
   const FrameTransform& t = tables.transform;
   std::vector<reg::BaseRing> rings;
   at_a_desk(t, *pages_, [&](const Desk& desk) {
     Level passing;
     for (int number = 0; number < t.setup.levels; ++number) {
       const bool is_kept = kept_[number].is_made;
-      if (!is_kept) make(number, desk, passing);
+      for_each_item(2, [&](Index task) {
+        if (task == 0) bins.resize(bins.size() + t.setup.bins());  // One core clears it meanwhile.
+        if (task == 1 && !is_kept) make(number, desk, passing);
+      });
       const Level& level = is_kept ? kept_[number].level : passing;
       rings.insert(rings.end(), level.rings.begin(), level.rings.end());
       const float* from = level.values.data();
-      reg::Complex* to = &bins[Index{number} * t.setup.bins()];
+      reg::Complex* to = &bins[bins.size() - t.setup.bins()];
       desk.share(t.blocks, [&, lanes = t.lanes](Index block, float* /*scratch*/) {
         t.for_each_place(block, [=](Index bin, Index place) { to[bin] = {from[place], from[place + lanes]}; });
       });

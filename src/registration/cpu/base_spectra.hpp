@@ -34,8 +34,8 @@ class BaseSpectra {
 
   [[nodiscard]] const Level& level(int number) const;
 
-  /// Fills `bins` with every level, row by row, and returns their rings. It keeps none that it makes.
-  std::vector<reg::BaseRing> write_levels(std::span<reg::Complex> bins) const;
+  /// Appends every level to `bins`, row by row, and returns their rings. It keeps none that it makes.
+  std::vector<reg::BaseRing> write_levels(std::vector<reg::Complex>& bins) const;
 
   /// What all levels and the images behind them take.
   [[nodiscard]] Index most_bytes() const;

@@ -9,6 +9,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "registration/cpu/transform.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -24,12 +25,17 @@ constexpr float huge = std::numeric_limits<float>::max();
 constexpr Index tile_floats = 2 * width * width;
 using Vector = hn::Vec<decltype(wide)>;
 
+/// Scattered stores to a frame that is not in cache. It gains a tenth at 777 and 2048 pixels a side, and none at 256.
+bool prefetches(const FrameTransform& t) { return t.frame_floats > 1 << 17; }
+
 /// Turns a line of complex vectors into `count` tiles that are `stride` apart, and have its index in their lanes.
-void scatter_tiles(const float* line, Index count, Index stride, float* tiles) {
+void scatter_tiles(const FrameTransform& t, const float* line, Index count, Index stride, float* tiles) {
   std::array<const float*, width> rows{};
   for (Index tile = 0; tile < count; ++tile) {
     for (Index i = 0; i < width; ++i) rows[i] = line + tile * tile_floats + 2 * i * width;
     float* to = tiles + tile * stride;
+    for (Index at = 0; prefetches(t) && tile + 1 < count && at < tile_floats; at += most_lanes)
+      hwy::Prefetch(to + stride + at);
     rows_to_lanes(rows, 2 * width, to);
   }
 }
@@ -79,10 +85,12 @@ void store_band(const FrameTransform& t, View3<float> band, Index first, float* 
   for (Index strip = 0; strip < t.strips; ++strip) {
     const Index start = strip * t.strip_floats + first * width;
     const float* mask = t.mask.empty() ? nullptr : &t.mask[start];
+    const bool looks_ahead = prefetches(t) && strip + 1 < t.strips;
     LevelSums sums;
     for (Index y = 0; y < band.rows; ++y) {
       const Vector value = hn::Load(wide, band.row(0, y) + strip * width);
       hn::Store(value, wide, image + start + y * width);
+      if (looks_ahead) hwy::Prefetch(image + start + t.strip_floats + y * width);
       sums.add(value, mask == nullptr ? hn::Set(wide, 1) : hn::LoadU(wide, mask + y * width));
     }
     new (image + place_of_level(t, strip, first)) StripLevel(sums.total());
@@ -142,7 +150,7 @@ void forward_strip(const FrameTransform& t, const float* image, const Windows& w
   std::fill(values + rows * width, values + t.setup.height * width, 0.F);
   t.down_forward->run(line, line + t.line_floats);
   std::fill(line + t.setup.height * width, line + t.blocks * tile_floats, 0.F);
-  scatter_tiles(line, t.blocks, t.block_floats, spectrum + strip * tile_floats);
+  scatter_tiles(t, line, t.blocks, t.block_floats, spectrum + strip * tile_floats);
 }
 
 /// The inverse transform of the values in reverse order is the forward one.
@@ -156,7 +164,7 @@ void inverse_block(const FrameTransform& t, const float* spectrum, Index block, 
   std::copy_n(spectrum + block * t.block_floats, 2 * t.setup.width * width, line);
   t.across_inverse->run(line, line + t.line_floats);
   std::fill(line + 2 * t.setup.width * width, line + t.strips * tile_floats, 0.F);
-  scatter_tiles(line, t.strips, t.strip_floats, surface + block * tile_floats);
+  scatter_tiles(t, line, t.strips, t.strip_floats, surface + block * tile_floats);
 }
 
 StripPeak inverse_strip(const FrameTransform& t, float* surface, Index strip, float* line) {
