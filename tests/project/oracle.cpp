@@ -92,7 +92,7 @@ class ExactView {
   /// Calls `visit(voxel, from, to)` with each voxel's part of an interval.
   template <class Visitor>
   static void for_each_voxel(double low, double high, Index voxels, const Visitor& visit) {
-    for (Index voxel = std::max<Index>(Index(low + 0.5), 0); voxel < voxels && double(voxel) - 0.5 < high; ++voxel)
+    for (Index voxel = std::max<Index>(std::lround(low), 0); voxel < voxels && double(voxel) - 0.5 < high; ++voxel)
       visit(voxel, std::max(low, double(voxel) - 0.5), std::min(high, double(voxel) + 0.5));
   }
 
