@@ -43,8 +43,8 @@ everything: configure-tests
 	cmake --build $(BUILD)
 
 test: everything wheel $(VENV)/test-packages
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	$(PYTEST) tests/cli
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel 2
+	$(PYTEST) tests/cli --numprocesses 2 --dist loadfile
 	PYTHONPATH="$(abspath $(BUILD))/python" $(PYTEST) tests/python
 	$(PYTEST) tests/install
 
