@@ -31,7 +31,7 @@ LineGroup narrow_shape(int length) { return {.strands = 4, .strand_length = leng
 LineGroup best_shape(int length) {
   constexpr int values_in_block = 4096;
   constexpr int most_lines = 8;
-  const bool is_wide = length % strands == 0 && length >= 192;  // Shorter strands would leave most threads idle.
+  const bool is_wide = length % strands == 0 && length >= 144;  // Shorter strands would leave most threads idle.
   LineGroup shape =
       is_wide ? LineGroup{.strands = strands, .strand_length = length / strands, .line_bits = 1} : narrow_shape(length);
   while (shape.lines() < most_lines && 2 * shape.lines() * length <= values_in_block) ++shape.line_bits;

@@ -205,6 +205,7 @@ __device__ T block_total(T value) {
   __shared__ alignas(T) char memory[32 * sizeof(T)];
   T* of_warps = reinterpret_cast<T*>(memory);
   value = warp_total(value);
+  if (blockDim.x == 32) return value;
   __syncthreads();
   if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = value;
   __syncthreads();
