@@ -17,7 +17,7 @@ struct Link {
 
   [[nodiscard]] RM_HD bool reaches(const Packed& packed, int run) const {
     const float reach = float(run / 2 + 1) * fabsf(step) + 1;
-    const auto middle = float(first - packed.padding);
+    const auto middle = float(first - Packed::padding);
     return middle + reach > 0 && middle - reach < float(packed.cells);
   }
 };
@@ -33,7 +33,7 @@ RM_FN Link link_of(const Sweep& sweep, const Place& origin, int source) {
   const double edge = (forward ? start + origin[1] * step : (origin[1] - start) * step) + (1 - fabs(step)) / 2;
   const double whole = floor(edge);
   // A ray's length in a plane is the pixel's size times the strip's width.
-  return {origin[2] / sweep.packed.lanes * sweep.from.size[0] + source, sweep.packed.padding + int(whole),
+  return {origin[2] / sweep.packed.lanes * sweep.from.size[0] + source, Packed::padding + int(whole),
           float(edge - whole), float(step), sweep.pixel * (forward ? 1 : float(fabs(width)))};
 }
 

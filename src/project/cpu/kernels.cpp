@@ -33,16 +33,16 @@ void in_blocks(const Range& outers, const Range& middles, const Range& inners, c
 void pack_sources(const Sweep sweep, const Range& outers) {  // NOLINT(performance-unnecessary-value-param): no aliases.
   const Packed& packed = sweep.packed;
   const auto [sources, middles, inners] = sweep.from.size;
-  const Range cells{-packed.padding, packed.cells + packed.padding};
+  const Range cells{-Packed::padding, packed.cells + Packed::padding};
   if (sweep.kind != Kind::level) {
     return in_blocks(outers, {0, middles}, cells, [&, middles = middles](int outer, int middle, int inner) {
-      packed.line(outer * middles + middle)[packed.padding + inner] = sweep.input(outer, middle, inner);
+      packed.line(outer * middles + middle)[Packed::padding + inner] = sweep.input(outer, middle, inner);
     });
   }
   for (int first = 0; first < inners; first += packed.lanes) {
     const int first_line = first / packed.lanes * sources;
     in_blocks(outers, cells, {0, packed.lanes}, [&](int outer, int middle, int lane) {
-      packed.line(first_line + outer)[(packed.padding + middle) * packed.lanes + lane] =
+      packed.line(first_line + outer)[(Packed::padding + middle) * packed.lanes + lane] =
           sweep.input(outer, middle, first + lane);
     });
   }

@@ -22,7 +22,7 @@ class Intervals {
     const Floats low =
         hn::MulAdd(hn::Iota(FloatTag(), 0) + all(float(cell - cells / 2)), all(link.step), all(link.low));
     const Floats whole = hn::Floor(low);
-    first = hn::Min(hn::Max(to_ints(whole) + all(link.first), all(0)), all(packed.padding + packed.cells));
+    first = hn::Min(hn::Max(to_ints(whole) + all(link.first), all(0)), all(Packed::padding + packed.cells));
     fraction_ = low - whole;
     end_ = fraction_ + all(std::abs(link.step));
   }

@@ -33,6 +33,7 @@ struct alignas(16) Ready {
   float row_bend;
   float slope;
   float growth;
+  int most_lines;  ///< At one height.
 
   __device__ static Ready from(const ForwardStrip& strip, const Sweep& sweep) {
     const float bottom = Run{strip.heights}.first();
@@ -57,7 +58,8 @@ struct alignas(16) Ready {
             line,
             strip.row.bend,
             sides.slope,
-            sides.growth};
+            sides.growth,
+            int(fminf(taps, float(sweep.from.size[1])))};
   }
 };
 
@@ -66,54 +68,62 @@ struct Notes {
   float means[guard + ForwardStrip::most_heights + guard];
 };
 
-/// The mean across a strip at a height, whose value in the strip's line is `cell[above]`. `Taps` is its `side_taps`.
-template <Kind K, int Taps>
-__device__ float mean_at(const Sweep& sweep, const Ready& strip, float height, const float* cell, int above) {
-  if constexpr (K == Kind::fan) return __ldg(cell + above);
-  const float low = K == Kind::general ? fmaf(height, strip.slope, strip.low) : strip.low;
-  const float width = K == Kind::general ? fmaf(height, strip.growth, strip.width) : strip.width;
-  const float per_width = inverse(width);
+/// Takes the means at `Count` heights that lie 32 apart, from `cell` on. `Taps` is the strip's `side_taps`.
+template <Kind K, int Taps, int Count>
+__device__ void take_means_at(const Sweep& sweep, const Ready& strip, int cell, float* means) {
+  constexpr int distinct = K == Kind::general ? Count : 1;
   const int pitch = sweep.packed.pitch();
-  if constexpr (Taps > 0) {
-    const float biased = K == Kind::general ? __fadd_rd(low, whole_bias) : whole_bias;
-    const float gap = biased - (whole_bias - 1) - low;
+  const float* values[distinct];
+  float gaps[distinct];  // From the strip's side to the end of the line at hand.
+  float per_widths[distinct];
+  int lines_left[distinct];
+#pragma unroll
+  for (int i = 0; i < distinct; ++i) {
+    const float height = float(cell) + float(32 * i);
+    const float low = K == Kind::general ? fmaf(height, strip.slope, strip.low) : strip.low;
+    const float inside = Taps > 0 ? low : fmaxf(low, float(-strip.line));
+    const float biased = K == Kind::general || Taps == 0 ? __fadd_rd(inside, whole_bias) : whole_bias;
     const int line = __float_as_int(biased) - whole_bias_bits;
-    if (K == Kind::general) cell += line * pitch;
-    const auto value = [&](int tap) { return __ldg(cell + unsigned(tap * pitch) + above); };
-    const float one = saturated(gap * per_width);
-    const float two = Taps == 2 ? 1 : saturated(fmaf(gap, per_width, per_width));
-    const float mean = one * value(0) + (two - one) * value(1);
-    return Taps == 2 ? mean : fmaf(1 - two, value(2), mean);
-  } else {
-    float line = fmaxf(floorf(low), float(-strip.line));
-    const float end = fminf(low + width, float(sweep.from.size[1] - strip.line));
-    cell += above + Index{int(line)} * pitch;
-    float mean = 0;
-#pragma unroll 1
-    for (float before = saturated((line - low) * per_width); line < end; cell += pitch) {
-      const float through = saturated((++line - low) * per_width);
-      mean = fmaf(through - before, __ldg(cell), mean);
-      before = through;
-    }
-    return mean;
+    values[i] = Taps > 0 ? strip.cells + cell + line * pitch : strip.cells + cell + Index{line} * pitch;
+    gaps[i] = biased - (whole_bias - 1) - low;
+    per_widths[i] = inverse(K == Kind::general ? fmaf(height, strip.growth, strip.width) : strip.width);
+    lines_left[i] = sweep.from.size[1] - strip.line - line;
   }
+  float sums[Count] = {};
+  float before[distinct];
+#pragma unroll
+  for (int i = 0; i < distinct; ++i) before[i] = Taps > 0 ? 0 : saturated((gaps[i] - 1) * per_widths[i]);
+#pragma unroll(Taps > 0 ? Taps : 1)
+  for (int tap = 0; tap < (Taps > 0 ? Taps : strip.most_lines); ++tap) {
+    float weights[distinct];
+#pragma unroll
+    for (int i = 0; i < distinct; ++i) {
+      const float through = tap + 1 == Taps ? 1 : saturated(gaps[i]++ * per_widths[i]);
+      weights[i] = through - before[i];
+      before[i] = through;
+    }
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      const float value = Taps > 0 || tap < lines_left[i % distinct] ? __ldg(values[i % distinct] + 32 * i) : 0;
+      sums[i] = Taps > 0 && tap == 0 ? weights[i % distinct] * value : fmaf(weights[i % distinct], value, sums[i]);
+    }
+#pragma unroll
+    for (const float*& value : values) value += unsigned(pitch);
+  }
+#pragma unroll
+  for (int i = 0; i < Count; ++i) means[cell + 32 * i] = sums[i];
 }
 
 template <Kind K, int Taps>
 __device__ void take_means(const Sweep& sweep, const Ready& strip, float* means) {
-  const auto take = [&](int first, auto count) {
-    const int cell = first + int(threadIdx.x);
-    float values[count];
-#pragma unroll
-    for (int i = 0; i < count; ++i)
-      values[i] = mean_at<K, Taps>(sweep, strip, float(cell) + float(32 * i), strip.cells + cell, 32 * i);
-#pragma unroll
-    for (int i = 0; i < count; ++i) means[cell + 32 * i] = values[i];
-  };
-  if constexpr (Taps > 0) take(0, std::integral_constant<int, held>());
+  int first = 0;
 #pragma unroll 1
-  for (int first = Taps > 0 ? 32 * held : 0; first < strip.heights; first += 32)
-    take(first, std::integral_constant<int, 1>());
+  do {
+    take_means_at<K, Taps, held>(sweep, strip, first + int(threadIdx.x), means);
+    first += 32 * held;
+  } while (first + 16 * held < strip.heights);
+#pragma unroll 1
+  for (; first < strip.heights; first += 32) take_means_at<K, Taps, 1>(sweep, strip, first + int(threadIdx.x), means);
 }
 
 /// Adds the means that each of `rows` sees. `Taps` is 0 for any number.
@@ -122,23 +132,29 @@ __device__ void add_rows(const Ready& strip, const float* guarded_means, const f
                          float (&sums)[held]) {
   const auto before_middle = int(unsigned(strip.heights) / 2);
   const auto last = unsigned(guard + strip.heights);
+  float rates[held];
+  float lows[held];
+  float edges[held];  // Of the voxel at hand, above it.
+  unsigned cells[held];
 #pragma unroll
   for (int i = 0; i < held; ++i) {
-    const float rate = K == Kind::upright ? strip.row_rate : fmaf(-rows[i], strip.row_bend, strip.row_rate);
-    const float low = (rows[i] - strip.row_start) * inverse(rate);
-    const float biased = __fadd_rd(Taps > 0 ? low : fmaxf(low, float(-1 - before_middle)), whole_bias);
+    rates[i] = K == Kind::upright ? strip.row_rate : fmaf(-rows[i], strip.row_bend, strip.row_rate);
+    lows[i] = (rows[i] - strip.row_start) * inverse(rates[i]);
+    const float biased = __fadd_rd(Taps > 0 ? lows[i] : fmaxf(lows[i], float(-1 - before_middle)), whole_bias);
     // Unsigned, so that what starts before the zeros lands on those at the end.
-    const unsigned cell = min(__float_as_uint(biased) + unsigned(guard + before_middle - whole_bias_bits), last);
-    const float edge = biased - (whole_bias - 1);
-    float before = 0;
+    cells[i] = min(__float_as_uint(biased) + unsigned(guard + before_middle - whole_bias_bits), last);
+    edges[i] = biased - (whole_bias - 1);
+  }
+  float before[held] = {};
 #pragma unroll(Taps > 0 ? Taps : 1)
-    for (int tap = 0; tap < (Taps > 0 ? Taps : strip.row_taps); ++tap) {
-      const float height = tap == 0 ? edge : edge + float(tap);
-      const float pace = K == Kind::upright ? rate : rate * inverse(fmaf(height, strip.row_bend, 1));
-      const float through = tap + 1 == Taps ? 1 : saturated((height - low) * fabsf(pace));
-      const float mean = Taps > 0 ? (guarded_means + cell)[tap] : guarded_means[min(cell + tap, last)];
-      sums[i] = fmaf(through - before, mean, sums[i]);
-      before = through;
+  for (int tap = 0; tap < (Taps > 0 ? Taps : strip.row_taps); ++tap) {
+#pragma unroll
+    for (int i = 0; i < held; ++i) {
+      const float pace = K == Kind::upright ? rates[i] : rates[i] * inverse(fmaf(edges[i], strip.row_bend, 1));
+      const float through = tap + 1 == Taps ? 1 : saturated((edges[i]++ - lows[i]) * fabsf(pace));
+      const float mean = Taps > 0 ? (guarded_means + cells[i])[tap] : guarded_means[min(cells[i] + tap, last)];
+      sums[i] = fmaf(through - before[i], mean, sums[i]);
+      before[i] = through;
     }
   }
 }
@@ -147,7 +163,9 @@ template <Kind K>
 __device__ void add_strip(const Sweep& sweep, const Ready strip, float* guarded_means, const float (&rows)[held],
                           float (&sums)[held]) {
   float* means = guarded_means + guard;
-  if (K == Kind::fan || strip.side_taps == 2) {
+  if constexpr (K == Kind::fan) {
+    take_means<K, 1>(sweep, strip, means);
+  } else if (strip.side_taps == 2) {
     take_means<K, 2>(sweep, strip, means);
   } else {
     strip.side_taps == 3 ? take_means<K, 3>(sweep, strip, means) : take_means<K, 0>(sweep, strip, means);

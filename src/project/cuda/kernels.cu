@@ -36,13 +36,13 @@ void pack_floats(const Sweep& sweep, Queue& queue) {
   const Place size = sweep.from.size;
   if (sweep.kind != Kind::level) {
     return in_cubes(queue, {size[0], size[1], packed.pitch()}, [=] __device__(int outer, int middle, int cell) {
-      packed.line(outer * size[1] + middle)[cell] = sweep.input(outer, middle, cell - packed.padding);
+      packed.line(outer * size[1] + middle)[cell] = sweep.input(outer, middle, cell - Packed::padding);
     });
   }
   in_cubes(queue, {size[0], packed.pitch(), int(round_up(size[2], packed.lanes))},
            [=] __device__(int outer, int cell, int slice) {
              packed.line(slice / packed.lanes * size[0] + outer)[cell * packed.lanes + slice % packed.lanes] =
-                 sweep.input(outer, cell - packed.padding, slice);
+                 sweep.input(outer, cell - Packed::padding, slice);
            });
 }
 

@@ -66,19 +66,25 @@ class Sums {
 
   template <int Taps>
   __device__ void add_taps(const Packed& packed, const Ready& link) {
+    unsigned starts[Held];
+    float weights[Held][Taps];
 #pragma unroll
     for (int i = 0; i < Held; ++i) {
       const float low = fmaf(from_middle_ + float(i * spacing), link.step, link.low);
       const float biased = __fadd_rd(low, whole_bias);
       const float fraction = low - (biased - whole_bias);
       // Unsigned, so that what starts before the line lands on the zeros at its end too.
-      const unsigned start =
-          min(unsigned(__float_as_int(biased) + link.first), unsigned(packed.padding + packed.cells));
-      const float* cells = link.line + first_slice() + Index{start} * Lanes;
+      starts[i] = min(unsigned(__float_as_int(biased) + link.first), unsigned(Packed::padding + packed.cells));
+#pragma unroll
+      for (int tap = 0; tap < Taps; ++tap) weights[i][tap] = tap_weight(tap, fraction, fraction + fabsf(link.step));
+    }
+#pragma unroll
+    for (int i = 0; i < Held; ++i) {
+      const float* cells = link.line + first_slice() + Index{starts[i]} * Lanes;
       Values integral{};
 #pragma unroll
       for (int tap = 0; tap < Taps; ++tap) {
-        const float weight = tap_weight(tap, fraction, fraction + fabsf(link.step));
+        const float weight = weights[i][tap];
         // The threads of a deep cell load by themselves, and so save the cache a turn when they do not.
         const bool needed = Lanes == 1 || tap == 0 || weight > 0;
         multiply_add(Lanes == 1 ? integral : sums_[i], Lanes == 1 ? weight : weight * link.weight,

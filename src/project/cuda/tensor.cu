@@ -93,7 +93,7 @@ __device__ void gather_run(const Sweep& sweep, const unsigned* peaks, const Plac
   for (int first = 0; first < sources; first += 32) {
     const int source = first + int(threadIdx.x);
     const Link link = link_of(sweep, start, min(source, sources - 1));  // So short a run can count from its first cell.
-    const int cell = link.first - sweep.packed.padding;
+    const int cell = link.first - Packed::padding;
     const int listed = list_for_warp(source < sources && link.reaches(sweep.packed, 2 * run),
                                      {line_of(sweep.packed, link.line), (cell >> 2) - whole_bias_bits,
                                       link.low + float(cell & 3), link.step, inverse(fabsf(link.step))},
