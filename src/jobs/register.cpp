@@ -70,7 +70,7 @@ class Registration {
     const Shape image{1, report_.shape[1], report_.shape[2]};
     const std::unique_ptr<Sink> mean_sink = data_.mean ? sink_of(data_.mean, image, DataType::float32) : nullptr;
     if (mean_sink && endpoint_of(*mean_sink).resident_on > on_host) reject("the mean must lie on the host");
-    PreparedBase base = prepare(pool);
+    const PreparedBase base = prepare(pool);
     const reg::Calibration& calibration = base.plan.calibration;
     report_.repaired_pixels =
         std::ranges::count_if(calibration.gain.values, [](float gain) { return std::isnan(gain); });
@@ -92,11 +92,12 @@ class Registration {
 
     if (control_.stop.stop_requested()) throw Cancelled();
     inputs.require_unchanged();
+    const reg::Image saved = job_.save_base.empty() ? reg::Image() : reg::uncalibrated(base.image, calibration);
+    const reg::Image repaired =
+        job_.save_repaired.empty() ? reg::Image() : reg::repaired_pixels(calibration, image[1], image[2]);
     runner_.clock().time("finish", 1, 0, [&] {
       if (aligned) aligned->finish();
-      outputs.finish(mean,
-                     job_.save_base.empty() ? reg::Image() : reg::uncalibrated(std::move(base.image), calibration),
-                     job_.save_repaired.empty() ? reg::Image() : reg::repaired_pixels(calibration, image[1], image[2]));
+      outputs.finish(mean, saved, repaired);
     });
     report_.stages = runner_.clock().stages();
     report_.seconds = watch.seconds();

@@ -15,18 +15,22 @@ constexpr float least_skirt = 0.12F;  // Of the peak, in two opposite neighbours
 constexpr Index widest = 4;           // A repair reaches two pixels from each side.
 
 /// An image times a sign, under which dead pixels look hot.
-struct Signed : ImageView {
-  float operator[](Index pixel) const { return sign * values[pixel]; }
+struct Signed {
+  float operator[](Index pixel) const { return sign * plain.values[pixel]; }
   float operator()(Index y, Index x) const { return (*this)[y * columns + x]; }
 
+  ImageView plain;
   float sign = 1;
+  Index rows = plain.rows;
+  Index columns = plain.columns;
 };
 
 /// The standard deviation from pixel to pixel, from the median difference of neighbours.
 float roughness_of(const Signed& image) {
   std::vector<float> steps;
-  const std::size_t stride = image.values.size() / 4096 * 2 + 1;
-  for (std::size_t i = 1; i < image.values.size(); i += stride) steps.push_back(std::abs(image[i] - image[i - 1]));
+  const std::size_t stride = image.plain.values.size() / 4096 * 2 + 1;
+  for (std::size_t i = 1; i < image.plain.values.size(); i += stride)
+    steps.push_back(std::abs(image[i] - image[i - 1]));
   return 1.05F * median_of(steps);
 }
 
@@ -176,7 +180,7 @@ struct Lines {
 
   /// Whether that step is over `least`, which is quicker to tell.
   [[nodiscard]] bool rises(const Signed& image, Index line, Index start, float least) const {
-    const float* values = &image.values[line * across + start * along];
+    const float* values = &image.plain.values[line * across + start * along];
     int above = 0;
     for (Index i = 0; i < stretch; ++i)
       above += int(image.sign * (values[i * along] - values[i * along - across]) > least);
@@ -213,7 +217,7 @@ void find_bands(const Evidence& seen, const Lines& lines, Pixels& found) {
 void find_gaps(const Evidence& seen, const Lines& lines, Pixels& found) {
   const auto is_level = [&](Index line) {
     Index i = 1;
-    const float* values = &seen.mean.values[line * lines.across];
+    const float* values = &seen.mean.plain.values[line * lines.across];
     while (i < lines.length && values[i * lines.along] == values[0]) ++i;
     return i == lines.length;
   };
@@ -246,7 +250,7 @@ Defects defects_in(const Evidence& seen) {
     return int(own - pair / 2 > (least_deviations - 1) * roughness) |
            int(!(own - greater(above, left) <= least_deviations * roughness));
   };
-  Defects found{find_in<Index>(seen.floor, 1, may_be, [&](int y, int x, Pixels& narrow) {
+  Defects found{find_in<Index>(seen.floor.plain, 1, may_be, [&](int y, int x, Pixels& narrow) {
     if (stands_alone(seen, y, x)) narrow.push_back(y * columns + x);
     for (const Index pixel : cluster_from(seen, y, x)) narrow.push_back(pixel);
   })};

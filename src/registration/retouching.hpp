@@ -15,8 +15,8 @@ class Retouching {
   Retouching(const Retouching&) = delete;
   Retouching& operator=(const Retouching&) = delete;
   ~Retouching() {
-    for (const auto& frame : originals_) {
-      for (auto change = frame.rbegin(); change != frame.rend(); ++change) *change->first = change->second;
+    for (auto& changes : originals_) {
+      for (; !changes.empty(); changes.pop_back()) *changes.back().first = changes.back().second;
     }
   }
 

@@ -34,9 +34,10 @@ Area take_area(Index seed, Index columns, Marks& marks) {
     area.push_back(run);
   };
   take_run(seed);
-  for (std::size_t next = 0; next < area.size(); ++next) {
+  for (std::size_t next = 0; next < area.size();) {
+    const Range run = area[next++];  // A copy, as the area grows.
     for (const Index step : {-columns, columns}) {
-      const Range beside = intersect(Range{area[next].begin + step, area[next].end + step}, {0, std::ssize(marks)});
+      const Range beside = intersect(Range{run.begin + step, run.end + step}, {0, std::ssize(marks)});
       for (Index pixel = beside.begin; pixel < beside.end; ++pixel) {
         if (marks[pixel] == suspect) take_run(pixel);
       }

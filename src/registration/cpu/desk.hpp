@@ -17,7 +17,7 @@ class Carver {
   template <class T>
   std::span<T> take(Index count) {
     const Index start = used_;
-    used_ += round_up(count * Index{sizeof(T) / sizeof(float)}, most_lanes);
+    used_ += round_up(ceil_div(count * Index{sizeof(T)}, Index{sizeof(float)}), most_lanes);
     return memory_ == nullptr ? std::span<T>() : std::span(reinterpret_cast<T*>(memory_ + start), count);
   }
   [[nodiscard]] Index used() const { return used_; }
