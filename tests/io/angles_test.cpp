@@ -98,6 +98,18 @@ TEST(AngleText, AScanInWholeDegreesBesideAnotherColumnNeedsAHeading) {
   EXPECT_EQ(parse_angles(table(1.8), "angles.txt", 200).numbers.back(), 358.2);
 }
 
+TEST(AngleText, ADoubtedIndexDoesNotMakeItsCommaADecimalComma) {
+  std::string two_turns;
+  std::string decimals;
+  for (int view = 0; view < 360; ++view) {
+    two_turns += std::to_string(view) + "," + std::to_string(2 * view) + "\n";
+    decimals += std::to_string(view) + ",00" + std::to_string(view % 3) + "\n";
+  }
+  EXPECT_THAT(refusal([&] { parse_angles(two_turns, "angles.csv", 360); }), says("several numbers"));
+  EXPECT_EQ(parse_angles("index,angle\n" + two_turns, "angles.csv", 360).numbers.back(), 718);
+  EXPECT_EQ(parse_angles(decimals, "angles.csv", 360).numbers.back(), 359.002);
+}
+
 TEST_F(GivenAngles, ProseIsNotAHeading) {
   const std::string with_times = "0.0 5.0\n22.5 6.1\n45.0 7.2\n67.5 8.3\n";
   for (const char* prose : {"# in degrees\n", "# sample rotation\n", "Sample rotation\n", "# view angle\n"}) {

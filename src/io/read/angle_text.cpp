@@ -211,9 +211,14 @@ Numbers beside_index(const std::vector<Numbers>& rows) {
     index.push_back(row[0]);
     angles.push_back(row[1]);
   }
-  // The first could itself be a scan in steps of one degree, beside the time or a monitor's counts.
-  if (index.size() >= 180 && index.size() <= 361 && !spans_a_scan(angles)) return {};
   return counts_rows(index) && !has_step(angles, 0, 0) ? angles : Numbers();
+}
+
+/// An index could itself be a scan in steps of one degree, beside the time or a monitor's counts.
+bool index_may_be_angles(const Reading& reading) {
+  const std::size_t count = reading.angles.size();
+  const bool has_index = count == reading.rows.size() && reading.rows[0].size() == 2;
+  return has_index && count >= 180 && count <= 361 && !spans_a_scan(reading.angles);
 }
 
 Numbers angles_among(const Reading& reading, Index views) {
@@ -267,6 +272,8 @@ StoredAngles parse_angles(std::string text, std::string_view name, Index views) 
   if (commas.has_commas && commas.rows.size() >= points.rows.size()) commas.angles = angles_among(commas, views);
   if (points.angles.empty() && commas.angles.empty()) reject_unread(points, name);
   Reading& reading = has_decimal_commas(points, commas, name, views) ? commas : points;
+  // Only after that choice, since a doubt of `1,5` as an index and an angle does not make it a decimal.
+  if (index_may_be_angles(reading)) reject_unread(reading, name);
   if (const std::optional<NamedColumn>& named = reading.named) {
     require_frame_order(std::span(lines).subspan(named->first_line), named->titles, named->delimiter, name);
   }
