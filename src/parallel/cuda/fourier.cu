@@ -2,10 +2,10 @@
 #include <bit>
 
 #include "filter/cuda_rows.cuh"
+#include "filter/pair_formulas.hpp"
 #include "parallel/cuda/gather.cuh"
 #include "parallel/cuda/methods.hpp"
 #include "parallel/fourier_plan.hpp"
-#include "parallel/pair_formulas.hpp"
 
 namespace raymill::cuda {
 namespace {

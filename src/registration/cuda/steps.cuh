@@ -4,7 +4,7 @@
 
 #include <cuda_fp16.h>
 
-#include "parallel/pair_formulas.hpp"
+#include "filter/pair_formulas.hpp"
 #include "registration/cuda/stages.cuh"
 
 namespace raymill::cuda {
