@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <future>
 #include <map>
 #include <mutex>
 
@@ -119,9 +118,7 @@ std::shared_ptr<Device> open_device(int ordinal, int greatest_capability) {
   Opening& opening = opening_of(ordinal, capability);
   const std::scoped_lock lock(opening.mutex);
   if (auto device = opening.device.lock()) return device;
-  std::future<void> cufft = std::async(std::launch::async, load_cufft);
   auto device = std::make_shared<CudaDevice>(ordinal, capability);
-  cufft.get();
   opening.device = device;
   return device;
 }

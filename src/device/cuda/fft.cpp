@@ -19,21 +19,17 @@ struct Cufft {
   RM_IMPORT(library, cufftExecC2C);
 };
 
-const Cufft& cufft() {
+const Cufft& cufft() try {
   static const Cufft loaded;
   return loaded;
+} catch (const Error& cause) {
+  fail(
+      "rows this long need cuFFT, which is missing ({}); name its folder in LD_LIBRARY_PATH, or for the wheel install "
+      "raymill[cuda{}]",
+      cause.what(), CUDART_VERSION / 1000);
 }
 
 }  // namespace
-
-void load_cufft() {
-  try {
-    cufft();
-  } catch (const Error& cause) {
-    fail("cuFFT is missing ({}); name its folder in LD_LIBRARY_PATH, or for the wheel install raymill[cuda{}]",
-         cause.what(), CUDART_VERSION / 1000);
-  }
-}
 
 Fft::Fft(const Context& context, Index length, Index count) : context_(context), length_(length) {
   check(cufft().cufftCreate(&plan_));

@@ -15,11 +15,8 @@ namespace raymill::cuda {
 /// Forward has the negative exponent. Neither scales.
 enum class Direction : std::int8_t { forward = -1, inverse = 1 };
 
-/// Throws if cuFFT is not installed.
-void load_cufft();
-
 /// In-place transforms of `count` contiguous rows. It owns no work area, so any number of queues may share it.
-/// The context must be current for every call.
+/// The context must be current for every call. The first loads cuFFT, and throws if that is not installed.
 class Fft {
  public:
   Fft(const Context& context, Index length, Index count);
