@@ -212,6 +212,15 @@ void for_each_extreme(const Plan& plan, const ViewRays& view, const Axes& axes, 
   }
 }
 
+/// A strip narrows to nothing at the height that its rays approach without end. No voxel that they meet may reach
+/// there.
+bool nears_vanishing_point(const Section<double>& section, double column, double row) {
+  const Strip<double> strip = section.strip(column);
+  return std::ranges::any_of(std::array{row - 0.5, row + 0.5}, [&](double edge) {
+    return !(strip.width + section.at(up, column, edge) * strip.growth > std::abs(strip.growth));
+  });
+}
+
 void require_usable_pixels(const Plan& plan) {
   for_each_view(plan, [&](const ViewRays& view, const Axes& axes) {
     const auto check = [&](const Section<double>& section, double column, double row) {
@@ -221,6 +230,12 @@ void require_usable_pixels(const Plan& plan) {
         reject_wide_fan(view.number);
       if (const double widest = std::ranges::max(footprint_of(section, column, row).size); !(widest < 10'000))
         reject("a pixel is {:.3g} voxels wide; check the units of --spacing and --pixel-size", widest);
+      if (nears_vanishing_point(section, column, row)) {
+        reject(
+            "the voxels are too large for how near they are to the source in view {}; a projector needs a smaller "
+            "--spacing or --size",
+            view.number);
+      }
     };
     for_each_extreme(plan, view, axes, {0, plan.projections[1]}, check);
   });

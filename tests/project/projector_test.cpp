@@ -274,6 +274,10 @@ TEST(ProjectorInput, BadGeometryIsRefused) {
   expect_refusal(cone_scene({8, 20, 100}, {10, 10, 10}, 1, 40), "spread too widely");
   expect_refusal(cone_scene({8, 1, 20}, {10, 2, 10}, 1, 40), "one slice");
   expect_refusal(cone_scene({8, 20, 20}, {10, 10, 10}, 1e-6, 40), "check the units");
+  Scene coarse = tilted(cone_scene({3, 35, 54}, {1, 41, 4}, 1, 34.55), 44.3, 0);
+  coarse.job.scan.angles = AngleSpan{243, 493};
+  coarse.job.cone.grid.spacing = {{10.3, 18.9, 10.3}};
+  expect_refusal(coarse, "voxels are too large");
   Scene binned = parallel_scene({4, 4, 4});
   binned.job.steps.bin = 2;
   expect_refusal(binned, "--bin");
