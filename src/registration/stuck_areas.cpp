@@ -57,8 +57,8 @@ bool has_hard_edge(const Area& area, const Marks& marks, const Survey& seen) {
     if (seen.least.values[beyond] == seen.most.values[beyond]) return false;
     const float step = mean[pixel] - mean[rim];
     const float skirt = std::abs(mean[beyond] - mean[rim]);
-    if (step < 0) return seen.least.values[rim] > seen.most.values[pixel] && 3 * skirt < -step;
-    return seen.most.values[rim] < seen.least.values[pixel] && 30 * skirt < step && 3 * step > level - mean[rim];
+    if (step < 0) return seen.floor.values[rim] > seen.ceiling.values[pixel] && 3 * skirt < -step;
+    return seen.ceiling.values[rim] < seen.floor.values[pixel] && 30 * skirt < step && 3 * step > level - mean[rim];
   };
   Index edge = 0;
   Index hard = 0;
@@ -80,16 +80,16 @@ bool has_hard_edge(const Area& area, const Marks& marks, const Survey& seen) {
   return 3 * hard > 2 * edge;
 }
 
-/// Of the pixels that count and whose least and greatest values pass the test.
+/// Of the pixels that count and whose floor and ceiling pass the test.
 template <class Test>
 void add_areas(const Test& is_suspect, const Survey& seen, const Image& weights, Area& found) {
   Marks marks(seen.mean.pixels());
   for_each_run(std::ssize(marks), [&](Range run) {
-    const float* least = seen.least.values.data();
-    const float* most = seen.most.values.data();
+    const float* floor = seen.floor.values.data();
+    const float* ceiling = seen.ceiling.values.data();
     std::uint8_t* own = marks.data();
     const Test test = is_suspect;
-    for (Index i = run.begin; i < run.end; ++i) own[i] = test(least[i], most[i]) ? suspect : sound;
+    for (Index i = run.begin; i < run.end; ++i) own[i] = test(floor[i], ceiling[i]) ? suspect : sound;
     for (Index i = run.begin; !weights.empty() && i < run.end; ++i)
       own[i] = weights.values[i] == 0 ? sound : Mark(own[i]);
   });
@@ -130,9 +130,9 @@ float value_of_rank(ImageView image, Index rank) {
   return std::bit_cast<float>((known & sign) != 0 ? std::uint32_t(known) ^ sign : ~std::uint32_t(known));
 }
 
-/// Twice what nine tenths of the pixels never pass.
+/// Twice what nine tenths of the pixels hardly ever pass.
 float far_above_the_rest(const Survey& seen) {
-  const float tenth = value_of_rank(seen.most, seen.most.pixels() - seen.most.pixels() / 10);
+  const float tenth = value_of_rank(seen.ceiling, seen.ceiling.pixels() - seen.ceiling.pixels() / 10);
   return tenth + std::abs(tenth);
 }
 
@@ -142,8 +142,8 @@ bool mask_stuck_areas(const Stack& frames, const Survey& seen, Calibration& cali
   const auto change = [least = seen.least.values, most = seen.most.values](Index i) { return most[i] - least[i]; };
   if (greatest_of(seen.mean.pixels(), change) == 0) return false;  // A hard edge has a side that changes.
   Area stuck;
-  add_areas([](float least, float most) { return least == most; }, seen, calibration.weights, stuck);
-  add_areas([high = far_above_the_rest(seen)](float least, float /*most*/) { return least > high; }, seen,
+  add_areas([](float floor, float ceiling) { return floor == ceiling; }, seen, calibration.weights, stuck);
+  add_areas([high = far_above_the_rest(seen)](float floor, float /*ceiling*/) { return floor > high; }, seen,
             calibration.weights, stuck);
   if (stuck.empty()) return false;
   Image mask(seen.mean.rows, seen.mean.columns);

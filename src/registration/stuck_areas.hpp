@@ -6,8 +6,8 @@
 
 namespace raymill::reg {
 
-/// Masks the areas with a hard edge that keep one value in all the calibrated `frames`, or stay far above the rest.
-/// If the frames no longer match without them, they were the scene, and stay. Says whether it masked any.
+/// Masks the areas with a hard edge that keep one value in nearly all the calibrated `frames`, or stay far above the
+/// rest. If the frames no longer match without them, they were the scene, and stay. Says whether it masked any.
 bool mask_stuck_areas(const Stack& frames, const Survey& seen, Calibration& calibration, const Aligner& align);
 
 }  // namespace raymill::reg

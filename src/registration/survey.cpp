@@ -1,6 +1,7 @@
 #include "registration/survey.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "registration/sweeps.hpp"
@@ -11,15 +12,45 @@ namespace {
 constexpr Index tile = 512;  // Pixels, whose seven results stay in the nearest cache.
 enum Layer : std::uint8_t { of_least, of_most, of_mean, of_even, of_odd, of_floor, of_ceiling, layers };
 
-void survey_tile(const Stack& frames, const std::vector<bool>& counts, Range pixels, Stack& results) {
+struct Witness {
+  ImageView frame;
+  bool is_blank = false;
+};
+
+/// Of the steps between some neighbours. Their roots are summed, so that a few hard edges have little say.
+double contrast_of(ImageView frame) {
+  const Index stride = frame.pixels() / 2048 * 2 + 1;
+  double roots = 0;
+  for (Index i = 1; i < frame.pixels(); i += stride)
+    roots += std::sqrt(std::abs(frame.values[i] - frame.values[i - 1]));
+  return roots * roots;
+}
+
+/// Without frames of far more contrast than three quarters have, such as a flash. They would drown those in a mean.
+std::vector<Witness> witnesses_among(const Stack& frames) {
+  constexpr double most_ratio = 4;
+  std::vector<double> contrasts(frames.shape[0]);
+  cpu::for_each_item(frames.shape[0], [&](Index at) { contrasts[at] = contrast_of(frames.view(at)); });
+  std::vector<double> sorted = contrasts;
+  std::ranges::sort(sorted);
+  const double usual = sorted[3 * sorted.size() / 4];
+  std::vector<Witness> witnesses;
+  for (Index at = 0; at < frames.shape[0]; ++at) {
+    if (usual > 0 && contrasts[at] > most_ratio * usual) continue;
+    witnesses.push_back({frames.view(at), frames.is_blank(at)});
+  }
+  return witnesses;
+}
+
+void survey_tile(std::span<const Witness> witnesses, Range pixels, Stack& results) {
   constexpr float huge = std::numeric_limits<float>::max();
-  const Index total = frames.shape[0];
+  const Index total = std::ssize(witnesses);
   const Index size = pixels.size();
   std::array<std::array<float, tile>, layers> seen{};
   for (const Layer layer : {of_least, of_floor}) seen[layer].fill(huge);
   for (const Layer layer : {of_most, of_ceiling}) seen[layer].fill(-huge);
   for (Index at = 0; at < total; ++at) {
-    const float* values = &frames.view(at).values[pixels.begin];
+    const float* values = &witnesses[at].frame.values[pixels.begin];
     const auto add = [&](Layer layer, Index among) {
       const float share = 1 / float(among);
       for (Index i = 0; i < size; ++i) seen[layer][i] += share * values[i];
@@ -27,7 +58,7 @@ void survey_tile(const Stack& frames, const std::vector<bool>& counts, Range pix
     add(of_mean, total);
     if (at % 2 == 0) add(of_even, ceil_div(total, 2));
     if (at % 2 == 1 || total == 1) add(of_odd, std::max<Index>(total / 2, 1));
-    if (!counts[at]) continue;
+    if (witnesses[at].is_blank) continue;
     for (Index i = 0; i < size; ++i) {
       const float value = values[i];
       seen[of_floor][i] = lesser(seen[of_floor][i], greater(seen[of_least][i], value));
@@ -44,15 +75,14 @@ void survey_tile(const Stack& frames, const std::vector<bool>& counts, Range pix
 }  // namespace
 
 void Survey::take(const Stack& frames) {
-  std::vector<bool> counts(frames.shape[0]);
-  for (Index at = 0; at < frames.shape[0]; ++at) counts[at] = !frames.is_blank(at);
-  const bool spares_one = std::ranges::count(counts, true) >= 8;
+  const std::vector<Witness> witnesses = witnesses_among(frames);
+  const bool spares_one = std::ranges::count(witnesses, false, &Witness::is_blank) >= 5;
   if (const Shape shape{spares_one ? layers : of_floor, frames.shape[1], frames.shape[2]}; layers_.shape != shape) {
     layers_ = Stack(shape);
   }
   for_each_run(frames.view(0).pixels(), [&](Range run) {
     for (Index first = run.begin; first < run.end; first += tile) {
-      survey_tile(frames, counts, {first, std::min(first + tile, run.end)}, layers_);
+      survey_tile(witnesses, {first, std::min(first + tile, run.end)}, layers_);
     }
   });
   least = layers_.view(of_least);

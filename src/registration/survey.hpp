@@ -7,13 +7,14 @@ namespace raymill::reg {
 
 class Survey {
  public:
-  /// Of calibrated frames, in the memory of the last ones if they had the same shape.
+  /// Of calibrated frames, in the memory of the last ones if they had the same shape. A few of far more contrast
+  /// than the rest are left out.
   void take(const Stack& frames);
 
   // Blank frames do not count in these.
   ImageView least;
   ImageView most;
-  ImageView floor;    ///< What a pixel hardly ever falls below: of 8 frames or more, one may.
+  ImageView floor;    ///< What a pixel hardly ever falls below: of 5 frames or more, one may.
   ImageView ceiling;  ///< Likewise.
 
   ImageView mean;

@@ -194,6 +194,26 @@ def test_areas_too_large_to_repair_do_not_hold_shifts_at_zero(scene, fault):
     assert rms(register("frames.npy") - truth) < 0.15
 
 
+@pytest.mark.parametrize("odd", ["foreign", "unlit", "flash"])
+@pytest.mark.parametrize("fault", ["dead", "saturated", "hot", "gap", "seam"])
+def test_one_odd_frame_does_not_hide_the_detectors_faults(fault, odd):
+    truth = simulate("--frames 6 --dose 200 --scene smooth")
+    frames = np.load("frames.npy").astype(np.int32)
+    rng = np.random.default_rng(1)
+    frames[3] = {"unlit": rng.poisson(0.5, frames[3].shape), "flash": 100 * frames[3]}.get(odd, frames[3])
+    if fault == "seam":
+        frames[:, 127:129] *= 3
+    elif fault == "gap":
+        frames[:, 100:117] = 0
+    else:
+        area = frames[:, 110:130, 120:132]
+        area[...] = {"saturated": 65535, "hot": area + rng.integers(3000, 5000, area.shape[1:])}.get(fault, 0)
+    if odd == "foreign":
+        frames[3] = rng.poisson(200, frames[3].shape)
+    np.save("frames.npy", frames)
+    assert rms(np.delete(register("frames.npy") - truth, 3, axis=0)) < 0.3
+
+
 def test_a_hard_edged_scene_that_never_moves_is_not_masked():
     disc = np.hypot(*np.mgrid[-64:64, -64:64]) < 20
     np.save("frames.npy", np.random.default_rng(2).poisson(5 + 500 * disc, (10, 128, 128)))
