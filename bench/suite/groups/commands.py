@@ -53,19 +53,20 @@ def register_files(bench: Bench) -> Iterator[Case]:
 
     side, frames = bench.side(2048), 200
 
-    def large(*flags: object) -> Timing:
+    def large(*flags: object, warm: bool = False) -> Timing:
         if not (path := bench.ram / "movie.raw").exists():
             part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 20)
             bench.helper(inputs.repeat_file, part, path, frames // 20)
-        return bench.command(
-            "register", path, "--raw", f"{side}x{side}:uint16", *flags, output=bench.ram / "shifts.csv"
-        )
+        words = ("register", path, "--raw", f"{side}x{side}:uint16", *flags)
+        return bench.command(*words, output=bench.ram / "shifts.csv", warm=warm)
 
     peers = correlation_peers(side, frames, 64)
     floor = partial(bench.file_floor, bench.ram / "movie.raw", 0)
     yield Case(f"{frames} raw frames of {side}²", large, floor=floor, peers=peers)
     plain = partial(large, "--base", 0, "--repair", "off")
     yield Case("The same, `--base 0 --repair off`", plain, floor=floor, peers=peers)
+    yield Case("The same, daemon", partial(large, warm=True), floor=floor, peers=peers)
+    yield Case("The same, daemon, `--base 0 --repair off`", partial(plain, warm=True), floor=floor, peers=peers)
 
     few = bench.count(20)
 

@@ -48,6 +48,7 @@ def registration(bench: Bench) -> Iterator[Case]:
     yield (cpu := case("cpu", 256, None))
     yield python(cpu, "cpu", count("cpu", 256))
     yield from (case("cpu", side, cpu) for side in (64, 777, 2048))
+    yield case("cpu", 256, None, "fast")
 
 
 @dataclass(frozen=True)
