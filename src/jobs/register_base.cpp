@@ -6,12 +6,12 @@
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/defects.hpp"
+#include "registration/doubts.hpp"
 #include "registration/gather.hpp"
 #include "registration/line_pattern.hpp"
 #include "registration/rays.hpp"
 #include "registration/shadows.hpp"
 #include "registration/stuck_areas.hpp"
-#include "registration/wrapping.hpp"
 
 namespace raymill {
 namespace {
@@ -163,19 +163,19 @@ void mend_struck_frames(const PreparedBase& base, const Source& frames, Device* 
   }
 }
 
-void flag_wrapped(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+void settle_doubts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
   const reg::Setup& setup = base.plan.setup;
   const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
   for (Index next = 0; next < std::ssize(shifts);) {
     std::vector<Index> numbers;
     for (; next < std::ssize(shifts) && std::ssize(numbers) < most; ++next) {
-      if (reg::may_have_wrapped(setup, shifts[next])) numbers.push_back(next);
+      if (reg::is_doubtful(base.plan, shifts[next])) numbers.push_back(next);
     }
     if (numbers.empty()) return;
     Sample sample = take(frames, std::move(numbers), gpu);
     cpu::for_each_item(sample.shape[0], [&](Index at) {
       const reg::Stack frame = reg::calibrated_stack(cpu::frame_of(sample.array(), at), base.plan.calibration);
-      reg::flag_if_wrapped(setup, base.image, frame.view(0), shifts[sample.numbers[at]]);
+      reg::settle_doubt(base.plan, base.image, frame.view(0), shifts[sample.numbers[at]]);
     });
   }
 }
@@ -191,8 +191,9 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   calibration.are_counts = is_integer(sources.frames->type());
   const Shape shape = sources.frames->shape();
   const Index frame_bytes = shape[1] * shape[2] * floats_for_each_sampled * Index{sizeof(float)};
-  const Index most =
-      std::clamp<Index>(std::min(runner.spare_memory() / 2, Index{1} << 30) / frame_bytes, 2, frames_for_base);
+  // Larger frames need fewer to average, but five let the checks bear an odd one.
+  const Index wanted = std::clamp<Index>((Index{1} << 30) / frame_bytes, 5, frames_for_base);
+  const Index most = std::clamp<Index>(runner.spare_memory() / 2 / frame_bytes, 2, wanted);
 
   const Source& origin = sources.base ? *sources.base : *sources.frames;
   const std::vector<Index> numbers = sources.base_frame ? std::vector{*sources.base_frame} : spread_over(origin, most);
@@ -220,7 +221,7 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
 
 void review_doubtful_shifts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
   if (base.repairs) mend_struck_frames(base, frames, gpu, shifts);
-  flag_wrapped(base, frames, gpu, shifts);
+  settle_doubts(base, frames, gpu, shifts);
 }
 
 }  // namespace raymill

@@ -30,7 +30,8 @@ struct PreparedBase {
 PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptions match, Device* gpu);
 
 /// Looks again, on the host, at the frames of the few shifts that are in doubt. A barely confident one is measured
-/// without its cosmic rays, and a large one is flagged if it has wrapped round. `gpu` is the one the frames lie on.
+/// without its cosmic rays, and one is flagged if it has wrapped round or is an echo. `gpu` is the one the frames lie
+/// on.
 void review_doubtful_shifts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts);
 
 }  // namespace raymill

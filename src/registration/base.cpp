@@ -7,9 +7,9 @@
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "registration/cpu/pixels.hpp"
+#include "registration/doubts.hpp"
 #include "registration/kernels.hpp"
 #include "registration/sweeps.hpp"
-#include "registration/wrapping.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -191,8 +191,7 @@ Shifts Aligner::against(ImageView base, const Stack& frames, const Calibration& 
   chosen.strides[0] *= step;
   Shifts shifts = match_on_host(plan, chosen, *host_);
   cpu::for_each_item(chosen.shape[0], [&](Index at) {
-    if (may_have_wrapped(plan.setup, shifts[at]))
-      flag_if_wrapped(plan.setup, base, frames.view(first + at * step), shifts[at]);
+    if (is_doubtful(plan, shifts[at])) settle_doubt(plan, base, frames.view(first + at * step), shifts[at]);
   });
   return shifts;
 }

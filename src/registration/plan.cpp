@@ -151,6 +151,17 @@ float least_power_of(const Plan& plan, ImageView base) {
   return std::min(least_counts * stabilised(1) * stabilised(1), of_base * base_power);
 }
 
+/// Their spectrum is flat, like that of noise, but they stand far out.
+bool has_only_points(const Plan& plan, ImageView base) {
+  const auto& rings = plan.spectra->level(0).rings;
+  SpectrumSums all;
+  for (int ring = 0; ring < plan.setup.rings; ++ring) all.add({}, rings[ring], ring >= plan.setup.first_corner);
+  const auto is_level = [&](const BaseRing& ring) {
+    return ring.power < all.base_corner_power / all.corner_bins * (2 + 8 / std::sqrt(ring.bins));
+  };
+  return plan.setup.recipe != Recipe::plain && std::ranges::all_of(rings, is_level) && crest_of(base) > 6;
+}
+
 }  // namespace
 
 double ImageView::mean() const {
@@ -181,6 +192,7 @@ Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, con
   add_kernels(plan, kernel, match);
   plan.spectra = std::make_shared<const cpu::BaseSpectra>(plan, base, std::move(pages));
   if (plan.calibration.are_counts && match.min_confidence > 0) plan.setup.least_power = least_power_of(plan, base);
+  plan.has_only_points = has_only_points(plan, base);
   return plan;
 }
 

@@ -76,6 +76,7 @@ struct Plan {
   Setup setup;
   Calibration calibration;
   float scale = 1;               ///< Brings values that are very small or large into float32's comfortable range.
+  bool has_only_points = false;  ///< The base is single pixels on a level ground.
   std::vector<float> smoothing;  ///< The taps that come before a gradient magnitude; empty without one.
 
   std::vector<float> kernel_power;  ///< For each bin of a spectrum; empty without a linear kernel.

@@ -214,6 +214,19 @@ def test_one_odd_frame_does_not_hide_the_detectors_faults(fault, odd):
     assert rms(np.delete(register("frames.npy") - truth, 3, axis=0)) < 0.3
 
 
+@pytest.mark.parametrize("options", ["", "--repair off", "--base 0 --mode fast"])
+@pytest.mark.parametrize(("points", "ground"), [(3, 0), (10, 0), (8, 5), (30, 5), (200, 5)])
+def test_single_pixels_that_have_not_moved_give_no_false_shift(points, ground, options):
+    rng = np.random.default_rng(points)
+    scene = np.full((128, 128), ground)
+    scene[tuple(rng.integers(8, 120, (2, points)))] = 2000
+    truth = np.array([(0, 0), (0, 0), (0, 0), (3, -2), (-5, 4), (1, 0)])
+    np.save("frames.npy", rng.poisson([np.roll(scene, shift, (0, 1)) for shift in truth]))
+    found = register("frames.npy", options)
+    assert np.isfinite(found[3:]).all()
+    assert np.nanmax(abs(found - truth)) < 0.1
+
+
 def test_a_hard_edged_scene_that_never_moves_is_not_masked():
     disc = np.hypot(*np.mgrid[-64:64, -64:64]) < 20
     np.save("frames.npy", np.random.default_rng(2).poisson(5 + 500 * disc, (10, 128, 128)))

@@ -1,4 +1,4 @@
-#include "registration/wrapping.hpp"
+#include "registration/doubts.hpp"
 
 #include <algorithm>
 
@@ -57,14 +57,12 @@ Agreement agreement_at(ImageView base, ImageView frame, Index dy, Index dx) {
   return {both == 0 ? 0 : both / std::sqrt(of_base * of_frame), double(turns * count)};
 }
 
-}  // namespace
-
+/// Whether the other reading of a shift leaves enough overlap to have matched.
 bool may_have_wrapped(const Setup& setup, const FrameShift& shift) {
   const auto overlaps = [](float by, int length, int padded) {
     return std::abs(by) - float(padded - length) > float(length) / 8;
   };
-  return shift.flag == ShiftFlag::good &&
-         (overlaps(shift.dy, setup.rows, setup.height) || overlaps(shift.dx, setup.columns, setup.width));
+  return overlaps(shift.dy, setup.rows, setup.height) || overlaps(shift.dx, setup.columns, setup.width);
 }
 
 void flag_if_wrapped(const Setup& setup, ImageView base, ImageView frame, FrameShift& shift) {
@@ -81,6 +79,53 @@ void flag_if_wrapped(const Setup& setup, ImageView base, ImageView frame, FrameS
     if (deviations > std::max(least_deviations, found.correlation * std::sqrt(found.pixels))) {
       shift = {NAN, NAN, shift.confidence, ShiftFlag::too_far};
     }
+  }
+}
+
+bool may_be_echo(const Plan& plan, const FrameShift& shift) {
+  return plan.has_only_points && std::max(std::abs(shift.dy), std::abs(shift.dx)) >= 0.5F;
+}
+
+/// The sum of the stabilised pixels' products under a whole shift, about their means in the overlap.
+double covariance_at(ImageView base, ImageView frame, Index dy, Index dx) {
+  const Range rows{std::max<Index>(dy, 0), base.rows + std::min<Index>(dy, 0)};
+  const Range columns{std::max<Index>(dx, 0), base.columns + std::min<Index>(dx, 0)};
+  double both = 0;
+  double of_base = 0;
+  double of_frame = 0;
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    for (Index x = columns.begin; x < columns.end; ++x) {
+      const double a = stabilised(base(y - dy, x - dx));
+      const double b = stabilised(frame(y, x));
+      both += a * b;
+      of_base += a;
+      of_frame += b;
+    }
+  }
+  return both - of_base * of_frame / double(std::max<Index>(rows.size() * columns.size(), 1));
+}
+
+/// An echo is well below the match of all points with themselves, and has a twin at the opposite shift. One that wraps
+/// round the frame matches next to nothing.
+bool is_echo(ImageView base, ImageView frame, const FrameShift& shift) {
+  const Index dy = std::lround(shift.dy);
+  const Index dx = std::lround(shift.dx);
+  const double found = covariance_at(base, frame, dy, dx);
+  const double unmoved = covariance_at(base, frame, 0, 0);
+  return unmoved > 1.5 * found && (unmoved > 20 * found || covariance_at(base, frame, -dy, -dx) > found / 3);
+}
+
+}  // namespace
+
+bool is_doubtful(const Plan& plan, const FrameShift& shift) {
+  return shift.flag == ShiftFlag::good && (may_have_wrapped(plan.setup, shift) || may_be_echo(plan, shift));
+}
+
+void settle_doubt(const Plan& plan, ImageView base, ImageView frame, FrameShift& shift) {
+  if (may_be_echo(plan, shift) && is_echo(base, frame, shift)) {
+    shift = {NAN, NAN, 0, ShiftFlag::no_match};
+  } else if (may_have_wrapped(plan.setup, shift)) {
+    flag_if_wrapped(plan.setup, base, frame, shift);
   }
 }
 
