@@ -72,6 +72,7 @@ void spare_inputs(const std::vector<fs::path>& doomed, std::span<const fs::path>
   for (const fs::path& path : doomed) {
     if (stat(path.c_str(), &status) == 0) identities.emplace(status.st_dev, status.st_ino);
   }
+  if (identities.empty()) return;  // Inputs may be many thousands of files.
   for (const fs::path& input : inputs) {
     if (stat(input.c_str(), &status) == 0 && identities.contains({status.st_dev, status.st_ino})) {
       reject("the output would replace the input {}; choose another name", input.string());
@@ -150,12 +151,11 @@ Index room_at(const Destination& destination) {
 
 void check_destination(const Destination& destination, bool overwrite, std::span<const fs::path> inputs) {
   if (!inputs.empty()) {
-    spare_inputs({destination.path}, inputs);
-    std::vector<fs::path> doomed;
+    std::vector<fs::path> doomed = partial_files(destination);
+    doomed.push_back(destination.path);
     for (const fs::path& path : existing_files(destination))
       std::ranges::move(paths_under(path), std::back_inserter(doomed));
     spare_inputs(doomed, inputs);
-    spare_inputs(partial_files(destination), inputs);
   }
   const fs::path nearest = nearest_present(destination);
   if (!is_folder(nearest)) {
