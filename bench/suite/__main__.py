@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .bench import Bench, Case
-from .groups import commands, ct, devices, files, vision
+from .groups import commands, ct, devices, features, files, vision
 from .processes import run
 from .report import duration, update_docs, write_report
 from .results import Results, Row
@@ -33,6 +33,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Case]]] = {
     "center": ct.center,
     "small-jobs": commands.small_jobs,
     "cone-files": commands.cone_files,
+    "features": features.features,
     "devices": devices.commands,
     "disk": files.disk,
     "large": commands.large,

@@ -130,7 +130,7 @@ class Bench(ExitStack):
         flags = (
             "--report",
             report,
-            "--overwrite",
+            *(() if words[0] == "rtkfdk" else ("--overwrite",)),  # Which always does.
             *(("-o", output) if output else ()),
             *(() if warm else ("--no-daemon",)),
         )

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from .bench import device_of
+from .floors import remove
 from .peers.on_cpu import noise, texture
-from .processes import Timing, warm_seconds
+from .processes import Timing, seconds_of, warm_seconds
 
 
 def _placed(values: np.ndarray, place: str, repeats: int, axis: int) -> Any:
@@ -60,6 +61,19 @@ def forward_projection(place: str, side: int, views: int) -> Timing:
     projector = import_module("raymill").Projector((views, side, side), (0, 360), **_cone_geometry(place, side))
     volume = _placed(noise(1, side, side), place, side, 0)
     return _time(lambda: projector.forward(volume))
+
+
+def files(scan: Path, center: float, output: Path) -> Timing:
+    raymill = import_module("raymill")
+
+    def once() -> float:
+        seconds = seconds_of(lambda: raymill.reconstruct(scan, center=center, output=output))
+        remove(output)
+        return seconds
+
+    seconds = min(once() for _ in range(3))
+    raymill.release()
+    return Timing(seconds)
 
 
 def center(scan: Path, truth: float) -> Timing:
