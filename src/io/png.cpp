@@ -18,7 +18,7 @@ std::string png_of(const ImageView& pixels) {
                   .width = static_cast<png_uint_32>(pixels.width),
                   .height = static_cast<png_uint_32>(pixels.height),
                   .format = pixels.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_BGR,
-                  .flags = pixels.channels == 1 ? 0U : PNG_IMAGE_FLAG_FAST};
+                  .flags = PNG_IMAGE_FLAG_FAST};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, '\0');
   const auto stride = static_cast<png_int_32>(pixels.row_stride);
