@@ -191,8 +191,9 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   calibration.are_counts = is_integer(sources.frames->type());
   const Shape shape = sources.frames->shape();
   const Index frame_bytes = shape[1] * shape[2] * floats_for_each_sampled * Index{sizeof(float)};
-  // Larger frames need fewer to average, but five let the checks bear an odd one.
-  const Index wanted = std::clamp<Index>((Index{1} << 30) / frame_bytes, 5, frames_for_base);
+  // Larger frames need fewer to average, but the checks must still bear an odd one.
+  const Index wanted =
+      std::clamp<Index>((Index{1} << 30) / frame_bytes, reg::Survey::fewest_to_spare_one, frames_for_base);
   const Index most = std::clamp<Index>(runner.spare_memory() / 2 / frame_bytes, 2, wanted);
 
   const Source& origin = sources.base ? *sources.base : *sources.frames;

@@ -7,6 +7,11 @@ namespace {
 
 constexpr Index reach = 2;
 
+/// The part of a frame's axis that the base covers too under a whole shift, less a margin at each end.
+Range overlap_of(Index length, Index shift, Index margin = 0) {
+  return {std::max<Index>(shift, 0) + margin, length + std::min<Index>(shift, 0) - margin};
+}
+
 struct Agreement {
   double correlation = 0;
   double pixels = 0;
@@ -14,8 +19,8 @@ struct Agreement {
 
 /// Of the slopes where the images overlap under a whole shift, at every other pixel.
 Agreement agreement_at(ImageView base, ImageView frame, Index dy, Index dx) {
-  const Range rows{std::max<Index>(dy, 0) + reach, base.rows + std::min<Index>(dy, 0) - reach};
-  const Range columns{std::max<Index>(dx, 0) + reach, base.columns + std::min<Index>(dx, 0) - reach};
+  const Range rows = overlap_of(base.rows, dy, reach);
+  const Range columns = overlap_of(base.columns, dx, reach);
   if (rows.size() <= 0 || columns.size() <= 0) return {};
   const Index count = ceil_div(columns.size(), reach);
 
@@ -88,8 +93,8 @@ bool may_be_echo(const Plan& plan, const FrameShift& shift) {
 
 /// The sum of the stabilised pixels' products under a whole shift, about their means in the overlap.
 double covariance_at(ImageView base, ImageView frame, Index dy, Index dx) {
-  const Range rows{std::max<Index>(dy, 0), base.rows + std::min<Index>(dy, 0)};
-  const Range columns{std::max<Index>(dx, 0), base.columns + std::min<Index>(dx, 0)};
+  const Range rows = overlap_of(base.rows, dy);
+  const Range columns = overlap_of(base.columns, dx);
   double both = 0;
   double of_base = 0;
   double of_frame = 0;

@@ -76,7 +76,7 @@ void survey_tile(std::span<const Witness> witnesses, Range pixels, Stack& result
 
 void Survey::take(const Stack& frames) {
   const std::vector<Witness> witnesses = witnesses_among(frames);
-  const bool spares_one = std::ranges::count(witnesses, false, &Witness::is_blank) >= 5;
+  const bool spares_one = std::ranges::count(witnesses, false, &Witness::is_blank) >= fewest_to_spare_one;
   if (const Shape shape{spares_one ? layers : of_floor, frames.shape[1], frames.shape[2]}; layers_.shape != shape) {
     layers_ = Stack(shape);
   }

@@ -7,6 +7,9 @@ namespace raymill::reg {
 
 class Survey {
  public:
+  /// From this many frames on, one of them may be odd.
+  static constexpr Index fewest_to_spare_one = 5;
+
   /// Of calibrated frames, in the memory of the last ones if they had the same shape. A few of far more contrast
   /// than the rest are left out.
   void take(const Stack& frames);
@@ -14,7 +17,7 @@ class Survey {
   // Blank frames do not count in these.
   ImageView least;
   ImageView most;
-  ImageView floor;    ///< What a pixel hardly ever falls below: of 5 frames or more, one may.
+  ImageView floor;    ///< What a pixel hardly ever falls below: of enough frames, one may.
   ImageView ceiling;  ///< Likewise.
 
   ImageView mean;
