@@ -8,7 +8,7 @@ pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL blosc>=1.16 liblz4 libzstd)
 
 raymill_layer(io
-  SOURCES canvas.cpp dxchange_writer.cpp file.cpp npy.cpp png.cpp raw_array.cpp scan.cpp volume.cpp
+  SOURCES canvas.cpp dxchange_writer.cpp file.cpp many_files.cpp npy.cpp png.cpp raw_array.cpp scan.cpp volume.cpp
           hdf5/block_map.cpp hdf5/codecs.cpp hdf5/shuffles.cpp
           hdf5/chunks.cpp hdf5/data_set.cpp hdf5/filters.cpp hdf5/library.cpp hdf5/reader.cpp hdf5/writer.cpp
           frame_series.cpp hdf5/stored_values.cpp hdf5/virtual_set.cpp input_watch.cpp
@@ -17,7 +17,7 @@ raymill_layer(io
           read/outputs.cpp read/selection.cpp read/settings.cpp read/shifts.cpp read/text.cpp read/views.cpp
           read/geometry/cone_vectors.cpp read/geometry/geometry.cpp read/geometry/rtk_xml.cpp
           read/images/edf.cpp read/images/images.cpp read/images/metaimage.cpp read/images/tiff.cpp
-          read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp
+          read/images/tiff_file.cpp read/images/zlib_frames.cpp read/scanners/scanner.cpp read/scanners/vendors.cpp
           write/destination.cpp write/journal.cpp write/metadata.cpp write/single_file.cpp write/staging.cpp write/tiff_header.cpp
           write/arrays.cpp write/edf.cpp write/halve.cpp write/metaimage.cpp write/shared_file.cpp write/slice_files.cpp
           write/disk.cpp write/moves.cpp write/preview.cpp write/preview_picture.cpp

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "io/scan.hpp"
@@ -19,7 +21,12 @@ class InputWatch {
   void require_unchanged() const;
 
  private:
-  std::vector<std::pair<std::filesystem::path, std::array<Index, 3>>> stamps_;
+  struct Watched {
+    std::string file;
+    std::optional<std::array<Index, 3>> stamp;
+  };
+
+  std::vector<Watched> files_;
 };
 
 /// Leaves out the files that users type, which are read at once and may then be edited for the next job.

@@ -1,7 +1,9 @@
 // As in OpenCV, libtiff's RGBA interface resolves palettes, inverted greys, inks and alpha.
 #include <algorithm>
+#include <array>
 #include <vector>
 
+#include "core/fail.hpp"
 #include "io/pictures/decoding.hpp"
 #include "io/promises.hpp"
 #include "io/read/images/tiff_file.hpp"
@@ -27,11 +29,11 @@ void decode_tiff(Decoding& decoding) {
   const Index working_bytes = sizeof(std::uint32_t) + 2 * tiff.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   std::uint8_t* out = decoding.allocate(width, height, is_grey ? 1 : 3, working_bytes);
 
-  if (TIFFIsTiled(*tiff) != 0) require_credible(TIFFTileSize(*tiff), decoding.file().size(), decoding.name());
+  if (TIFFIsTiled(*tiff) != 0) require_credible(TIFFTileSize(*tiff), tiff.file_bytes(), decoding.name());
 
   // libtiff 4.5 rounds its own buffer up to a kilobyte, and then refuses a plain tile for not filling it.
   if (TIFFIsTiled(*tiff) != 0 && tiff.tag<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) {
-    plain_tile.resize(std::min<Index>(TIFFTileSize(*tiff), decoding.file().size()));
+    plain_tile.resize(std::min<Index>(TIFFTileSize(*tiff), tiff.file_bytes()));
     tiff.require(TIFFReadBufferSetup(*tiff, plain_tile.data(), std::ssize(plain_tile)) != 0);
   }
 

@@ -7,11 +7,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <set>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
+#include "io/many_files.hpp"
 
 namespace raymill {
 namespace {
@@ -66,18 +68,22 @@ std::vector<fs::path> existing_files(const Destination& destination) {
 /// What an interrupted job left, and the next one removes.
 std::vector<fs::path> partial_files(const Destination& destination) { return paths_under(partial_path(destination)); }
 
-void spare_inputs(const std::vector<fs::path>& doomed, std::span<const fs::path> inputs) {
-  std::set<std::pair<dev_t, ino_t>> identities;
+std::optional<std::pair<dev_t, ino_t>> identity_of(const fs::path& path) {
   struct stat status{};
-  for (const fs::path& path : doomed) {
-    if (stat(path.c_str(), &status) == 0) identities.emplace(status.st_dev, status.st_ino);
-  }
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+void spare_inputs(const std::vector<fs::path>& doomed, std::span<const fs::path> inputs) {
+  std::set<std::optional<std::pair<dev_t, ino_t>>> identities;
+  for (const fs::path& path : doomed) identities.insert(identity_of(path));
+  identities.erase(std::nullopt);
   if (identities.empty()) return;  // Inputs may be many thousands of files.
-  for (const fs::path& input : inputs) {
-    if (stat(input.c_str(), &status) == 0 && identities.contains({status.st_dev, status.st_ino})) {
-      reject("the output would replace the input {}; choose another name", input.string());
+  for_each_file(std::ssize(inputs), [&](Index at) {
+    if (identities.contains(identity_of(inputs[at]))) {
+      reject("the output would replace the input {}; choose another name", inputs[at].string());
     }
-  }
+  });
 }
 
 /// The folder, or what there is of the way to it.

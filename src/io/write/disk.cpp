@@ -5,12 +5,11 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <future>
 #include <vector>
 
 #include "core/fail.hpp"
+#include "io/many_files.hpp"
 
 namespace raymill {
 namespace {
@@ -20,16 +19,8 @@ namespace fs = std::filesystem;
 /// One thread frees a RAM disk's files at about 6 GB/s, slower than many write them. Syncs that run together share
 /// their commits of the file system's journal.
 void for_each_path(std::span<const fs::path> paths, void (*work)(const fs::path&)) {
-  constexpr std::size_t most_threads = 8;
-  constexpr std::size_t paths_per_thread = 16;
-  const std::size_t threads = std::clamp<std::size_t>(paths.size() / paths_per_thread, 1, most_threads);
-  std::vector<std::future<void>> workers(threads);
-  for (std::size_t first = 0; first < threads; ++first) {
-    workers[first] = std::async(first == 0 ? std::launch::deferred : std::launch::async, [=] {
-      for (std::size_t index = first; index < paths.size(); index += threads) work(paths[index]);
-    });
-  }
-  for (std::future<void>& worker : workers) worker.get();
+  constexpr Index paths_per_thread = 16;
+  for_each_file(std::ssize(paths), [&](Index at) { work(paths[at]); }, paths_per_thread);
 }
 
 void sync_one(const fs::path& path) {

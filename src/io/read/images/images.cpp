@@ -1,31 +1,13 @@
 #include "io/read/images/images.hpp"
 
-#include <future>
-
 #include "core/fail.hpp"
+#include "io/many_files.hpp"
 #include "io/npy.hpp"
 
 namespace raymill {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Opening a file mostly waits, so this uses more threads than there may be cores. The first fault is the one thrown.
-std::vector<ImageFile> read_all_headers(std::span<const fs::path> paths, ReadHeaders read_headers,
-                                        const ScanOptions& options) {
-  constexpr Index most_threads = 16;
-  constexpr Index least_share = 64;
-  const Index count = std::ssize(paths);
-  std::vector<ImageFile> files(count);
-  std::vector<std::future<void>> shares;
-  for (const Range& share : runs_of({0, count}, std::max(least_share, ceil_div(count, most_threads)))) {
-    shares.push_back(std::async(shares.empty() ? std::launch::deferred : std::launch::async, [&, share] {
-      for (Index at = share.begin; at < share.end; ++at) files[at] = read_headers(File::open(paths[at]), options);
-    }));
-  }
-  for (std::future<void>& share : shares) share.get();
-  return files;
-}
 
 void require_channel(const ImageFile& file, const ImageFile& first, const fs::path& path, std::optional<Index> wanted) {
   if (file.channels != first.channels || file.is_interleaved != first.is_interleaved) {
@@ -70,7 +52,8 @@ ImageFile read_npy_frames(const File& file, const ScanOptions& /*options*/) {
 }
 
 StoredArray open_images(std::span<const fs::path> paths, ReadHeaders read_headers, const ScanOptions& options) {
-  std::vector<ImageFile> files = read_all_headers(paths, read_headers, options);
+  std::vector<ImageFile> files(paths.size());
+  for_each_file(std::ssize(paths), [&](Index at) { files[at] = read_headers(File::open(paths[at]), options); });
   const ImageFile& first = files.at(0);
   StoredArray array{.origin = paths.front().string(),
                     .layout = first.layout + (first.runs.at(0).layout.big_endian ? ", big-endian" : ""),

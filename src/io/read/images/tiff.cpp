@@ -182,7 +182,7 @@ Grid grid_by_resolution(const Tiff& tiff) {
 
 ImageFile read_tiff(const File& file, const ScanOptions& options) {
   const Tiff tiff(file, "rmc");
-  const Index file_bytes = file.size();
+  const Index file_bytes = tiff.file_bytes();
   const char* const stated = tiff.tag<char*>(TIFFTAG_IMAGEDESCRIPTION);
   const std::string description = stated == nullptr ? "" : stated;
   // tifffile saves a stack of three or four frames as the colour planes of one page.
