@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <future>
 
 #include "core/fail.hpp"
 #include "core/memory_io.hpp"
+#include "device/cpu/cpu_device.hpp"
 #include "engine/crew.hpp"
 #include "engine/decoded.hpp"
 #include "io/input_watch.hpp"
@@ -99,11 +102,17 @@ Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, c
   all.notes.warnings.insert(all.notes.warnings.end(), device_warnings.begin(), device_warnings.end());
 
   Runner reader(job.recon.run, control, {});
-  reader.set_aside(all.most_pixels * Index{sizeof(float)} + files.bytes_held(), "a slice and the contact sheet");
+  const Index slice_bytes = all.most_pixels * Index{sizeof(float)};
+  reader.set_aside(slice_bytes + files.bytes_held(), "a slice and the contact sheet");
   Preprocessing unbinned = plan_reconstruction(scan, all.jobs.front()).steps;
   unbinned = {.raw = unbinned.raw, .correction = unbinned.correction};
   find_flats(reader, scan, all.rows, unbinned);
   const auto source = held_rows(reader, scan.projections, unbinned.raw_rows(all.rows));
+
+  // Storing a slice takes several times as long as a GPU does to make one.
+  constexpr Index most_stored_at_once = 8;
+  const Index spare_slices = std::min(reader.spare_memory() / 8 / slice_bytes, most_stored_at_once);
+  reader.set_aside(spare_slices * slice_bytes, "the slices that are being stored");
 
   // The bar counts the sweep's slices, so each one's own pass is silent.
   RunOptions rest = job.recon.run;
@@ -111,17 +120,27 @@ Notes write_sweep(DevicePool& devices, const Scan& scan, const CenterJob& job, c
   const Control silent{.stop = control.stop};
   Runner runner(rest, silent, {});
   Crew crew(control, {.pass = "sweeping", .unit = "slices", .total = double(all.jobs.size())});
-  std::vector<float> pixels(all.most_pixels);
+  std::deque<std::future<Buffer>> storing;
+  const auto await_oldest = [&] {
+    Buffer pixels = storing.front().get();
+    storing.pop_front();
+    return pixels;
+  };
   for (Index i = 0; i < std::ssize(all.jobs); ++i) {
     crew.check();
     Reconstruction plan = plan_reconstruction(scan, all.jobs[i]);
     plan.steps.correction = unbinned.correction;
-    const Array slice{.data = pixels.data(), .type = DataType::float32, .shape = plan.volume.shape};
+    Buffer pixels = std::ssize(storing) > spare_slices ? await_oldest() : cpu::allocate(slice_bytes);
+    const Array slice{.data = pixels.get(), .type = DataType::float32, .shape = plan.volume.shape};
     ArraySink sink(slice);
     runner.run(*plan.pass(plan.steps), *source, sink, chosen, "sweeping", "slices");
-    files.add(i, view_as<const float>(slice));
+    storing.push_back(std::async(std::launch::async, [&files, i, slice, pixels = std::move(pixels)]() mutable {
+      files.add(i, view_as<const float>(slice));
+      return std::move(pixels);
+    }));
     crew.advance(1 / double(all.jobs.size()));
   }
+  while (!storing.empty()) await_oldest();
   crew.report_end();
   crew.check();
   inputs.require_unchanged();

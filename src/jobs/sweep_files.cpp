@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/cpu/team.hpp"
 #include "io/canvas.hpp"
 #include "io/png.hpp"
 #include "io/write/statistics.hpp"
@@ -80,7 +81,7 @@ void SweepFiles::add(Index number, const View3<const float>& slice) {
              {reinterpret_cast<const char*>(slice.data), slice.rows * slice.columns * sizeof(float)});
   file.close();
 
-  tiles_.resize(labels_.size() * count_of(tile_));
+  std::call_once(has_tiles_, [&] { tiles_.resize(labels_.size() * count_of(tile_)); });
   const View3<float> tiles{tiles_.data(), std::ssize(labels_), tile_[1], tile_[2]};
   const auto block = [&](int axis, Index at, Index size) {
     const Index first = (size - shown_[axis]) / 2;
@@ -114,12 +115,12 @@ fs::path SweepFiles::finish() {
   const Index caption = zoom * Canvas::letter_height + 2 * gap;
   const Index height = caption + stretch * tile_[1];
   Canvas canvas(across_ * (width + gap) + gap, ceil_div(shape[0], across_) * (height + gap));
-  for (Index i = 0; i < shape[0]; ++i) {
+  cpu::for_each_item(shape[0], [&](Index i) {
     const Index x = gap + i % across_ * (width + gap);
     const Index y = i / across_ * (height + gap);
     canvas.label(x, y + gap, labels_[i], zoom);
     canvas.draw({x, y + caption, stretch * tile_[2], stretch * tile_[1]}, frames_of(tiles, {i, i + 1}), window);
-  }
+  });
   write_file(staging_.file(shape[0]), png_of(canvas.view()));
   staging_.publish();
   return folder_ / sheet_name;

@@ -1,6 +1,7 @@
 // The folder that a sweep writes: a TIFF file named for each centre, and a picture of them all.
 #pragma once
 
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,7 @@ class SweepFiles {
   /// The most memory that the picture takes.
   [[nodiscard]] Index bytes_held() const;
 
-  /// `slice` is dense.
+  /// From any thread. `slice` is dense.
   void add(Index number, const View3<const float>& slice);
 
   /// Returns the picture's path.
@@ -31,9 +32,10 @@ class SweepFiles {
   std::span<const VolumeInfo> volumes_;
   std::vector<std::string> labels_;
   Staging staging_;
-  Index across_;  ///< Tiles.
-  Shape shown_;   ///< The middle of each slice, which all of them have.
-  Shape tile_;    ///< That part as it is kept.
+  Index across_;              ///< Tiles.
+  Shape shown_;               ///< The middle of each slice, which all of them have.
+  Shape tile_;                ///< That part as it is kept.
+  std::once_flag has_tiles_;  ///< They wait until the job has set `bytes_held` aside.
   std::vector<float> tiles_;
 };
 
