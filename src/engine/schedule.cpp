@@ -14,7 +14,7 @@ constexpr Index best_piece_bytes = Index{4} << 20;
 constexpr Index least_piece_bytes = Index{64} << 10;
 
 // A ferry pins its whole box, and overlaps no download with its writing, so past this porters repay their threads.
-constexpr Index most_ferried_bytes = Index{32} << 20;
+constexpr Index most_ferried_bytes = Index{64} << 20;
 
 /// `host_share` bounds what the threads hold: a staging buffer each, and what the endpoint needs to decode a unit.
 Traffic traffic_of(const std::vector<Box>& boxes, const Endpoint& endpoint, const Device& device, int slots,
