@@ -1,7 +1,7 @@
 raymill_layer(registration
   SOURCES base.cpp calibration.cpp defects.cpp line_pattern.cpp maps.cpp plan.cpp rays.cpp shadows.cpp stuck_areas.cpp
-    survey.cpp doubts.cpp cpu/base_spectra.cpp cpu/desk.cpp cpu/matcher.cpp cpu/pixels.cpp cpu/spectrum.cpp
-    cpu/transform.cpp
+    survey.cpp doubts.cpp exposure.cpp cpu/base_spectra.cpp cpu/desk.cpp cpu/matcher.cpp cpu/pixels.cpp
+    cpu/spectrum.cpp cpu/transform.cpp
   CUDA cuda/climb.cu cuda/fused.cu cuda/gather.cu cuda/general.cu cuda/line_group.cu cuda/matcher.cu cuda/pixels.cu
   USES raymill_filter)
 # -O2 does not vectorise loops of unknown length.

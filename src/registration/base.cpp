@@ -8,6 +8,7 @@
 #include "device/cpu/cpu_device.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/doubts.hpp"
+#include "registration/exposure.hpp"
 #include "registration/kernels.hpp"
 #include "registration/sweeps.hpp"
 
@@ -30,10 +31,10 @@ class Builder {
     if (shifts.empty()) reject("all {} frames that were sampled are blank, so no base can be built", count_);
     const Index first = std::ranges::find_if(shifts, is_good) - shifts.begin();
     if (good_among(shifts) < 2) return {frames_.image(alignment.reference), alignment.reference};
-    if (good_among(shifts) < fewest_averaged || shares_fine_detail(shifts)) return {frames_.image(first), first};
+    const Shifts rough = without_flashes(shifts);
+    if (good_among(rough) < fewest_averaged || shares_fine_detail(rough)) return {frames_.image(first), first};
 
     // Each half is measured against the other's mean, in which its own noise has no part.
-    const Shifts rough = shifts;
     for (Index half = 0; half < 2; ++half) {
       Shifts others = rough;
       for (Index at = half; at < count_; at += 2) others[at].flag = ShiftFlag::no_match;
@@ -46,10 +47,19 @@ class Builder {
     const auto anchor = std::ranges::find_if(shifts, is_good);
     const FrameShift origin = *anchor;
     for (FrameShift& shift : shifts) shift = {shift.dy - origin.dy, shift.dx - origin.dx, 0, shift.flag};
-    return {mean_of(shifts), anchor - shifts.begin(), good_among(shifts)};
+    const Shifts averaged = without_flashes(shifts);
+    return {mean_of(averaged), anchor - shifts.begin(), good_among(averaged)};
   }
 
  private:
+  /// A flash would be most of a mean, and bring the detector's pattern into it, moved but not smeared.
+  [[nodiscard]] Shifts without_flashes(Shifts shifts) const {
+    for (Index at = 0; at < count_; ++at) {
+      if (exposures_[at] == Exposure::flash) shifts[at].flag = ShiftFlag::no_match;
+    }
+    return shifts;
+  }
+
   /// Of the good frames, each moved back by its shift. A band of rows at a time, so that no moved frame is stored.
   [[nodiscard]] Image mean_of(const Shifts& shifts) const {
     const Index rows = frames_.shape[1];
@@ -116,6 +126,7 @@ class Builder {
   Index count_;
   const Calibration& calibration_;
   const Aligner& align_;
+  std::vector<Exposure> exposures_ = exposures_of(frames_);
 };
 
 }  // namespace

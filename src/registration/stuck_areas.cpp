@@ -159,7 +159,7 @@ bool mask_stuck_areas(const Stack& frames, const Survey& seen, Calibration& cali
   cpu::for_each_item(rest.shape[0], [&](Index at) {
     for (const Range& run : stuck) std::fill_n(rest.frame(at).data + run.begin, run.size(), 0.F);
   });
-  if (2 * good_among(align(rest, masked).shifts) <= std::max<Index>(frames.shape[0], 2)) return false;
+  if (2 * good_among(align(rest, masked).shifts) <= std::max<Index>(seen.frames_counted, 2)) return false;
   calibration = std::move(masked);
   return true;
 }

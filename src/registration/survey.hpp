@@ -7,17 +7,17 @@ namespace raymill::reg {
 
 class Survey {
  public:
-  /// From this many frames on, one of them may be odd.
+  /// From this many frames on, one of them may be foreign, though lit like the rest.
   static constexpr Index fewest_to_spare_one = 5;
 
-  /// Of calibrated frames, in the memory of the last ones if they had the same shape. A few of far more contrast
-  /// than the rest are left out.
+  /// Of calibrated frames, in the memory of the last ones if they had the same shape. Only those of the usual
+  /// exposure count.
   void take(const Stack& frames);
 
-  // Blank frames do not count in these.
+  Index frames_counted = 0;
   ImageView least;
   ImageView most;
-  ImageView floor;    ///< What a pixel hardly ever falls below: of enough frames, one may.
+  ImageView floor;    ///< What a pixel hardly ever falls below: of enough frames a quarter may, up to three.
   ImageView ceiling;  ///< Likewise.
 
   ImageView mean;

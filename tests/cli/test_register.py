@@ -194,13 +194,25 @@ def test_areas_too_large_to_repair_do_not_hold_shifts_at_zero(scene, fault):
     assert rms(register("frames.npy") - truth) < 0.15
 
 
-@pytest.mark.parametrize("odd", ["foreign", "unlit", "flash"])
+@pytest.mark.parametrize(
+    ("count", "odd"),
+    [
+        *((6, {3: kind}) for kind in ["foreign", "unlit", "flash"]),
+        (6, {3: "unlit", 4: "unlit"}),
+        (6, {3: "flash", 4: "flash"}),
+        (16, {1: "foreign", 4: "foreign", 9: "foreign"}),
+        (16, {1: "unlit", 2: "unlit", 3: "unlit", 4: "unlit", 7: "foreign", 9: "foreign", 12: "flash"}),
+        (16, dict.fromkeys(range(1, 11), "unlit")),
+    ],
+    ids=str,
+)
 @pytest.mark.parametrize("fault", ["dead", "saturated", "hot", "gap", "seam"])
-def test_one_odd_frame_does_not_hide_the_detectors_faults(fault, odd):
-    truth = simulate("--frames 6 --dose 200 --scene smooth")
+def test_odd_frames_do_not_hide_the_detectors_faults(fault, count, odd):
+    truth = simulate(f"--frames {count} --dose 200 --scene smooth")
     frames = np.load("frames.npy").astype(np.int32)
     rng = np.random.default_rng(1)
-    frames[3] = {"unlit": rng.poisson(0.5, frames[3].shape), "flash": 100 * frames[3]}.get(odd, frames[3])
+    for at, kind in odd.items():
+        frames[at] = {"unlit": rng.poisson(0.5, frames[at].shape), "flash": 100 * frames[at]}.get(kind, frames[at])
     if fault == "seam":
         frames[:, 127:129] *= 3
     elif fault == "gap":
@@ -208,10 +220,21 @@ def test_one_odd_frame_does_not_hide_the_detectors_faults(fault, odd):
     else:
         area = frames[:, 110:130, 120:132]
         area[...] = {"saturated": 65535, "hot": area + rng.integers(3000, 5000, area.shape[1:])}.get(fault, 0)
-    if odd == "foreign":
-        frames[3] = rng.poisson(200, frames[3].shape)
+    for at, kind in odd.items():
+        if kind == "foreign":
+            frames[at] = rng.poisson(200, frames[at].shape)
     np.save("frames.npy", frames)
-    assert rms(np.delete(register("frames.npy") - truth, 3, axis=0)) < 0.3
+    assert rms(np.delete(register("frames.npy") - truth, list(odd), axis=0)) < 0.3
+
+
+@pytest.mark.parametrize("brightness", [10, 250])
+def test_a_flash_does_not_bring_the_gain_of_columns_into_the_base(brightness):
+    truth = simulate("--frames 16 --dose 200 --scene smooth")
+    frames = np.load("frames.npy") * (1 + 0.2 * np.random.default_rng(3).standard_normal(256))
+    frames[3] *= brightness
+    np.save("frames.npy", frames.clip(0, 65535).astype(np.uint16))
+    assert abs(np.delete(register("frames.npy --report r.json") - truth, 3, axis=0)).max() < 0.4
+    assert "the mean of 15 frames" in Path("r.json").read_text()
 
 
 @pytest.mark.parametrize("options", ["", "--repair off", "--base 0 --mode fast"])
