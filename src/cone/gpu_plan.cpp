@@ -12,9 +12,9 @@ namespace raymill {
 namespace {
 
 /// Every launch reads and writes the whole slab, so it takes many views; but not a store much larger than the slab.
-Index launch_size(const Fdk& plan, const SlabLimits& limits, Index view_bytes, Index most_views) {
+Index launch_size(const Fdk& plan, const SlabLimits& limits, Index view_bytes) {
   const Index slab_bytes = limits.slices * plan.volume[1] * plan.volume[2] * Index{sizeof(float)};
-  const Index views = std::clamp<Index>(std::max(slab_bytes, Index{64} << 20) / view_bytes, 8, most_views);
+  const Index views = std::clamp<Index>(std::max(slab_bytes, Index{64} << 20) / view_bytes, 8, most_views_per_launch);
   return std::min(views / 8 * 8, plan.views());
 }
 
@@ -63,11 +63,11 @@ std::vector<Footprint> some_footprints(const Fdk& plan, const Shape& block) {
 
 }  // namespace
 
-ViewStore::ViewStore(const Fdk& plan, const SlabLimits& limits, Index pixel_bytes, Index most_views)
+ViewStore::ViewStore(const Fdk& plan, const SlabLimits& limits, Index pixel_bytes)
     : all_views(plan.views()),
       columns(round_up(plan.kept.size() + 2 * Index{border}, 4)),
       pixels(columns * (limits.rows_needed + 2 * Index{border})),
-      views_per_launch(launch_size(plan, limits, pixels * pixel_bytes, most_views)),
+      views_per_launch(launch_size(plan, limits, pixels * pixel_bytes)),
       views_per_add(Index(std::bit_floor(
           std::uint64_t(std::min(round_up(views_per_launch, 2),
                                  views_per_step(limits.rows_needed, plan.row.padded, 4 * views_per_launch)))))) {}

@@ -14,8 +14,7 @@ inline constexpr int most_views_per_launch = 128;
 inline constexpr int border = 4;
 
 struct ViewStore {
-  /// With more than `most_views_per_launch`, the caller divides each launch further.
-  ViewStore(const Fdk& plan, const SlabLimits& limits, Index pixel_bytes, Index most_views = most_views_per_launch);
+  ViewStore(const Fdk& plan, const SlabLimits& limits, Index pixel_bytes);
 
   /// The views of each launch that takes any of `added`.
   [[nodiscard]] std::vector<Range> launches_of(const Range& added) const;

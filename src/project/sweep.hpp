@@ -3,15 +3,12 @@
 #pragma once
 
 #include "core/box.hpp"
+#include "core/whole_bias.hpp"
 #include "project/formulas.hpp"
 
 namespace raymill::project {
 
 using Place = std::array<int, 3>;
-
-/// Adding this, rounded down, leaves a position's whole part in the low bits, which is quicker than a conversion.
-inline constexpr float whole_bias = 0x1.8p23F;
-inline constexpr int whole_bias_bits = 0x4b400000;
 
 enum class Direction : std::uint8_t { forward, back };
 

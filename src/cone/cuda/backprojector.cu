@@ -109,27 +109,36 @@ View3<const uint4> in_copies(View3<Cell> cells) {
           cells.columns / Index{sizeof(uint4) / sizeof(Cell)}};
 }
 
-// One launch's views of a fan are too few rows for their filter to fill a GPU.
-constexpr Index most_fan_views = Index{4} * most_views_per_launch;
+/// Which kernels take a job's views: one that stages them, as far as it can, and the general one for the rest.
+struct Division {
+  Division(const Fdk& plan, int capability) : staged(staging_for(plan, capability)), fan(fan_coverage(plan)) {
+    if (staged ? !staged->whole : !fan || !fan->whole) general = sampling_for(plan);
+  }
+
+  [[nodiscard]] bool is_shared() const { return general && (staged || fan); }
+  [[nodiscard]] Shape block() const { return staged ? staged_block : fan_block; }
+
+  std::optional<Staging> staged;
+  std::optional<Coverage> fan;
+  std::optional<Sampling> general;
+};
 
 class GpuFdk final : public ConeBackprojector {
  public:
   GpuFdk(const Fdk& plan, const SlabLimits& limits, int capability, Layout& layout)
       : plan_(plan),
-        staging_(staging_for(plan, capability)),
-        fan_(fan_coverage(plan)),
-        staged_block_(staging_ ? staged_block : fan_block),
-        leaves_views_(staging_ ? !staging_->whole : fan_ && !fan_->whole),
-        sampling_(leaves_views_ || !(staging_ || fan_) ? sampling_for(plan) : Sampling{}),
-        store_(plan, limits, sizeof(float) + sizeof(Patch), fan_ ? most_fan_views : most_views_per_launch),
+        kernels_(plan, capability),
+        store_(plan, limits, sizeof(float) + sizeof(Patch)),
         filter_(plan.row, plan.response, 1, store_.views_per_add / 2 * limits.rows_needed, layout),
         weights_(layout.table(plan.weights)),
         taps_(layout.table(plan.column_taps)),
         matrices_(layout.table(plan.matrices)),
         peak_(layout.scratch<unsigned>(1)),
         filtered_(layout.scratch<float>(store_.views_per_launch * store_.pixels)),
-        patches_(layout.scratch<Patch>(staging_ && staging_->patches ? store_.views_per_launch * store_.pixels : 0)),
-        left_views_(layout.scratch<unsigned>(leaves_views_ ? words_for_left_views(plan, limits, staged_block_) : 0)) {}
+        patches_(layout.scratch<Patch>(
+            kernels_.staged && kernels_.staged->patches ? store_.views_per_launch * store_.pixels : 0)),
+        left_views_(layout.scratch<unsigned>(kernels_.is_shared() ? words_for_left_views(plan, limits, kernels_.block())
+                                                                  : 0)) {}
 
   [[nodiscard]] Index views_per_add() const override { return store_.views_per_add; }
 
@@ -143,10 +152,7 @@ class GpuFdk final : public ConeBackprojector {
       if (views.begin == first) workspace.queue().zero(workspace[peak_], sizeof(unsigned));
       filter(frames_of(line_integrals, {views.begin - first_view, views.end - first_view}), views.begin, slab,
              frames_of(store, {views.begin - first, views.end - first}), workspace);
-      if (views.end < launched.end) continue;
-      for (const Range& run : runs_of({0, store.frames}, most_views_per_launch)) {
-        backproject(frames_of(store, run), first + run.begin, slab, workspace);
-      }
+      if (views.end == launched.end) backproject(store, first, slab, workspace);
     }
   }
 
@@ -176,30 +182,23 @@ class GpuFdk final : public ConeBackprojector {
                    .first_slice = int(slab.slices.begin),
                    .voxels = slab.voxels,
                    .overwrite = first_view == 0,
-                   .left_views = leaves_views_ ? workspace[left_views_] : nullptr,
-                   .staged_depth = int(staged_block_[0])};
-    if (staging_ || fan_) {
-      stage(job, store, workspace);
-      if (!leaves_views_) return;
-      job.overwrite = false;
-    }
-    backproject_general(job, sampling_, store, workspace.queue());
+                   .left_views = kernels_.is_shared() ? workspace[left_views_] : nullptr,
+                   .staged_depth = int(kernels_.block()[0])};
+    if (kernels_.staged) stage(job, *kernels_.staged, store, workspace);
+    if (kernels_.fan) backproject_fan(job, store, workspace.queue());
+    if (kernels_.is_shared()) job.overwrite = false;
+    if (kernels_.general) backproject_general(job, *kernels_.general, store, workspace.queue());
   }
 
-  void stage(const ConeLaunch& job, View3<const float> store, Workspace& workspace) const {
-    if (!staging_) return backproject_fan(job, store, workspace.queue());
-    if (!staging_->patches) return backproject_staged(job, *staging_, in_copies(store), nullptr, workspace.queue());
+  void stage(const ConeLaunch& job, const Staging& staging, View3<const float> store, Workspace& workspace) const {
+    if (!staging.patches) return backproject_staged(job, staging, in_copies(store), nullptr, workspace.queue());
     const View3<Patch> patches{workspace[patches_], store.frames, store.rows, store.columns};
     make_patches(store, workspace[peak_], patches, workspace.queue());
-    backproject_staged(job, *staging_, in_copies(patches), workspace[peak_], workspace.queue());
+    backproject_staged(job, staging, in_copies(patches), workspace[peak_], workspace.queue());
   }
 
   const Fdk& plan_;
-  std::optional<Staging> staging_;
-  std::optional<Coverage> fan_;
-  Shape staged_block_;
-  bool leaves_views_;
-  Sampling sampling_;
+  Division kernels_;
   ViewStore store_;
   RowFilter filter_;
   Slot<const ViewWeights> weights_;

@@ -27,7 +27,7 @@ struct alignas(16) Start {
   int row;  ///< An offset into the store.
   int column;
   float position;
-  /// Of the cell at position zero, less `bits_of_zero` cells; so never 0, which means that the view is not staged.
+  /// Of the cell at position zero, less `whole_bias_bits` cells; so never 0, which means that the view is not staged.
   unsigned address;
 };
 
@@ -49,7 +49,7 @@ __device__ Placed place_window(const ConeLaunch& launch, int number, int3 corner
   const int last = __float2int_rd(shadow.high.x + margin);
   const bool seen = view.origin.x + last >= border - 1 && view.origin.x + first < int(rows.columns) - border;
   const bool fits = launch.left_views == nullptr || shadow.within(reach);
-  const unsigned address = shared_address(slot) - unsigned(sizeof(Cell)) * (bits_of_zero + first);
+  const unsigned address = shared_address(slot) - unsigned(sizeof(Cell)) * (whole_bias_bits + first);
   window = {view.column,
             view.w,
             {number * int(rows.frame_stride), view.origin.x + first, float(first), seen && fits ? address : 0}};

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cone/gpu_plan.hpp"
+#include "core/whole_bias.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/cuda/staging.cuh"
 
@@ -126,10 +127,8 @@ struct Shadow {
 
 inline constexpr float margin = 0.01F;  // For the rounding of positions.
 
-inline constexpr int bits_of_zero = 0x4b400000;
-
-/// `bits_of_zero` plus the whole part. An addition leaves it there, at four times the rate of a conversion.
-__device__ inline int bits_of_floor(float position) { return __float_as_int(__fadd_rd(position, 0x1.8p23F)); }
+/// `whole_bias_bits` plus the whole part.
+__device__ inline int bits_of_floor(float position) { return __float_as_int(__fadd_rd(position, whole_bias)); }
 
 struct Split {
   int whole;
@@ -139,13 +138,13 @@ struct Split {
 
   /// `base` + `stride` * `whole` in one instruction, within 128 of zero.
   [[nodiscard]] __device__ unsigned stepped(unsigned base, unsigned stride) const {
-    return __dp2a_lo(int(stride), whole + bits_of_zero, int(base));
+    return __dp2a_lo(int(stride), whole + whole_bias_bits, int(base));
   }
 };
 
 __device__ inline Split split(float position) {
   const int bits = bits_of_floor(position);
-  return {bits - bits_of_zero, position - (__int_as_float(bits) - 0x1.8p23F)};
+  return {bits - whole_bias_bits, position - (__int_as_float(bits) - whole_bias)};
 }
 
 /// Every voxel falls on row 0.
