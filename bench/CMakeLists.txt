@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
-add_executable(raymill_bench cone.cpp harness.cpp main.cpp parallel.cpp projector.cpp steps.cpp)
+add_executable(raymill_bench center.cpp cone.cpp harness.cpp main.cpp parallel.cpp projector.cpp steps.cpp)
 target_link_libraries(raymill_bench PRIVATE raymill_jobs benchmark::benchmark)
 target_sources(raymill_bench PRIVATE registration.cpp)
 target_sources(raymill_bench PRIVATE hog.cpp)

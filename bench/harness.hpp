@@ -53,6 +53,7 @@ void time_reconstruction(benchmark::State& state, const Place& place, const Shap
 // Each registers one case from the words that follow the place in a request. See main.cpp.
 void request_parallel(const Place& place, std::istream& words);
 void request_steps(const Place& place, std::istream& words);
+void request_center(const Place& place, std::istream& words);
 void request_projector(const Place& place, std::istream& words);
 void request_registration(const Place& place, std::istream& words);
 void request_hog(const Place& place, std::istream& words);

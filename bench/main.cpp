@@ -3,6 +3,7 @@
 //
 //   parallel  PLACE fourier|direct COLUMNS VIEWS SLICES default|high
 //   steps     PLACE STEP COLUMNS VIEWS ROWS
+//   center    PLACE TRUTH "FILE"
 //   cone      PLACE VARIANT VOXELS VIEWS PIXELS
 //   project   PLACE forward|back parallel|VARIANT SIDE VIEWS ROWS
 //   register  PLACE fast|precise|hot SIDE FRAMES
@@ -28,7 +29,8 @@ void request_cone(const Place& place, std::istream& words) {
 void serve_requests() {
   const std::map<std::string, void (*)(const Place&, std::istream&)> families{
       {"parallel", request_parallel}, {"steps", request_steps},           {"cone", request_cone},
-      {"project", request_projector}, {"register", request_registration}, {"hog", request_hog}};
+      {"project", request_projector}, {"register", request_registration}, {"hog", request_hog},
+      {"center", request_center}};
   std::map<std::string, Place> named_places;
   for (const Place& place : reconstruction_places()) named_places[place.name] = place;
   DevicePool open_devices;  // Spares each case the start of its driver.

@@ -106,7 +106,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--report-only", action="store_true", help="only remake the tables and the chart")
     parser.add_argument("--update-docs", type=Path, metavar="PAGE", help="also rewrite its marked tables and its chart")
     parser.add_argument("--ram", default="/dev/shm", help="a folder on a RAM disk, with 30 GB free")
-    parser.add_argument("--disk", default="/var/tmp", help="a folder on a real disk, with 3 GB free")
+    parser.add_argument("--disk", default="/var/tmp", help="a folder on a real disk, with 5 GB free")
     parser.add_argument("--shrink", type=int, default=1, help="divides the sizes, to try the suite on a small machine")
     options = parser.parse_args()
     if options.update_docs and options.shrink > 1:

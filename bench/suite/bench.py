@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from . import floors
-from .processes import CORES, CppCalls, Run, Timing, Worker, daemon, new_processes, run
+from .processes import CORES, CppCalls, Run, Timing, Worker, daemon, import_seconds, new_processes, run
 
 # Where arrays lie and which device works on them, as raymill_bench names it, and as the tables do.
 PLACES = {
@@ -31,11 +31,15 @@ class Peer:
     function: Callable[..., float]
     arguments: tuple[Hashable, ...]
     scale: float = 1  # The case's work over the peer's, which may get fewer slices or frames.
+    imports: str | None = None  # The time to start Python and import this module is added.
+
+    def noting(self, difference: str) -> "Peer":
+        return replace(self, name=f"{self.name}, {difference}")
 
 
 def in_memory(peers: Sequence[Peer]) -> list[Peer]:
     """To stand beside a job from file to file."""
-    return [replace(peer, name=f"{peer.name}, in memory") for peer in peers]
+    return [peer.noting("in memory") for peer in peers]
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Bench(ExitStack):
         key = peer.function, peer.arguments
         if key not in self._peer_seconds:
             self._peer_seconds[key] = self.worker_for(peer)(peer.function, *peer.arguments)
-        return self._peer_seconds[key] * peer.scale
+        return self._peer_seconds[key] * peer.scale + (import_seconds(peer.imports) if peer.imports else 0)
 
     def simulate(self, name: str, *options: object) -> Path:
         """On first use in a group."""
@@ -121,6 +125,7 @@ class Bench(ExitStack):
         output: Path | None = None,
         warm: bool = False,
         before: Callable[[], object] = lambda: None,
+        reports: bool = True,
     ) -> Timing:
         """The best of two whole processes: of one over 3 s, or of up to five short ones. `warm` uses the daemon."""
         if warm and not self._has_daemon:
@@ -128,8 +133,7 @@ class Bench(ExitStack):
             self._has_daemon = True
         report = self.ram / "report.json"
         flags = (
-            "--report",
-            report,
+            *(("--report", report) if reports else ()),
             *(() if words[0] == "rtkfdk" else ("--overwrite",)),  # Which always does.
             *(("-o", output) if output else ()),
             *(() if warm else ("--no-daemon",)),
@@ -144,7 +148,7 @@ class Bench(ExitStack):
                 floors.remove(made)
         if warm and "through the daemon" not in runs[-1].said:
             raise RuntimeError(f"the job ran alone: {runs[-1].said[-200:]}")
-        facts = json.loads(report.read_text())
+        facts = json.loads(report.read_text()) if reports else {}
         notes = [f"bound by {facts['bottleneck']}"] if facts.get("bottleneck") else []
         notes += [] if warm else [f"{max(each.peak_bytes for each in runs) / 1e6:.0f} MB"]
         return Timing(min(each.seconds for each in runs), ", ".join(notes))

@@ -46,6 +46,11 @@ def _start_stack(path: Path, shape: Shape) -> int:
         return int(np.lib.format.open_memmap(path, "w+", np.uint16, shape).offset)
     if path.suffix == ".tif":
         return int(tifffile.memmap(path, shape=shape, dtype="u2", bigtiff=True, photometric=1).offset)
+    if path.suffix == ".h5":
+        with h5py.File(path, "w") as file:
+            data = file.create_dataset("frames", shape, np.uint16)
+            data[-1] = 0  # Gives it a place.
+            return int(data.id.get_offset())
     sizes = " ".join(map(str, shape[::-1]))
     meta = f"NDims = 3\nDimSize = {sizes}\nElementType = MET_USHORT\nElementDataFile = LOCAL\n"
     return path.write_bytes({".mha": meta.encode(), ".edf": _edf_header(shape)}.get(path.suffix, b""))
@@ -113,7 +118,7 @@ def as_nxtomo(pool: Executor, source: Stack, path: Path) -> None:
 def _chunked(codec: str, shape: Shape) -> dict[str, object]:
     named = {"plain": {}, "gzip": {"compression": "gzip", "compression_opts": 1}}
     return {
-        "chunks": (1, *shape[1:]),
+        "chunks": (*(1 for _ in shape[:-2]), *shape[-2:]),
         **(named[codec] if codec in named else getattr(import_module("hdf5plugin"), codec)()),
     }
 
@@ -126,18 +131,70 @@ def _encode(source: Stack, codec: str, first: int) -> list[tuple[int, bytes]]:
         return [data.id.read_direct_chunk((index, 0, 0)) for index in range(len(values))]
 
 
-def as_chunks(pool: Executor, source: Stack, path: Path, codec: str) -> None:
-    """A chunk for each frame. Only the first 64 frames are encoded, and the rest repeat them."""
-    layout = _chunked(codec, source.shape)
+def as_chunks(pool: Executor, source: Stack, path: Path, codec: str, line: int | None = None) -> None:
+    """A chunk for each frame. Only the first 64 frames are encoded, and the rest repeat them.
+
+    With the frames in a `line`, the data set has four axes.
+    """
+    shape = (source.shape[0] // line, line, *source.shape[1:]) if line else source.shape
+    layout = _chunked(codec, shape)
     parts = pool.map(partial(_encode, source, codec), range(0, min(64, source.shape[0]), 4))
     chunks = [chunk for part in parts for chunk in part]
-    with h5py.File(source.path) as scan, h5py.File(path, "w") as file:
-        for name in scan["exchange"].keys() - {"data"}:
-            scan.copy(f"exchange/{name}", file.require_group("exchange"))
-        data = file.create_dataset("exchange/data", source.shape, np.uint16, **layout)
-        for frame in range(source.shape[0]):
+    with h5py.File(path, "w") as file:
+        if source.path.suffix == ".h5":
+            with h5py.File(source.path) as scan:
+                for name in scan["exchange"].keys() - {"data"}:
+                    scan.copy(f"exchange/{name}", file.require_group("exchange"))
+        data = file.create_dataset("exchange/data", shape, np.uint16, **layout)
+        for frame, place in enumerate(np.ndindex(shape[:-2])):
             mask, chunk = chunks[frame % len(chunks)]
-            data.id.write_direct_chunk((frame, 0, 0), chunk, mask)
+            data.id.write_direct_chunk((*place, 0, 0), chunk, mask)
+
+
+def _write_empad_sized(source: Stack, path: Path) -> None:
+    frames = source.mapped()[:, 64:194, 64:192]  # EMPAD's last two rows are not image.
+    if path.suffix == ".npy":
+        np.save(path, frames[:, :128].astype("f4"))
+        return
+    frames.astype("f4").tofile(path)
+    settings = f'<root><type>series</type><count>{len(frames)}</count><raw_file filename="{path.name}"/></root>'
+    path.with_suffix(".xml").write_text(settings)
+
+
+def as_empad_sized(pool: Executor, source: Stack, path: Path) -> None:
+    """The middle 128 x 128 pixels as float32, in EMPAD's files or in `.npy`."""
+    pool.submit(_write_empad_sized, source, path).result()
+
+
+# For the geometry of `simulate cone`, with as many views as pixels a side.
+SCANNERS = {
+    "Nikon": (
+        ".xtekct",
+        "[XTekCT];Name=scan;SrcToObject=600;SrcToDetector=1200;DetectorPixelSizeX=1;DetectorPixelSizeY=1;"
+        "DetectorPixelsX={side};DetectorPixelsY={side};Projections={side};AngularStep={step};WhiteLevel=30000",
+    ),
+    "SkyScan": (
+        ".log",
+        "[Acquisition];Filename Prefix=scan_;Object to Source (mm)=600;Camera to Source (mm)=1200;"
+        "Image Pixel Size (um)=500;Number of Columns={side};Number of Rows={side};Number of Files={side};"
+        "Rotation Step (deg)={step};Reference Intensity=30000",
+    ),
+    "Waygate": (
+        ".pca",
+        "[Geometry];FOD=600;FDD=1200;VoxelSizeX=0.5;[CT];NumberImages={side};RotationSector=360;"
+        "[Image];DimX={side};DimY={side};FreeRay=30000",
+    ),
+}
+
+
+def as_scanner(views: Path, maker: str) -> Path:
+    """Links to the TIFF files, in a new folder with the scanner's settings."""
+    (folder := views.with_name(maker)).mkdir()
+    (suffix, settings), files = SCANNERS[maker], sorted(views.glob("*.tif"))
+    for number, file in enumerate(files):
+        (folder / f"scan_{number:04}.tif").hardlink_to(file)
+    (folder / f"scan{suffix}").write_text(settings.format(side=len(files), step=360 / len(files)).replace(";", "\n"))
+    return folder
 
 
 def repeat_file(part: Path, path: Path, repeats: int) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -96,6 +97,12 @@ def run(*command: object, patience: float = 3600) -> Run:
     if status != 0:
         raise RuntimeError(f"status {os.waitstatus_to_exitcode(status)}: {said[-300:]}")
     return Run(seconds, usage.ru_maxrss * 1024, said)
+
+
+@cache
+def import_seconds(module: str) -> float:
+    """With the start of Python."""
+    return run(sys.executable, "-c", f"import {module}").seconds
 
 
 def new_processes(count: int) -> ProcessPoolExecutor:

@@ -12,6 +12,16 @@ from .floors import remove
 from .peers.on_cpu import noise, texture
 from .processes import Timing, seconds_of, warm_seconds
 
+# Those that raymill_bench calls `all`.
+ALL_STEPS = {
+    "zingers": 0.04,
+    "stripes": "vo",
+    "delta_beta": 100,
+    "pixel_size": "1um",
+    "energy": "20keV",
+    "distance": "100mm",
+}
+
 
 def _placed(values: np.ndarray, place: str, repeats: int, axis: int) -> Any:
     library = import_module("cupy") if place == "gpu" else np
@@ -29,9 +39,27 @@ def parallel(place: str, method: str, columns: int, views: int, slices: int, reu
 
 
 def corrected(place: str, columns: int, views: int, rows: int) -> Timing:
-    """The steps that raymill_bench calls `all`."""
-    beam = {"pixel_size": "1um", "energy": "20keV", "distance": "100mm"}
-    return _parallel(place, columns, views, rows, True, zingers=0.04, stripes="vo", delta_beta=100, **beam)
+    return _parallel(place, columns, views, rows, True, **ALL_STEPS)
+
+
+def correction_alone(place: str, step: str, columns: int, views: int, rows: int) -> Timing:
+    """From counts to line integrals."""
+    raymill, counts = import_module("raymill"), (1000 + 1000 * noise(views, 1, columns)).astype(np.uint16)
+    scan, fields = _placed(counts, place, rows, 1), _placed(counts[:1], place, rows, 1)
+    job = {
+        "flats": 2 * fields,
+        "darks": fields // 8,
+        "devices": device_of(place),
+        **(ALL_STEPS if step == "all" else {}),
+    }
+    out = raymill.correct(scan, **job)
+    return _time(lambda: raymill.correct(scan, out=out, **job))
+
+
+def inside_tomopy(place: str, columns: int, views: int, slices: int) -> Timing:
+    tomopy, data = import_module("tomopy"), noise(slices, views, columns)
+    job = {"algorithm": import_module("raymill").tomopy_algorithm, "options": {"devices": device_of(place)}}
+    return _time(lambda: tomopy.recon(data, tomopy.angles(views), columns / 2, sinogram_order=True, ncore=1, **job))
 
 
 def _parallel(place: str, columns: int, views: int, slices: int, reuses_output: bool, **options: object) -> Timing:

@@ -11,7 +11,7 @@ from .groups.files import Scan
 from .peers import on_cpu, on_cupy, on_torch, opencv_hog, rtk, tomocupy_files
 from .processes import CORES, Worker
 
-STEPS = ("zingers", "sorting", "vo", "wavelet", "paganin")
+STEPS = ("normalize", "zingers", "sorting", "vo", "wavelet", "paganin")
 SMALL_CALLS: dict[Callable[..., float], list[tuple[object, ...]]] = {
     on_cupy.tomocupy_slices: [(256, 256, 4)],
     on_cupy.tomocupy_from_host: [(256, 256, 4, 1)],
@@ -36,7 +36,9 @@ def _in_new_worker(function: Callable[..., float], arguments: tuple[object, ...]
 
 
 def _tomocupy_command(bench: Bench, peer: Peer) -> None:
-    bench.worker_for(peer)(tomocupy_files.warm_process, Scan(bench, 256, 256, 16).path(), 128)
+    bench.worker_for(peer)(
+        tomocupy_files.warm_process, Scan(bench, 256, 256, 16).path(), bench.ram / "peer", 128, "recon"
+    )
 
 
 def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
@@ -53,7 +55,7 @@ def warm_up(bench: Bench, cases: Sequence[Case]) -> None:
                 if compiles
                 else partial(bench.worker_for(peer), function, *arguments)
             )
-    commands = [peers[call] for call in (tomocupy_files.warm_process, tomocupy_files.whole_process) if call in peers]
+    commands = [peer for function, peer in peers.items() if function.__module__ == tomocupy_files.__name__]
     tasks += [partial(_tomocupy_command, bench, peer) for peer in commands[:1]]
     with ThreadPoolExecutor(len(tasks)) as threads:
         wait([threads.submit(task) for task in tasks])

@@ -64,6 +64,13 @@ def test_a_filtered_run_keeps_the_other_results_in_order(tmp_path):
     assert "| From EDF |" in (shrunk / "tables.md").read_text(encoding="utf-8")
 
 
+def test_raymill_takes_the_files_that_the_suite_writes(tmp_path):
+    cases = "^(center/64 x 64$|register-files/.*(HDF5|EMPAD)|features/(From a|.*shifts|.*four scans|.*half way))"
+    run_suite("--shrink", "32", "--filter", cases, "--no-peers", "-o", tmp_path, "--ram", tmp_path, "--disk", tmp_path)
+    rows = Results.load(tmp_path / "shrunk-32/results.json").rows.values()
+    assert [(row.errors, row.seconds > 0) for row in rows] == [([], True)] * 12
+
+
 def test_updating_a_page_rewrites_only_its_marked_tables(tmp_path):
     RESULTS.save(tmp_path / "results.json")
     (page := tmp_path / "docs/page.md").parent.mkdir()

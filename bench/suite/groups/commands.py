@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import floors, inputs
 from ..bench import Bench, Case, Peer, in_memory
-from ..peers import on_cpu, on_torch
+from ..peers import on_cpu, on_cupy, on_torch, opencv_hog
 from ..processes import Timing, run
 from .files import Scan
 
@@ -70,18 +70,32 @@ def register_files(bench: Bench) -> Iterator[Case]:
 
     few = bench.count(20)
 
-    def reading(label: str, name: str, make: Callable[..., None], neighbour: Case | None) -> Case:
+    def reading(
+        label: str, name: str, make: Callable[..., None], neighbour: Case | None, *flags: object, side: int = 256
+    ) -> Case:
         def time() -> Timing:
-            make(bench.pool, inputs.Stack(raw_scan(few), 0, (LINE * few, 256, 256)), bench.ram / name)
-            return bench.command("register", bench.ram / name, output=bench.ram / "shifts.csv", warm=True)
+            if not (bench.ram / name).exists():
+                make(bench.pool, inputs.Stack(raw_scan(few), 0, (LINE * few, 256, 256)), bench.ram / name)
+            return bench.command("register", bench.ram / name, *flags, output=bench.ram / "shifts.csv", warm=True)
 
         label = f"{LINE * few:,} frames through the daemon, {label}"
         floor = partial(bench.file_floor, bench.ram / name, 0)
-        return Case(label, time, 1, neighbour, floor, correlation_peers(256, LINE * few, 4096))
+        return Case(label, time, 1, neighbour, floor, correlation_peers(side, LINE * few, 4096))
 
     yield (tuned := reading("`.npy`", "frames.npy", inputs.as_stack, None))
     yield reading("Merlin", "frames.mib", inputs.as_stack, tuned)
     yield reading("TIFF files", "frames", partial(inputs.as_folder, suffix=".tif"), tuned)
+    yield reading("HDF5", "frames.h5", inputs.as_stack, tuned)
+    yield reading("HDF5 in bitshuffle-LZ4 chunks", "lz4.h5", partial(inputs.as_chunks, codec="Bitshuffle"), tuned)
+    yield reading("4-D HDF5 in gzip chunks", "gzip.h5", partial(inputs.as_chunks, codec="gzip", line=LINE), tuned)
+    yield (floats := reading("`.npy` of 128² floats", "floats.npy", inputs.as_empad_sized, None, side=128))
+    yield reading("EMPAD", "empad.raw", inputs.as_empad_sized, floats, side=128)
+    aligning = in_memory([Peer("OpenCV", on_cpu.opencv_correlation, (256, True), LINE * few)])
+    for flag, written in {"--aligned": 4 * LINE * few * 256**2, "--mean": 0}.items():
+        # Named as the shifts are, so that it is removed with them.
+        case = reading(f"`{flag}`", "frames.npy", inputs.as_stack, tuned, flag, bench.ram / "shifts.tif")
+        floor = partial(bench.file_floor, bench.ram / "frames.npy", written)
+        yield replace(case, work=1 + written / (2 * LINE * few * 256**2), floor=floor, peers=aligning)
 
 
 def cone_scan(bench: Bench, name: str, columns: int, rows: int, views: int, *options: object) -> list[str]:
@@ -144,24 +158,36 @@ def small_jobs(bench: Bench) -> Iterator[Case]:
     def with_model(command: str) -> list[object]:
         return ["hog", command, good(), "--model", hog_model(bench)]
 
-    jobs: dict[str, tuple[Callable[[], list[object]], str | None]] = {
-        f"`recon`, {scan}": (lambda: ["recon", scan.path(), *scan.center], "rec.npy"),
-        "`center`, the same scan": (lambda: ["center", scan.path()], None),
-        "`recon`, cone beam, 128³": (lambda: ["recon", *cone_scan(bench, "cone.mha", 128, 128, 180)], "rec.mha"),
-        "`register`, 100 frames": (lambda: ["register", bench.simulate("frames.npy", "frames")], "shifts.csv"),
-        "`hog describe`, 200 images": (lambda: ["hog", "describe", good()], "descriptors.npy"),
-        "`hog train`, 400": (partial(training, bench), "trained.xml"),
-        "`hog score`, 200": (partial(with_model, "score"), "scores.csv"),
-        "`hog detect`, 200": (partial(with_model, "detect"), "boxes.csv"),
+    search = Peer("tomocupy, search alone", on_cupy.tomocupy_center, (scan.columns, scan.views), imports="tomocupy")
+    fdk = Peer("ASTRA, on the GPU", on_cupy.astra_fdk, ("upright", *map(bench.side, (128, 180, 128))), imports="astra")
+    correlate = Peer("OpenCV", on_cpu.opencv_correlation, (256,), 100, "cv2")
+    describe = Peer("OpenCV, CPU", opencv_hog.describe, ((64, 128), 16, 8, 9, 1), bench.count(200), "cv2")
+    detect = replace(describe, function=opencv_hog.detect, arguments=(256, 256, 1, True))
+    recon = replace(scan.tomocupy(warm=True), name="tomocupy", imports="tomocupy")
+    jobs: dict[str, tuple[Callable[[], list[object]], str | None, Peer | None]] = {
+        f"`recon`, {scan}": (lambda: ["recon", scan.path(), *scan.center], "rec.npy", recon),
+        "`center`, the same scan": (lambda: ["center", scan.path()], None, search),
+        "`recon`, cone beam, 128³": (lambda: ["recon", *cone_scan(bench, "cone.mha", 128, 128, 180)], "rec.mha", fdk),
+        "`register`, 100 frames": (
+            lambda: ["register", bench.simulate("frames.npy", "frames")],
+            "shifts.csv",
+            correlate,
+        ),
+        "`hog describe`, 200 images": (lambda: ["hog", "describe", good()], "descriptors.npy", describe),
+        "`hog train`, 400": (partial(training, bench), "trained.xml", None),
+        "`hog score`, 200": (partial(with_model, "score"), "scores.csv", describe),
+        "`hog detect`, 200": (partial(with_model, "detect"), "boxes.csv", detect),
     }
 
     def time(label: str, warm: bool) -> Timing:
-        words, output = jobs[label]
+        words, output, _ = jobs[label]
         return bench.command(*words(), output=bench.ram / output if output else None, warm=warm)
 
-    for label in jobs:
-        yield Case(label, partial(time, label, False), floor=bench.start_floor)
-        yield Case(f"{label}, daemon", partial(time, label, True), floor=bench.start_floor)
+    for label, (_, _, peer) in jobs.items():
+        alone = [peer.noting("with its import")] if peer else []
+        warm = [replace(peer, imports=None).noting("warm" if peer is recon else "in memory")] if peer else []
+        yield Case(label, partial(time, label, False), floor=bench.start_floor, peers=alone)
+        yield Case(f"{label}, daemon", partial(time, label, True), floor=bench.start_floor, peers=warm)
 
 
 def large(bench: Bench) -> Iterator[Case]:
@@ -185,10 +211,12 @@ def large(bench: Bench) -> Iterator[Case]:
             inputs.as_chunks(bench.pool, inputs.projections_of(scan.path()), path, "gzip")
         return bench.command("recon", path, *flags, output=bench.ram / "rec")
 
-    yield (tuned := scan.case(f"{scan}, in a tenth of its size", None, *limited))
+    tuned = scan.case(f"{scan}, in a tenth of its size", None, *limited)
+    yield replace(tuned, peers=[scan.tomocupy().noting("no limit")])
+    plain = [scan.tomocupy().noting("not gzipped")]
     floor = partial(bench.file_floor, bench.ram / "gzip.h5", 4 * scan.voxels)
-    yield Case("The same, gzipped by frame", partial(gzipped, *limited), scan.work, tuned, floor)
-    yield Case("The same, gzipped, with no limit", partial(gzipped, *scan.center), scan.work, tuned, floor)
+    yield Case("The same, gzipped by frame", partial(gzipped, *limited), scan.work, tuned, floor, plain)
+    yield Case("The same, gzipped, with no limit", partial(gzipped, *scan.center), scan.work, tuned, floor, plain)
     for path in bench.ram.glob("*.h5"):
         floors.remove(path)
 

@@ -1,5 +1,7 @@
 """Warm calls of C++ and Python on CT data in memory. Each case changes one thing about its neighbour."""
 
+import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,6 +23,14 @@ def from_python(
     return replace(twin, label=f"{twin.label}, {label}", time=time, neighbour=twin, headline=None)
 
 
+def astra_parallel(way: str, columns: int, views: int, slices: int, few: int) -> list[Peer]:
+    """A few slices in one call, and a call for each, which is at times the quicker."""
+    return [
+        Peer(name, on_cupy.astra_projector, (way, "parallel", columns, views, count), slices / count)
+        for count, name in {1: "ASTRA by slice", few: "ASTRA"}.items()
+    ]
+
+
 def parallel_peers(place: str, method: str, columns: int, views: int, slices: int) -> list[Peer]:
     """Those of the same kind of method."""
     if place == "cpu" and method == "direct":
@@ -29,9 +39,8 @@ def parallel_peers(place: str, method: str, columns: int, views: int, slices: in
         return [Peer("tomopy gridrec", on_cpu.tomopy_gridrec, (columns, views, slices))]
     few = min(slices, 16 if columns * max(columns, views) < 8e6 else 6)
     if method == "direct":
-        arguments = ("back", "parallel", columns, views, few)
-        name = "ASTRA, unfiltered" + ", on the GPU" * place.endswith("host")
-        return [Peer(name, on_cupy.astra_projector, arguments, slices / few)]
+        difference = "unfiltered" + ", on the GPU" * place.endswith("host")
+        return [peer.noting(difference) for peer in astra_parallel("back", columns, views, slices, few)]
     if place.endswith("host"):
         few = min(slices, 8 if columns > 1024 else 16)
         chunks = slices // few
@@ -89,6 +98,7 @@ def _parallel(bench: Bench, method: str) -> Iterator[Case]:
 
     usual, slab, lone = (2048, 2048, 256), (2048, 2048, 64), (2048, 2048, 1)
     odd = [(777, 901, 263), (2048, 2048, 3), (5000, 3000, 64), (2048, 90, 256), (2048, 6000, 64)]
+    long = [(512, 6000, 32), (256, 360, 1000)]
     tuned = replace(case("gpu", usual, None), headline=f"Parallel beam on the GPU, {method}, 256 slices of 2048²")
     yield tuned
     for sizes in (*odd, lone, (2048, 2048, 1000), (2560, 1801, 128), (256, 360, 256)):
@@ -103,7 +113,10 @@ def _parallel(bench: Bench, method: str) -> Iterator[Case]:
         yield python(host, "opencl-host", slab, out=True)
         yield (cpu := case("cpu", (1024, 1024, 32), None))
         yield python(cpu, "cpu", (1024, 1024, 32), out=True)
-        yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 39), (1024, 1024, 1), (1024, 90, 32)))
+        yield from (
+            case("cpu", sizes, cpu)
+            for sizes in ((777, 901, 39), (1024, 1024, 1), (1024, 1024, 3), (1024, 90, 32), *long)
+        )
         return
     yield (host := case("host", (2048, 2048, 128), None))
     yield python(host, "host", (2048, 2048, 128))
@@ -115,7 +128,8 @@ def _parallel(bench: Bench, method: str) -> Iterator[Case]:
         yield python(one, "host", sizes, out=True)
     yield (cpu := case("cpu", (2048, 2048, 32), None))
     yield python(cpu, "cpu", (2048, 2048, 32), out=True)
-    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 90, 32)))
+    yield from_python(bench, cpu, python_calls.inside_tomopy, "cpu", *shape(2048, 2048, 32), label="in `tomopy.recon`")
+    yield from (case("cpu", sizes, cpu) for sizes in ((777, 901, 71), lone, (2048, 2048, 3), (2048, 90, 32), *long))
     yield replace(case("cpu", (5000, 3000, 8), cpu), peers=())  # gridrec takes seconds to plan for this size.
 
 
@@ -142,6 +156,19 @@ def corrections(bench: Bench) -> Iterator[Case]:
         sizes = bench.side(side), bench.side(side), bench.count(rows)
         return from_python(bench, twin, python_calls.corrected, place, *sizes, label="Python with `out`")
 
+    def alone(place: str, step: str, side: int, rows: int) -> Case:
+        sizes = bench.side(side), bench.side(side), bench.count(rows)
+        values = math.prod(sizes)
+        return Case(
+            f"{PLACES[place]}, `correct` alone, {step}, " + " x ".join(map(str, sizes)),
+            partial(bench.python, python_calls.correction_alone, place, step, *sizes),
+            values,
+            None,
+            bench.memory_floor(place, 2 * values, 4 * values),
+            step_peers("gpu" if place == "gpu" else "cpu", step, *sizes),
+            device=device_of(place),
+        )
+
     for step in ("none", "zingers", "double-flat", "wavelet", "sorting", "vo", "paganin", "polynomial", "bin", "all"):
         yield (tuned := case("gpu", step, 2048, 2048, 128, None))
         if step in ("wavelet", "vo", "paganin"):
@@ -158,12 +185,14 @@ def corrections(bench: Bench) -> Iterator[Case]:
     yield case("cpu", "all", 777, 901, 39, tuned)
     yield (opencl := case("opencl-host", "all", 1024, 1024, 32, tuned))  # Its steps run on the CPU.
     yield python(opencl, "opencl-host", 1024, 32)
+    yield from (alone("gpu", step, 2048, 128) for step in ("normalize", "all"))
+    yield from (alone(place, "normalize", 2048, 32) for place in ("host", "cpu"))
 
 
 def center(bench: Bench) -> Iterator[Case]:
-    """From Python, on a file of 16 rows whose axis is 13.3 pixels off the middle. Sizes are columns x views."""
+    """On a file of 16 rows whose axis is 13.3 pixels off the middle. Sizes are columns x views."""
 
-    def case(columns: int, views: int, neighbour: Case | None) -> Case:
+    def case(columns: int, views: int, neighbour: Case | None, python: bool = False) -> Case:
         columns, views = bench.side(columns), bench.side(views)
         truth = columns / 2 + 13.3 / bench.shrink
 
@@ -171,9 +200,14 @@ def center(bench: Bench) -> Iterator[Case]:
             sizes = ("--columns", columns, "--views", views, "--center", truth)
             return bench.simulate(f"{columns}x{views}.h5", "parallel", *sizes)
 
+        def time() -> Timing:
+            if python:
+                return bench.python(python_calls.center, scan(), truth)
+            return bench.cpp("center", "cpu", truth, json.dumps(str(scan()), ensure_ascii=False))
+
         return Case(
-            f"{columns} x {views}",
-            lambda: bench.python(python_calls.center, scan(), truth),
+            f"{columns} x {views}" + ", Python" * python,
+            time,
             columns * views,
             neighbour,
             lambda: bench.file_floor(scan(), 0, min(1, SEARCHED_VIEWS / views)),
@@ -181,6 +215,7 @@ def center(bench: Bench) -> Iterator[Case]:
         )
 
     yield (tuned := case(2048, 2048, None))
+    yield case(2048, 2048, tuned, python=True)
     yield from (case(*sizes, tuned) for sizes in ((777, 901), (5000, 3000), (2048, 90), (2048, 6000)))
 
 
@@ -222,6 +257,7 @@ def cone(bench: Bench) -> Iterator[Case]:
     yield python(cpu, "cpu", 256)
     yield case("cpu", 256, 256, 256, cpu, "tilted")
     yield case("cpu", 333, 90, 777, cpu)
+    yield case("cpu", 128, 6000, 128, cpu)
 
 
 def projectors(bench: Bench) -> Iterator[Case]:
@@ -241,7 +277,7 @@ def projectors(bench: Bench) -> Iterator[Case]:
             side**2 * views * rows,
             neighbour,
             bench.memory_floor(place, 4 * side**2 * rows, 4 * side * views * rows),
-            [peer],
+            astra_parallel(way, side, views, rows, rows) if (place, variant) == ("gpu", "parallel") else [peer],
             device=device_of(place),
         )
 

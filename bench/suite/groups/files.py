@@ -65,9 +65,13 @@ class Scan:
 
         return Case(label, time, self.work, neighbour, self.floor)
 
-    def tomocupy(self, *flags: object, warm: bool = False) -> Peer:
+    def tomocupy(self, *flags: object, warm: bool = False, name: str = "") -> Peer:
+        """`name` is that of another file, of the same size."""
         function = tomocupy_files.warm_process if warm else tomocupy_files.whole_process
-        return Peer("tomocupy" + ", warm" * warm, function, (self.bench.ram / self.name, self.columns / 2, *flags))
+        # It pins a chunk for each writer, which for its default of 8 slices can take longer than the job.
+        chunk = ("--nsino-per-chunk", 8 if self.rows > 32 else 2)
+        files = self.bench.ram / (name or self.name), self.bench.ram / "peer"
+        return Peer("tomocupy" + ", warm" * warm, function, (*files, self.columns / 2, *chunk, *flags))
 
 
 def parallel_files(bench: Bench) -> Iterator[Case]:
@@ -75,7 +79,7 @@ def parallel_files(bench: Bench) -> Iterator[Case]:
     tuned = replace(scan.case(f"{scan}", None, *scan.center), peers=[scan.tomocupy()])
     yield replace(tuned, headline="Parallel beam from file to file, 1,024 slices of 2048²")
     corrected = scan.case(f"{scan}, centre found, zingers, `vo` and Paganin", tuned, *STEPS)
-    yield replace(corrected, peers=[replace(scan.tomocupy(), name="tomocupy, no step")])
+    yield replace(corrected, peers=[scan.tomocupy().noting("no step")])
     opencl = scan.case(f"{scan}, OpenCL", tuned, *scan.center, "--devices", "opencl:0")
     yield replace(opencl, peers=tuned.peers, device="opencl:0")
     row = scan.rows // 2
@@ -90,11 +94,9 @@ def sizes(bench: Bench) -> Iterator[Case]:
     """Through the daemon, as are the formats, so that CUDA's start does not hide the differences."""
 
     def case(scan: Scan, neighbour: Case | None, *flags: str, label: str = "") -> Case:
-        # tomocupy pins a chunk for each writer, which for its default of 8 slices can take longer than the job.
-        chunk = ("--nsino-per-chunk", 8 if scan.rows > 32 else 2)
         method = ("--reconstruction-algorithm", "linerec") if "direct" in flags else ()
         ours = scan.case(f"{scan}{label}", neighbour, *scan.center, *flags, warm=True)
-        return replace(ours, peers=[scan.tomocupy(*chunk, *method, warm=True)])
+        return replace(ours, peers=[scan.tomocupy(*method, warm=True)])
 
     usual = Scan.of(bench, 2048, 2048, 128)
     yield (tuned := case(usual, None))
@@ -112,6 +114,8 @@ def sizes(bench: Bench) -> Iterator[Case]:
 def formats(bench: Bench) -> Iterator[Case]:
     scan = Scan.of(bench, 2048, 2048, 128)
     raw = ("--raw", f"{scan.columns}x{scan.rows}:uint16")
+    stand_in = scan.tomocupy(warm=True).noting("DXchange to TIFF")
+    to_hdf5 = scan.tomocupy("--save-format", "h5nolinks", warm=True)
 
     def reading(label: str, name: str, make: Callable[..., None], *flags: object) -> Case:
         path = bench.ram / name
@@ -127,9 +131,16 @@ def formats(bench: Bench) -> Iterator[Case]:
             floors.remove(path)
             return seconds
 
-        return Case(f"From {label}", time, scan.work, tuned, floor)
+        return Case(f"From {label}", time, scan.work, tuned, floor, [stand_in])
 
-    yield (tuned := scan.case(f"DXchange to TIFF slices, {scan}", None, *scan.center, warm=True))
+    def writing(label: str, output: str, *flags: object, voxel_bytes: int = 4) -> Case:
+        case = scan.case(f"To {label}", tuned, *scan.center, *flags, output=output, warm=True)
+        return replace(
+            case, floor=partial(scan.floor, voxel_bytes), peers=[to_hdf5 if output == "rec.h5" else stand_in]
+        )
+
+    tuned = scan.case(f"DXchange to TIFF slices, {scan}", None, *scan.center, warm=True)
+    yield replace(tuned, peers=[scan.tomocupy(warm=True)])
     yield reading("NXtomo", "scan.nx", inputs.as_nxtomo)
     codecs = {"plain": "plain", "gzip": "gzip", "bitshuffle-LZ4": "Bitshuffle", "zstd": "Zstd", "Blosc": "Blosc"}
     for label, codec in (codecs | {"LZ4": "LZ4"}).items():
@@ -144,10 +155,9 @@ def formats(bench: Bench) -> Iterator[Case]:
     yield reading("EDF files", "edf", partial(inputs.as_folder, suffix=".edf"))
     yield reading("raw files", "raw", partial(inputs.as_folder, suffix=".raw"), *raw)
     for suffix in (".tif", ".h5", ".npy", ".zarr", ".mha", ".edf", "_####.edf", ".vol"):
-        yield scan.case(f"To `rec{suffix}`", tuned, *scan.center, output=f"rec{suffix}", warm=True)
+        yield writing(f"`rec{suffix}`", f"rec{suffix}")
     for kind, voxel_bytes in {"float16": 2, "uint16": 2, "uint8": 1}.items():
-        narrow = scan.case(f"To {kind}", tuned, *scan.center, "--type", kind, warm=True)
-        yield replace(narrow, floor=partial(scan.floor, voxel_bytes))
+        yield writing(kind, "rec", "--type", kind, voxel_bytes=voxel_bytes)
 
 
 def disk(bench: Bench) -> Iterator[Case]:
@@ -155,24 +165,29 @@ def disk(bench: Bench) -> Iterator[Case]:
     scan = Scan.of(bench, 1024, 512, 512)
     narrow = (*scan.center, "--type", "uint8", "--range", "0:1")
 
-    def cold(label: str, name: str, make: Callable[..., object], share: float = 1) -> Case:
-        path = bench.disk / name
+    def tomocupy(path: Path, folder: Path, rows: int, difference: str) -> list[Peer]:
+        flags = ("--end-row", rows, "--nsino-per-chunk", 8 if rows > 32 else 2)
+        arguments = (path, folder / "peer", scan.columns / 2, *flags)
+        return [Peer(f"tomocupy, warm, {difference}", tomocupy_files.on_disk, arguments)]
+
+    def cold(label: str, name: str, share: float = 1) -> Case:
+        path, original, rows = bench.disk / name, bench.disk / "scan.h5", max(1, round(scan.rows * share))
         forget = partial(floors.flush_and_forget, path)
 
         def time() -> Timing:
+            if not original.exists():
+                shutil.copyfile(scan.path(), original)
             if not path.exists():
-                make(bench.pool, inputs.projections_of(scan.path()), path)
-            flags = (*narrow, "--rows", f":{max(1, round(scan.rows * share))}", *(() if path.suffix else scan.fields()))
+                inputs.as_folder(bench.pool, inputs.projections_of(scan.path()), path, ".tif")
+            flags = (*narrow, "--rows", f":{rows}", *(() if path.suffix else scan.fields()))
             return bench.command("recon", path, *flags, output=bench.ram / "rec", warm=True, before=forget)
 
         def floor() -> float:
             forget()
             return bench.file_floor(path, int(scan.voxels * share), share)
 
-        return Case(f"Cold {label}", time, scan.work * share, None, floor)
-
-    def copy(pool: object, source: inputs.Stack, path: Path) -> None:
-        shutil.copyfile(source.path, path)
+        peers = tomocupy(original, bench.ram, rows, "DXchange to float32")
+        return Case(f"Cold {label}", time, scan.work * share, None, floor, peers)
 
     def writing(name: str) -> Case:
         def time() -> Timing:
@@ -183,10 +198,11 @@ def disk(bench: Bench) -> Iterator[Case]:
         def floor() -> float:
             return bench.file_floor(scan.path(), scan.voxels, on_disk=True)
 
-        return Case(f"To `{name}` as uint8, flushed, with no daemon", time, scan.work, None, floor)
+        peers = tomocupy(bench.ram / scan.name, bench.disk, scan.rows, "to float32 TIFF")
+        return Case(f"To `{name}` as uint8, flushed, with no daemon", time, scan.work, None, floor, peers)
 
-    yield (whole := cold(f"DXchange, {scan}", "scan.h5", copy))
-    yield replace(cold("DXchange, a sixteenth of the rows", "scan.h5", copy, 1 / 16), neighbour=whole)
-    yield replace(cold("TIFF files", "tiff", partial(inputs.as_folder, suffix=".tif")), neighbour=whole)
+    yield (whole := cold(f"DXchange, {scan}", "scan.h5"))
+    yield replace(cold("DXchange, a sixteenth of the rows", "scan.h5", 1 / 16), neighbour=whole)
+    yield replace(cold("TIFF files", "tiff"), neighbour=whole)
     yield (slices := writing("rec"))
     yield replace(writing("rec.h5"), neighbour=slices)

@@ -114,7 +114,8 @@ def hog(bench: Bench) -> Iterator[Case]:
         yield case("gpu", work, tuned)
     yield (described := case("gpu", describe, tuned))
     yield from_python(bench, described, python_calls.hog_descriptors, "gpu", 256, count("gpu", describe))
-    yield (host := case("host", HogWork(), None))
+    headline = "HOG from host memory, 4,096 regions of 256², with the peer on the CPU"
+    yield (host := replace(case("host", HogWork(), None), headline=headline))
     yield case("host", sizes[0], host)
     yield (each := case("host", HogWork("each"), None))
     yield case("host", HogWork("each", threads=4), each)

@@ -36,7 +36,12 @@ def tomopy_steps(steps: tuple[str, ...], columns: int, views: int, rows: int) ->
     tomopy, few = import_module("tomopy"), min(views, 16)
     images, sinogram = 1 + noise(few, rows, columns), 1 + noise(views, 1, columns)
     part = sinogram[: 8 * few]
+    flat, dark, out = 2 * images[:1], images[:1] / 8, np.empty_like(images)
     calls = {
+        "normalize": (
+            lambda: tomopy.minus_log(tomopy.normalize(images, flat, dark, ncore=1, out=out), 1, out),
+            views / few,
+        ),
         "zingers": (lambda: tomopy.remove_outlier(images, 0.04, 3, ncore=1), views / few),
         "paganin": (lambda: tomopy.retrieve_phase(images, *PAGANIN, ncore=1), views / few),
         "wavelet": (lambda: tomopy.remove_stripe_fw(sinogram, 4, "db5", 1, ncore=1), rows),
@@ -55,10 +60,16 @@ def astra_projector(direction: str, side: int) -> float:
     return shared_seconds(calls[direction], 1 / views)
 
 
-def opencv_correlation(side: int) -> float:
-    """For one frame."""
+def opencv_correlation(side: int, aligns: bool = False) -> float:
+    """For one frame. It is aligned from 8 x 8 neighbours, as in raymill."""
     cv2 = import_module("cv2")
     cv2.setNumThreads(1)
     base, frame = np.random.default_rng(1).integers(1000, 2000, (2, side, side), np.uint16)
     floats = base.astype("f4")
-    return shared_seconds(lambda: cv2.phaseCorrelate(floats, frame.astype("f4")))
+
+    def register() -> None:
+        (dx, dy), _ = cv2.phaseCorrelate(floats, moved := frame.astype("f4"))
+        if aligns:
+            cv2.warpAffine(moved, np.array([[1, 0, -dx % 1], [0, 1, -dy % 1]]), (side, side), flags=cv2.INTER_LANCZOS4)
+
+    return shared_seconds(register)

@@ -96,14 +96,17 @@ def _tomocupy_step(step: str, columns: int, views: int, rows: int) -> float:
     phase = import_module("tomocupy.processing.retrieve_phase")
     settings = import_module("tomocupy.global_vars")
     vars(settings.args).update(dezinger=3, dezinger_threshold=0.04, beam_hardening_method="none")
+    vars(settings.args).update(dtype="float32", bright_ratio=1, flat_linear="False")
+    pixels = import_module("tomocupy.processing.proc_functions").ProcFunctions()
     steps = {
-        "zingers": import_module("tomocupy.processing.proc_functions").ProcFunctions().remove_outliers,
+        "normalize": lambda data: pixels.minus_log(pixels.darkflat_correction(data, data[:1] / 8, data[:1] * 2)),
+        "zingers": pixels.remove_outliers,
         "sorting": lambda data: stripes._rs_sort3(data, 21, 1),
         "vo": stripes.remove_all_stripe,
         "wavelet": lambda data: stripes.remove_stripe_fw(data, 1, "db5", 4),
         "paganin": lambda data: phase.paganin_filter(data, *PAGANIN),
     }
-    few = rows if step == "paganin" else min(rows, 8)
+    few = rows if step in ("paganin", "normalize") else min(rows, 8)
     data = noise(views, few, columns)
     return gpu_seconds(lambda: steps[step](data)) * rows / few
 

@@ -26,7 +26,8 @@ def describe(window: tuple[int, int], block: int, cell: int, bins: int, channels
     return shared_seconds(lambda: hog.compute(image))
 
 
-def detect(width: int, height: int, channels: int) -> float:
-    hog, image = _opencv(CORES).HOGDescriptor(), texture(width, height, channels)
+def detect(width: int, height: int, channels: int, among_many: bool = False) -> float:
+    """For one image. Of many, each core takes its own."""
+    hog, image = _opencv(1 if among_many else CORES).HOGDescriptor(), texture(width, height, channels)
     hog.setSVMDetector(hog.getDefaultPeopleDetector())
-    return warm_seconds(lambda: hog.detectMultiScale(image))
+    return (shared_seconds if among_many else warm_seconds)(lambda: hog.detectMultiScale(image))
