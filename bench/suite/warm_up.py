@@ -36,9 +36,7 @@ def _in_new_worker(function: Callable[..., float], arguments: tuple[object, ...]
 
 
 def _tomocupy_command(bench: Bench, peer: Peer) -> None:
-    bench.worker_for(peer)(
-        tomocupy_files.warm_process, Scan(bench, 256, 256, 16).path(), bench.ram / "peer", 128, "recon"
-    )
+    bench.worker_for(peer)(tomocupy_files.warm_process, Scan(bench, 256, 256, 16).path(), bench.ram / "peer", 128)
 
 
 def warm_up(bench: Bench, cases: Sequence[Case]) -> None:

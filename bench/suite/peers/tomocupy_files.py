@@ -11,9 +11,9 @@ from ..floors import flush_and_forget, remove
 from ..processes import run, seconds_of
 
 
-def _words(scan: Path, output: Path, center: float, command: str, *flags: object) -> list[str]:
+def _words(scan: Path, output: Path, center: float, *flags: object) -> list[str]:
     places = ("--file-name", scan, "--out-path-name", output / "slices", "--logs-home", output / "logs")
-    return list(map(str, (command, *places, "--reconstruction-type", "full", "--rotation-axis", center, *flags)))
+    return list(map(str, ("recon", *places, "--reconstruction-type", "full", "--rotation-axis", center, *flags)))
 
 
 def _patience(scan: Path) -> float:
@@ -23,9 +23,8 @@ def _patience(scan: Path) -> float:
 
 def whole_process(scan: Path, output: Path, center: float, *flags: object) -> float:
     import_module("tomocupy")
-    seconds = run(
-        sys.executable, "-m", "tomocupy", *_words(scan, output, center, *flags), patience=_patience(scan)
-    ).seconds
+    words = _words(scan, output, center, *flags)
+    seconds = run(sys.executable, "-m", "tomocupy", *words, patience=_patience(scan)).seconds
     remove(output)
     return seconds
 
