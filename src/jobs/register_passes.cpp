@@ -1,5 +1,6 @@
 #include "jobs/register_passes.hpp"
 
+#include <deque>
 #include <mutex>
 
 #include "core/memory_io.hpp"
@@ -111,32 +112,57 @@ class AligningPass final : public FramePass {
 class MeanSink final : public Sink {
  public:
   MeanSink(const Shape& shape, std::span<const FrameShift> shifts, Sink* next)
-      : shape_(shape), shifts_(shifts), next_(next), mean_(shape[1], shape[2], {0, shape[1]}) {}
+      : shape_(shape), shifts_(shifts), next_(next) {
+    for (const Range& rows : runs_of({0, shape[1]}, ceil_div(shape[1], 4 * Index{cpu::thread_count()}))) {
+      bands_.emplace_back(rows, reg::AlignedMean(shape[1], shape[2], rows));
+    }
+  }
 
   [[nodiscard]] Shape shape() const override { return shape_; }
   [[nodiscard]] DataType type() const override { return DataType::float32; }
   [[nodiscard]] Shape unit() const override { return next_ != nullptr ? next_->unit() : Sink::unit(); }
   [[nodiscard]] reg::Image mean() const {
     reg::Image image(shape_[1], shape_[2]);
-    mean_.finish(image);
+    for (const Band& band : bands_) band.mean.finish(image);
     return image;
   }
   void finish() override {}
 
   void write(const Box& box, const ConstArray& from) override {
     if (next_ != nullptr) next_->write(box, from);
-    const std::scoped_lock lock(mutex_);
-    for (Index at = 0; at < box[0].size(); ++at) {
-      mean_.add(box, frames_of(view_as<const float>(from), {at, at + 1}), shifts_[box[0].begin + at]);
+    std::deque<Band*> left;
+    for (Band& band : bands_) {
+      if (intersect(band.rows, box[1]).size() > 0) left.push_back(&band);
+    }
+    // A writer passes over the bands that others hold, and waits only once it has tried all that are left.
+    for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
+      Band& band = *left.front();
+      std::unique_lock lock(band.mutex, std::try_to_lock);
+      if (!lock && ++refusals < left.size()) {
+        left.push_back(&band);
+        continue;
+      }
+      if (!lock) lock.lock();
+      refusals = 0;
+      const Box part{box[0], intersect(band.rows, box[1]), box[2]};
+      const auto values = view_as<const float>(crop(from, relative_to(part, box)));
+      for (Index at = 0; at < box[0].size(); ++at) {
+        band.mean.add(part, frames_of(values, {at, at + 1}), shifts_[box[0].begin + at]);
+      }
     }
   }
 
  private:
+  struct Band {
+    Range rows;
+    reg::AlignedMean mean;
+    std::mutex mutex;
+  };
+
   Shape shape_;
   std::span<const FrameShift> shifts_;
   Sink* next_;
-  std::mutex mutex_;
-  reg::AlignedMean mean_;
+  std::deque<Band> bands_;
 };
 
 }  // namespace
