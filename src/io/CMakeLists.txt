@@ -9,7 +9,7 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL blosc>=1.16 liblz4 libz
 
 raymill_layer(io
   SOURCES canvas.cpp dxchange_writer.cpp file.cpp many_files.cpp npy.cpp png.cpp raw_array.cpp scan.cpp volume.cpp
-          hdf5/block_map.cpp hdf5/codecs.cpp hdf5/shuffles.cpp
+          hdf5/block_map.cpp hdf5/chunk_finder.cpp hdf5/codecs.cpp hdf5/shuffles.cpp
           hdf5/chunks.cpp hdf5/data_set.cpp hdf5/filters.cpp hdf5/library.cpp hdf5/reader.cpp hdf5/writer.cpp
           frame_series.cpp hdf5/stored_values.cpp hdf5/virtual_set.cpp input_watch.cpp
           read/angle_text.cpp read/angles.cpp read/esrf.cpp read/facts.cpp read/folder.cpp read/formats.cpp
@@ -34,7 +34,8 @@ target_link_libraries(raymill_io PRIVATE JPEG::JPEG)
 # The plain loops over values and bytes are vectorised only at -O3.
 set_source_files_properties(raw_array.cpp hdf5/codecs.cpp hdf5/shuffles.cpp write/halve.cpp write/statistics.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-target_sources(raymill_io PRIVATE frames/empad.cpp frames/frames.cpp frames/hdf5_frames.cpp frames/merlin.cpp)
+target_sources(raymill_io PRIVATE frames/empad.cpp frames/frames.cpp frames/hdf5_frames.cpp frames/merlin.cpp
+                                  frames/tiled_scan.cpp)
 
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 target_sources(raymill_io PRIVATE read/spelling.cpp)

@@ -87,6 +87,42 @@ def test_four_dimensional_arrays_give_the_scan(frames):
     refused("register a.h5 -o a.csv", saying=["/run/plain", "--h5-data"])
 
 
+@pytest.mark.parametrize("layout", [{}, {"libver": ("v110", "v110"), "userblock_size": 512}])
+@pytest.mark.parametrize(
+    "storage",
+    [
+        {"chunks": (1, 1, 64, 128), "compression": "gzip", "shuffle": True},
+        {"chunks": (1, 3, 64, 128), "compression": "gzip"},
+        {"chunks": (2, 1, 7, 9), "compression": "gzip", "dtype": ">u2"},
+        {"chunks": (2, 3, 24, 48)},
+        {"chunks": (5, 5, 64, 128), "fletcher32": True, "maxshape": (None, None, 64, 128)},
+        {"chunks": (2, 2, 16, 16), "scaleoffset": 0},
+    ],
+)
+def test_a_scan_in_chunks_of_any_shape(frames, layout, storage):
+    with h5py.File("a.h5", "w", **layout) as file:
+        file.create_dataset("run/scan", data=frames.reshape(3, 4, 64, 128), **storage)
+    with h5py.File("master.h5", "w") as file:
+        file["scan"] = h5py.ExternalLink("a.h5", "run/scan")
+    reads_as(frames, [3, 4], "master.h5")
+
+
+def test_a_stack_that_cannot_be_opened_is_not_passed_over_for_an_image(frames):
+    with h5py.File("a.h5", "w") as file:
+        file["dark"] = frames[0]
+        file["scan"] = h5py.ExternalLink("gone.h5", "scan")
+    refused("register a.h5 -o a.csv", saying=["gone.h5", "missing"])
+
+
+def test_a_damaged_chunk_of_a_scan_is_named(frames):
+    with h5py.File("a.h5", "w") as file:
+        scan = file.create_dataset(
+            "scan", data=frames.reshape(3, 4, 64, 128), chunks=(2, 2, 32, 128), compression="gzip"
+        )
+        scan.id.write_direct_chunk((2, 2, 32, 0), b"not deflated")
+    refused("register a.h5 -o a.csv", saying=["damaged", "(2, 2, 32, 0)"])
+
+
 @pytest.mark.parametrize(
     ("name", "shape", "sums"),
     [

@@ -87,10 +87,12 @@ TEST_F(Hdf5Storage, EveryChunkIndexAndAUserBlock) {
 
 TEST_F(Hdf5Storage, ManySmallChunks) {
   const Numbers many = pattern({40, 30, 3});
-  Hdf5File(path).array(data, {40, 30, 3}, many, {.chunk = {1, 1, 3}});
+  Hdf5File(path).array(data, {40, 30, 3}, many, {.chunk = {1, 1, 3}, .tune = gzip});
   const Scan scan = open_scan({path});
   EXPECT_EQ(scan.projections->unit(), (Shape{1, 1, 3}));
   expect_holds(*scan.projections, {40, 30, 3}, many);
+  Hdf5File(folder / "plain.h5").array(data, {40, 30, 3}, many, {.chunk = {1, 1, 3}});
+  expect_holds(*open_scan({folder / "plain.h5"}).projections, {40, 30, 3}, many);
 }
 
 TEST_F(Hdf5Storage, WhatOnlyTheLibraryDecodes) {

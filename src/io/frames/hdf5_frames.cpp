@@ -4,6 +4,8 @@
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "io/frames/frames.hpp"
+#include "io/frames/tiled_scan.hpp"
+#include "io/hdf5/chunks.hpp"
 #include "io/hdf5/data_set.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/stored_values.hpp"
@@ -15,6 +17,8 @@ namespace {
 
 using namespace hdf5;
 using Lengths = std::array<hsize_t, 4>;
+
+constexpr Index cache_bytes = Index{512} << 20;  // A chunk may span several scan lines.
 
 /// Reads through H5Dread, a piece of one scan line at a time.
 class ScanSource final : public Source {
@@ -50,9 +54,22 @@ class ScanSource final : public Source {
   Index line_;
 };
 
+std::shared_ptr<const Source> open_scan_chunks(DataSet set, const ScanSize& scan) {
+  Lengths chunk{};
+  was_read(H5Pget_chunk(*set.properties, 4, chunk.data()), set.name);
+  const ScanTiling tiling{scan.rows, scan.columns, Index(chunk[0]), Index(chunk[1])};
+  set.rank = 4;
+  set.only_frames_grow = false;
+  set.tiling = tiling;
+  set.chunk = {tiling.tile_frames(), Index(chunk[2]), Index(chunk[3])};
+  checked_bytes(set.chunk, set.values.type, set.name);
+  set.values.shape[0] = tiling.stored_frames();
+  std::vector<hdf5::Filter> filters = filters_of(set);
+  return in_scan_order(chunk_source(std::move(set), std::move(filters)), tiling, cache_bytes);
+}
+
 FrameStack open_scan_set(const std::filesystem::path& path, const std::string& data_set, const std::string& name) {
   constexpr std::size_t cache_slots = 100003;
-  constexpr std::size_t cache_bytes = 1U << 29U;  // A chunk may span several scan lines.
   const Turn turn;
   const Id file(was_read(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), name));
   const Id access(was_read(H5Pcreate(H5P_DATASET_ACCESS), name));
@@ -77,6 +94,8 @@ FrameStack open_scan_set(const std::filesystem::path& path, const std::string& d
   if (set.is_plain_type && offset < hsize_t(set.file_bytes)) {
     set.values.offset = Index(offset);
     stack.source = raw_source(std::move(set.file), set.values);
+  } else if (H5Pget_layout(*set.properties) == H5D_CHUNKED && can_decode(set, filters_of(set))) {
+    stack.source = open_scan_chunks(std::move(set), *stack.scan);
   } else {
     stack.source = std::make_shared<ScanSource>(std::move(set), stack.scan->columns);
   }
@@ -99,6 +118,8 @@ std::array<std::vector<std::string>, 2> arrays_in(const Reader& file, const std:
       if (rank == 0 && depth < limits::hdf5_depth) groups.emplace_back(member, depth + 1);
     }
   }
+  // The stack may be among what could not be opened.
+  for (std::size_t at = 0; at < groups.size() && found[0].empty(); ++at) file.require_openable(groups[at].first);
   return found;
 }
 

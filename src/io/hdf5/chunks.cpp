@@ -1,5 +1,7 @@
 #include "io/hdf5/chunks.hpp"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <bit>
 
@@ -7,6 +9,7 @@
 #include "core/view.hpp"
 #include "io/cells.hpp"
 #include "io/hdf5/block_map.hpp"
+#include "io/hdf5/chunk_finder.hpp"
 
 namespace raymill::hdf5 {
 namespace {
@@ -51,25 +54,13 @@ Shape grid_of(const DataSet& set) {
 
 Index chunk_bytes(const DataSet& set) { return count_of(set.chunk) * bytes_of(set.values.type); }
 
-/// Whether to ask HDF5 where each chunk lies, and then read it without HDF5.
-bool can_locate_chunks(const DataSet& set) {
-  // HDF5 1.10 walks its whole index for each answer, at about 10 ns a chunk: the time to copy some 64 bytes.
-  const Index chunks = count_of(grid_of(set));
-  const bool is_cheap = chunks <= std::max<Index>(1024, chunk_bytes(set) / 64);
-
-  // Versions differ on whether addresses count a user block, and the walk takes the first axis as the growing one.
-  const Id file(was_read(H5Iget_file_id(*set.id), set.name));
-  hsize_t user_block = 0;
-  was_read(H5Pget_userblock(*Id(H5Fget_create_plist(*file)), &user_block), set.name);
-  return is_cheap && user_block == 0 && set.only_frames_grow;
-}
-
 class ChunkSource final : public PackedSource {
  public:
   ChunkSource(DataSet set, std::vector<Filter> filters)
       : set_(std::move(set)),
         filters_(std::move(filters)),
-        places_(can_locate_chunks(set_) ? count_of(grid_of(set_)) : 0) {}
+        places_(count_of(grid_of(set_))),
+        finder_(set_, std::ssize(places_)) {}
 
   [[nodiscard]] Shape shape() const override { return set_.values.shape; }
   [[nodiscard]] DataType type() const override { return set_.values.type; }
@@ -86,7 +77,7 @@ class ChunkSource final : public PackedSource {
       const Box chunk = cell_around(part, set_.chunk);  // Chunks at the edges are stored at full size too.
       const Array target = crop(into, relative_to(part, box));
       if (reads_in_part()) {
-        const RawLayout layout{set_.chunk, type(), place_of(chunk).offset, set_.values.big_endian};
+        const RawLayout layout{set_.chunk, type(), place_of(chunk).bytes.begin, set_.values.big_endian};
         read_raw(set_.file, layout, relative_to(part, chunk), target);
         continue;
       }
@@ -112,7 +103,7 @@ class ChunkSource final : public PackedSource {
       const Array target = crop(into, relative_to(part, box));
       const Place& place = place_of(chunk);
       // What hardly shrank would overflow the parcel, and be read twice.
-      const bool shrank = 8 * Index(place.bytes) < 7 * chunk_bytes(set_);
+      const bool shrank = 8 * place.bytes.size() < 7 * chunk_bytes(set_);
       if (!shrank || place.skipped_filters != 0 || part[2] != chunk[2] || !is_dense(target)) return false;
       const Range wanted = bytes_of_rows(part[0].begin - chunk[0].begin, relative_to(part, chunk)[1]);
       const auto excerpt = place.blocks->excerpt(wanted);
@@ -123,20 +114,17 @@ class ChunkSource final : public PackedSource {
   }
 
  private:
-  struct Place {
+  struct Place : ChunkPlace {
     std::atomic<bool> is_known;
-    Index offset = 0;
-    hsize_t bytes = 0;
-    unsigned skipped_filters = 0;  ///< A bit for each.
     std::unique_ptr<BlockMap> blocks;
   };
 
-  [[nodiscard]] bool reads_in_part() const { return filters_.empty() && !places_.empty(); }
+  [[nodiscard]] bool reads_in_part() const { return filters_.empty(); }
 
   /// Small chunks would not repay their maps.
   [[nodiscard]] bool decodes_in_part() const {
     constexpr Index least_bytes = Index{256} << 10;
-    return filters_.size() == 1 && filters_[0].bitshuffle.packing != Bitshuffle::none && !places_.empty() &&
+    return filters_.size() == 1 && filters_[0].bitshuffle.packing != Bitshuffle::none &&
            chunk_bytes(set_) >= least_bytes;
   }
 
@@ -156,46 +144,22 @@ class ChunkSource final : public PackedSource {
 
     const Turn turn;
     if (place.is_known) return place;
-    const Sizes corner = corner_of(chunk);
-    haddr_t address = HADDR_UNDEF;
-    was_read(H5Dget_chunk_info_by_coord(*set_.id, set_.axes(corner), &place.skipped_filters, &address, &place.bytes),
-             set_.name);
-    if (!lies_in_file(address, place.bytes)) reject_damaged(chunk);
-    place.offset = static_cast<Index>(address);
-    if (decodes_in_part()) {
-      const Range stored{place.offset, place.offset + Index(place.bytes)};
-      place.blocks = std::make_unique<BlockMap>(set_.file, stored, chunk_bytes(set_));
+    const std::optional<ChunkPlace> found = finder_.find(chunk);
+    if (!found) {
+      set_.require_whole_files();
+      reject_damaged(chunk);
     }
+    static_cast<ChunkPlace&>(place) = *found;
+    if (decodes_in_part()) place.blocks = std::make_unique<BlockMap>(set_.file, place.bytes, chunk_bytes(set_));
     place.is_known = true;
     return place;
   }
 
-  [[nodiscard]] bool lies_in_file(haddr_t address, hsize_t bytes) const {
-    const auto size = static_cast<hsize_t>(set_.file_bytes);
-    return bytes > 0 && bytes <= size && address <= size - bytes;
-  }
-
-  /// Returns the filters that the writer skipped.
-  unsigned fetch(const Box& chunk, Buffer& stored) const {
-    if (!places_.empty()) {
-      const Place& place = place_of(chunk);
-      set_.file.read(place.offset, stored.resize(place.bytes));
-      return place.skipped_filters;
-    }
-    const Turn turn;
-    const Sizes corner = corner_of(chunk);
-    hsize_t bytes = 0;
-    was_read(H5Dget_chunk_storage_size(*set_.id, set_.axes(corner), &bytes), set_.name);
-    if (!lies_in_file(0, bytes)) reject_damaged(chunk);
-    std::uint32_t skipped = 0;
-    was_read(H5Dread_chunk(*set_.id, H5P_DEFAULT, set_.axes(corner), &skipped, stored.resize(bytes).data()), set_.name);
-    set_.require_whole_files();
-    return skipped;
-  }
-
   /// Returns where the values are. The last filter leaves them in `place` if it can, unless that is empty.
   const std::byte* decode(const Box& chunk, Buffers& buffers, Room place) const {
-    const unsigned skipped = fetch(chunk, buffers.data);
+    const Place& stored = place_of(chunk);
+    set_.file.read(stored.bytes.begin, buffers.data.resize(stored.bytes.size()));
+    const unsigned skipped = stored.skipped_filters;
     const std::size_t room = chunk_bytes(set_) + chunk_bytes(set_) / 8 + 1024;  // Filters may have made it grow.
     Stored bytes = buffers.data.bytes();
     for (std::size_t index = filters_.size(); index-- > 0;) {
@@ -228,18 +192,27 @@ class ChunkSource final : public PackedSource {
   }
 
   [[noreturn]] void reject_damaged(const Box& chunk) const {
-    reject("{} is damaged: the chunk at ({}, {}, {}) cannot be decoded", set_.name, chunk[0].begin, chunk[1].begin,
-           chunk[2].begin);
+    const std::array corner = set_.corner_of_chunk(chunk);
+    reject("{} is damaged: the chunk at ({}) cannot be decoded", set_.name,
+           fmt::join(std::span(corner).first(set_.rank), ", "));
   }
 
   DataSet set_;
   std::vector<Filter> filters_;
-  mutable std::vector<Place> places_;  ///< Filled on first use. Empty if HDF5 must fetch the chunks.
+  mutable std::vector<Place> places_;  ///< Filled on first use.
+  ChunkFinder finder_;
 };
 
 }  // namespace
 
 Shape unit_of(const DataSet& set) { return shape_of(intersect(whole(set.chunk), whole(set.values.shape))); }
+
+bool can_decode(const DataSet& set, const std::vector<Filter>& filters) {
+  unsigned options = 0;
+  was_read(H5Pget_chunk_opts(*set.properties, &options), set.name);
+  const bool edges_differ = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
+  return set.is_plain_type && !edges_differ && std::ranges::all_of(filters, &Filter::is_built_in);
+}
 
 std::shared_ptr<const Source> chunk_source(DataSet set, std::vector<Filter> filters) {
   return std::make_shared<ChunkSource>(std::move(set), std::move(filters));

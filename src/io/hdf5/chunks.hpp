@@ -12,7 +12,8 @@ namespace raymill::hdf5 {
 /// The chunk, or as much of one as lies inside the data set.
 Shape unit_of(const DataSet& set);
 
-/// The type is plain and the filters are built in. Needs a `Turn`.
+/// Whether `chunk_source` can take it. Both need a `Turn`.
+bool can_decode(const DataSet& set, const std::vector<Filter>& filters);
 std::shared_ptr<const Source> chunk_source(DataSet set, std::vector<Filter> filters);
 
 }  // namespace raymill::hdf5

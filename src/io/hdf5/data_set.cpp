@@ -92,10 +92,7 @@ void open_chunked(DataSet set, StoredArray& array) {
   array.layout = "chunks of " + shape_text(set.chunk);
   for (const Filter& filter : filters) array.layout += ", " + filter.name;
 
-  unsigned options = 0;
-  was_read(H5Pget_chunk_opts(*set.properties, &options), set.name);
-  const bool edges_differ = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
-  if (set.is_plain_type && !edges_differ && std::ranges::all_of(filters, &Filter::is_built_in)) {
+  if (can_decode(set, filters)) {
     array.source = chunk_source(std::move(set), filters);
   } else {
     array.source = std::make_shared<LibrarySource>(std::move(set));
@@ -125,6 +122,18 @@ void open_unchunked(DataSet set, StoredArray& array) {
 }
 
 }  // namespace
+
+std::array<hsize_t, 4> DataSet::corner_of_chunk(const Box& box) const {
+  const Sizes corner = corner_of(box);
+  if (tiling) {
+    const Index tile = box[0].begin / chunk[0];
+    return {hsize_t(tile / tiling->across() * tiling->tile_lines),
+            hsize_t(tile % tiling->across() * tiling->tile_points), corner[1], corner[2]};
+  }
+  std::array<hsize_t, 4> leading{};
+  std::copy_n(axes(corner), rank, leading.begin());
+  return leading;
+}
 
 void DataSet::require_whole_files() const {
   if (file.size() < file_bytes) reject_cut_off(file.path(), file.size(), file_bytes);

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <tuple>
 
 #include "core/fail.hpp"
 #include "io/file.hpp"
@@ -155,6 +156,11 @@ std::vector<std::string> Reader::members(const std::string& path) const {
   H5Literate_by_name(*file_, path.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &paths, H5P_DEFAULT);
   for (std::string& name : paths) name.insert(0, path.ends_with('/') ? path : path + '/');
   return paths;
+}
+
+void Reader::require_openable(const std::string& path) const {
+  const Turn turn;
+  if (!Id(H5Oopen(*file_, path.c_str(), H5P_DEFAULT))) std::ignore = open_data_set(path);
 }
 
 int Reader::rank(const std::string& path) const {

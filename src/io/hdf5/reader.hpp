@@ -35,6 +35,9 @@ class Reader {
   /// Of a data set; 0 for anything else.
   [[nodiscard]] int rank(const std::string& path) const;
 
+  /// Throws, with the cause, for an object such as a dangling link or one that a newer HDF5 wrote.
+  void require_openable(const std::string& path) const;
+
   /// A data set that holds one string, as `keyword` gives it.
   [[nodiscard]] std::string word(const std::string& path) const;
 
