@@ -18,6 +18,7 @@
 #include "jobs/register_passes.hpp"
 #include "registration/kernels.hpp"
 #include "registration/maps.hpp"
+#include "registration/margins.hpp"
 
 namespace raymill {
 namespace {
@@ -34,6 +35,9 @@ std::shared_ptr<const Source> host_source_of(const InputData& data, std::string_
 std::shared_ptr<Device> holder_of(DevicePool& pool, int gpu) {
   return gpu == on_host ? nullptr : pool.open({.names = fmt::format("cuda:{}", gpu)}).devices.front();
 }
+
+// On an H100 with 16 cores, a spectrum of the base costs as much as streaming about 20 frames.
+constexpr Index most_frames_to_repeat = 512;
 
 bool has_gpu(const Devices& devices) { return std::ranges::any_of(devices, &Device::is_gpu); }
 
@@ -70,15 +74,13 @@ class Registration {
     const Shape image{1, report_.shape[1], report_.shape[2]};
     const std::unique_ptr<Sink> mean_sink = data_.mean ? sink_of(data_.mean, image, DataType::float32) : nullptr;
     if (mean_sink && endpoint_of(*mean_sink).resident_on > on_host) reject("the mean must lie on the host");
-    const PreparedBase base = prepare(pool);
+    PreparedBase base = prepare(pool);
     const reg::Calibration& calibration = base.plan.calibration;
     report_.repaired_pixels =
         std::ranges::count_if(calibration.gain.values, [](float gain) { return std::isnan(gain); });
     report_.facts.push_back({"base", base.account, job_.base.string()});
 
-    report_.shifts.resize(report_.shape[0]);
-    for (const auto& warning : measure_shifts(runner_, base.plan, stack_.source, devices_, report_.shifts).warnings)
-      warn(warning);
+    measure(base.plan);
     review_doubtful_shifts(base, *stack_.source, holder_.get(), report_.shifts);
     count_flags();
     const reg::Image mean =
@@ -153,18 +155,41 @@ class Registration {
     const auto build = [&] {
       base = prepare_base(runner_, sources_, job_.match, holder_.get());
       const bool is_opening = opening.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-      if (is_opening || has_gpu(opening.get().devices)) reg::add_gpu_tables(base.plan);
+      all_levels_ = base.plan.setup.levels;
+      if (!is_opening && !has_gpu(opening.get().devices)) return;
+      if (base.reach && report_.shape[0] <= most_frames_to_repeat)
+        base.plan.setup.levels = reg::levels_for(base.plan.setup, *base.reach);
+      reg::add_gpu_tables(base.plan);
     };
     // With large frames it takes a while, and a queue lets it be cancelled.
     runner_.clock().time("base", 1, 0, [&] { cpu::open_device()->lease_queue()->submit(build, control_.stop); });
     if (control_.stop.stop_requested()) throw Cancelled();
     const DeviceChoice& choice = opening.get();
     devices_ = choice.devices;
-    if (!has_gpu(devices_)) base.plan.base = std::vector<reg::Complex>();
-    runner_.set_aside(std::ssize(base.plan.base) * Index{sizeof(reg::Complex)}, "the base's spectra");
+    if (has_gpu(devices_)) {
+      runner_.set_aside(Index{all_levels_} * base.plan.setup.bins() * Index{sizeof(reg::Complex)},
+                        "the base's spectra");
+    } else {
+      base.plan.base = std::vector<reg::Complex>();
+      base.plan.setup.levels = all_levels_;
+    }
     for (const std::string& warning : choice.warnings) warn(warning);
     for (const auto& device : devices_) report_.devices.push_back(device->id());
     return base;
+  }
+
+  /// Once more with all margins of the window, if the plan lacked one that a frame called for.
+  void measure(reg::Plan& plan) {
+    report_.shifts.resize(report_.shape[0]);
+    PassResult result = measure_shifts(runner_, plan, stack_.source, devices_, report_.shifts);
+    const auto outruns = [&](const FrameShift& shift) { return reg::outruns_margins(plan.setup, shift); };
+    const bool falls_short = plan.setup.levels < all_levels_ && std::ranges::any_of(report_.shifts, outruns);
+    plan.setup.levels = all_levels_;
+    if (falls_short) {
+      reg::add_gpu_tables(plan);
+      result = measure_shifts(runner_, plan, stack_.source, devices_, report_.shifts);
+    }
+    for (const std::string& warning : result.warnings) warn(warning);
   }
 
   /// Returns the mean, which is summed on the host.
@@ -200,6 +225,7 @@ class Registration {
   BaseSources sources_;
   Devices devices_;
   std::shared_ptr<Device> holder_;
+  int all_levels_ = 0;
 };
 
 /// A few frames skip the engine, whose threads and planning would take longer than they do.

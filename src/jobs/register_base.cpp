@@ -217,7 +217,7 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
   std::string account = fmt::format("frame {}", numbers[built.first]);
   if (built.averaged > 1) account = fmt::format("the mean of {} frames, aligned on {}", built.averaged, account);
   return {reg::make_plan(built.image, std::move(calibration), kernel, match, align.pages), std::move(built.image),
-          std::move(account), match.repair};
+          std::move(account), match.repair, sources.base ? std::nullopt : built.reach};
 }
 
 void review_doubtful_shifts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {

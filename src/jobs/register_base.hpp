@@ -23,6 +23,7 @@ struct PreparedBase {
   reg::Image image;  ///< Calibrated.
   std::string account;
   bool repairs = false;
+  std::optional<float> reach;  ///< The largest shift along an axis in a sample of the frames, if one was aligned.
 };
 
 /// Works on the host, so that it overlaps with opening a GPU and is the same for every device. `gpu` is needed only

@@ -1,11 +1,13 @@
 #include "jobs/register_outputs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numbers>
 #include <set>
 
 #include "core/fail.hpp"
+#include "device/cpu/team.hpp"
 #include "io/read/listing.hpp"
 #include "io/volume.hpp"
 #include "io/words.hpp"
@@ -30,10 +32,10 @@ constexpr std::array<float (*)(const FrameShift&), 6> map_layers{
 
 bool is_table(const fs::path& path) { return extension_of(path) == ".csv"; }
 
-std::string table_of(const RegisterReport& report) {
-  std::string text = fmt::format("frame,{}dy,dx,confidence,flag\n", report.scan ? "scan_y,scan_x," : "");
+std::string rows_of(const RegisterReport& report, Range frames) {
+  std::string text;
   const auto out = std::back_inserter(text);
-  for (Index at = 0; at < std::ssize(report.shifts); ++at) {
+  for (Index at = frames.begin; at < frames.end; ++at) {
     const FrameShift& shift = report.shifts[at];
     fmt::format_to(out, "{},", at);
     if (report.scan) fmt::format_to(out, "{},{},", at / report.scan->columns, at % report.scan->columns);
@@ -47,6 +49,14 @@ std::string table_of(const RegisterReport& report) {
     fmt::format_to(out, "{},{}\n", rounded(shift.confidence, 10), name_of(shift.flag));
   }
   return text;
+}
+
+std::string table_of(const RegisterReport& report) {
+  constexpr Index rows_together = 512;
+  const std::vector<Range> runs = runs_of({0, std::ssize(report.shifts)}, rows_together);
+  std::vector<std::string> parts(runs.size());
+  cpu::for_each_item(std::ssize(runs), [&](Index run) { parts[run] = rows_of(report, runs[run]); });
+  return fmt::format("frame,{}dy,dx,confidence,flag\n{}", report.scan ? "scan_y,scan_x," : "", fmt::join(parts, ""));
 }
 
 }  // namespace
@@ -105,10 +115,12 @@ void RegisterOutputs::write_array(const fs::path& path, const ConstArray& array)
 }
 
 void RegisterOutputs::finish(const reg::Image& mean, const reg::Image& base, const reg::Image& repaired) {
-  std::vector<float> layers;
-  for (const auto value : map_layers) std::ranges::copy(map_of(report_, value).values, std::back_inserter(layers));
-  for (const fs::path& path : {job_.output, job_.maps})
+  for (const fs::path& path : {job_.output, job_.maps}) {
+    if (!volumes_.contains(path)) continue;
+    std::vector<float> layers;
+    for (const auto value : map_layers) std::ranges::copy(map_of(report_, value).values, std::back_inserter(layers));
     write_array(path, {.data = layers.data(), .shape = maps_shape()});
+  }
   write_array(job_.mean, mean.array());
   write_array(job_.save_base, base.array());
   write_array(job_.save_repaired, repaired.array());

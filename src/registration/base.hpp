@@ -76,6 +76,8 @@ struct BuiltBase {
   Image image;
   Index first = 0;     ///< The frame in whose position it lies.
   Index averaged = 1;  ///< How many went into it.
+  /// How far the frames lie from it along an axis, at most. Unknown unless several matched.
+  std::optional<float> reach{};
 };
 
 /// From calibrated frames, on all cores. `rough` is their alignment, if a check has found that already.

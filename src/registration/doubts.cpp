@@ -1,6 +1,10 @@
 #include "registration/doubts.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "registration/calibration.hpp"
+#include "registration/cpu/pixels.hpp"
 
 namespace raymill::reg {
 namespace {
@@ -91,23 +95,36 @@ bool may_be_echo(const Plan& plan, const FrameShift& shift) {
   return plan.has_only_points && std::max(std::abs(shift.dy), std::abs(shift.dx)) >= 0.5F;
 }
 
-/// The sum of the stabilised pixels' products under a whole shift, about their means in the overlap.
+/// Stabilised, and about the first row's mean, so that products of a level ground do not swamp those of points.
+Stack centred(ImageView image) {
+  Stack result({1, image.rows, image.columns});
+  std::ranges::copy(image.values, result.values.begin());
+  cpu::stabilise(result.frame(0), 1);
+  const float ground = std::reduce(result.values.begin(), result.values.begin() + image.columns) / float(image.columns);
+  for (float& value : result.values) value -= ground;
+  return result;
+}
+
+/// The sum of the pixels' products under a whole shift, about their means in the overlap.
 double covariance_at(ImageView base, ImageView frame, Index dy, Index dx) {
   const Range rows = overlap_of(base.rows, dy);
   const Range columns = overlap_of(base.columns, dx);
-  double both = 0;
-  double of_base = 0;
-  double of_frame = 0;
+  if (rows.size() <= 0 || columns.size() <= 0) return 0;
+  // Summed down each column, which vectorises.
+  std::vector<float> both(columns.size());
+  std::vector<float> of_base(columns.size());
+  std::vector<float> of_frame(columns.size());
   for (Index y = rows.begin; y < rows.end; ++y) {
-    for (Index x = columns.begin; x < columns.end; ++x) {
-      const double a = stabilised(base(y - dy, x - dx));
-      const double b = stabilised(frame(y, x));
-      both += a * b;
-      of_base += a;
-      of_frame += b;
+    const float* a = &base.values[(y - dy) * base.columns + columns.begin - dx];
+    const float* b = &frame.values[y * frame.columns + columns.begin];
+    for (Index x = 0; x < columns.size(); ++x) {
+      both[x] += a[x] * b[x];
+      of_base[x] += a[x];
+      of_frame[x] += b[x];
     }
   }
-  return both - of_base * of_frame / double(std::max<Index>(rows.size() * columns.size(), 1));
+  const auto total = [](const std::vector<float>& sums) { return std::accumulate(sums.begin(), sums.end(), 0.0); };
+  return total(both) - total(of_base) * total(of_frame) / double(rows.size() * columns.size());
 }
 
 /// An echo is well below the match of all points with themselves, and has a twin at the opposite shift. One that wraps
@@ -127,7 +144,7 @@ bool is_doubtful(const Plan& plan, const FrameShift& shift) {
 }
 
 void settle_doubt(const Plan& plan, ImageView base, ImageView frame, FrameShift& shift) {
-  if (may_be_echo(plan, shift) && is_echo(base, frame, shift)) {
+  if (may_be_echo(plan, shift) && is_echo(centred(base).view(0), centred(frame).view(0), shift)) {
     shift = {NAN, NAN, 0, ShiftFlag::no_match};
   } else if (may_have_wrapped(plan.setup, shift)) {
     flag_if_wrapped(plan.setup, base, frame, shift);

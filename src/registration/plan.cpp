@@ -141,9 +141,9 @@ double crest_of(ImageView image) {
 
 /// One of n stray counts fits a spot of the base with a confidence of about crest / sqrt(n). A frame that is nearly as
 /// strong as the base is no stray, however faint both are.
-float least_power_of(const Plan& plan, ImageView base) {
+float least_power_of(const Plan& plan, double crest) {
   constexpr float of_base = 1.0F / 16;
-  const auto least_counts = float(std::max(10.0, std::pow(0.75 * crest_of(base), 2)));
+  const auto least_counts = float(std::max(10.0, std::pow(0.75 * crest, 2)));
   float base_power = 0;
   for (const BaseRing& ring : plan.spectra->level(0).rings) {
     base_power += ring.power * ring.bins / float(plan.setup.bins());
@@ -151,15 +151,14 @@ float least_power_of(const Plan& plan, ImageView base) {
   return std::min(least_counts * stabilised(1) * stabilised(1), of_base * base_power);
 }
 
-/// Their spectrum is flat, like that of noise, but they stand far out.
-bool has_only_points(const Plan& plan, ImageView base) {
+bool has_flat_spectrum(const Plan& plan) {
   const auto& rings = plan.spectra->level(0).rings;
   SpectrumSums all;
   for (int ring = 0; ring < plan.setup.rings; ++ring) all.add({}, rings[ring], ring >= plan.setup.first_corner);
   const auto is_level = [&](const BaseRing& ring) {
     return ring.power < all.base_corner_power / all.corner_bins * (2 + 8 / std::sqrt(ring.bins));
   };
-  return plan.setup.recipe != Recipe::plain && std::ranges::all_of(rings, is_level) && crest_of(base) > 6;
+  return plan.setup.recipe != Recipe::plain && std::ranges::all_of(rings, is_level);
 }
 
 }  // namespace
@@ -191,8 +190,11 @@ Plan make_plan(ImageView base, Calibration calibration, const Image& kernel, con
   Plan plan{.setup = setup_of(base, match), .calibration = std::move(calibration), .scale = scale_for(base)};
   add_kernels(plan, kernel, match);
   plan.spectra = std::make_shared<const cpu::BaseSpectra>(plan, base, std::move(pages));
-  if (plan.calibration.are_counts && match.min_confidence > 0) plan.setup.least_power = least_power_of(plan, base);
-  plan.has_only_points = has_only_points(plan, base);
+  const bool doubts_strays = plan.calibration.are_counts && match.min_confidence > 0;
+  const bool is_flat = has_flat_spectrum(plan);
+  const double crest = doubts_strays || is_flat ? crest_of(base) : 0;
+  if (doubts_strays) plan.setup.least_power = least_power_of(plan, crest);
+  plan.has_only_points = is_flat && crest > 6;  // Noise has such a spectrum too, but nothing of it stands far out.
   return plan;
 }
 
@@ -211,7 +213,7 @@ void add_gpu_tables(Plan& plan) {
   cpu::for_each_item(2, [&](Index task) {
     if (task == 1) return assign_rings(plan);
     plan.base = with_room_for<Complex>(Index{setup.levels} * setup.bins());
-    plan.base_rings = plan.spectra->write_levels(plan.base);
+    plan.base_rings = plan.spectra->write_levels(setup.levels, plan.base);
   });
 }
 

@@ -57,9 +57,25 @@ struct Frame : ImageView {
   }
 };
 
+/// About the same from every seventh run of a large frame's pixels, which spares reading it twice over.
+float rough_contrast(const Frame& frame) {
+  constexpr Index run = 1 << 10;
+  constexpr Index step = 7 * run;
+  if (frame.pixels() < 128 * step) return frame.contrast();
+  const auto average = [&](const auto& term) {
+    double sum = 0;
+    for (Index at = 0; at < frame.pixels() / step; ++at)
+      sum += fold<float>({at * step, at * step + run}, term, std::plus());
+    return float(sum / double(frame.pixels() / step * run));
+  };
+  const float* values = frame.values.data();
+  const float middle = average([=](Index i) { return values[i]; });
+  return average([=](Index i) { return std::abs(values[i] - middle); });
+}
+
 /// Points and thin tracks that stand out from both the noise and the scene.
 std::vector<Spike> spikes_in(const Frame& frame, bool are_counts) {
-  const float least = std::max(3 * frame.contrast(), are_counts ? least_deviations : 0);
+  const float least = std::max(3 * rough_contrast(frame), are_counts ? least_deviations : 0);
   // A track hides one of these pairs at most, or one of each at its end.
   const auto stands_out = [least](const auto& at) {
     return at(0, 0) - lesser(at(-2, 0) + at(2, 0), at(0, -2) + at(0, 2)) / 2 > least;

@@ -1,6 +1,7 @@
 #include "registration/shadows.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "core/fail.hpp"
 #include "registration/defects.hpp"
@@ -20,6 +21,9 @@ struct Pixel {
 };
 
 struct Spot {
+  /// Of what is painted out.
+  [[nodiscard]] Index area() const { return Index{7} * radius * radius; }
+
   Pixel at;
   int radius;
   float darkness;
@@ -54,6 +58,12 @@ float rim_of(View3<const float> frames, Index frame, const Spot& spot) {
 
 float share_of_rim(View3<const float> frames, Index frame, const Spot& spot) {
   return middle_of(frames, frame, spot) / rim_of(frames, frame, spot);
+}
+
+std::vector<float> shares_of_rim(View3<const float> frames, const Spot& spot) {
+  std::vector<float> shares(frames.frames);
+  for (Index at = 0; at < frames.frames; ++at) shares[at] = share_of_rim(frames, at, spot);
+  return shares;
 }
 
 /// Of the darker half of the spot, from where the mean frame has it.
@@ -108,17 +118,19 @@ std::vector<Spot> steady_spots(const Stack& frames, ImageView mean, const Image&
   const auto view = view_as<const float>(frames.array({0, frames.shape[0]}));
   std::vector<Spot> pits = pits_in(mean, weights);
   pits.resize(std::min(pits.size(), most_tried));
+  std::vector<Index> seen(pits.size());
+  cpu::for_each_item(std::ssize(pits), [&](Index pit) {
+    for (const float share : shares_of_rim(view, pits[pit])) seen[pit] += Index(share < brightest_shadow);
+  });
   std::vector<Spot> spots;
   Index room = frames.shape[1] * frames.shape[2] / 4;
-  for (const Spot& pit : pits) {
+  for (std::size_t at = 0; at < pits.size(); ++at) {
+    const Spot& pit = pits[at];
     const auto covers = [&](const Spot& spot) {
       return std::hypot(spot.at.y - pit.at.y, spot.at.x - pit.at.x) < spot.radius;
     };
-    if (std::ranges::any_of(spots, covers)) continue;
-    Index seen = 0;
-    for (Index at = 0; at < frames.shape[0]; ++at) seen += Index(share_of_rim(view, at, pit) < brightest_shadow);
-    if (4 * seen < 3 * frames.shape[0]) continue;
-    room -= Index{7} * pit.radius * pit.radius;
+    if (4 * seen[at] < 3 * frames.shape[0] || std::ranges::any_of(spots, covers)) continue;
+    room -= pit.area();
     if (room < 0) break;
     spots.push_back(pit);
   }
@@ -166,6 +178,39 @@ bool follows(const Spot& spot, const Stack& frames, const std::vector<FrameShift
     lags.push_back(moves.back() - centroid_of(view, at, spot));
   }
   return !moves.empty() && spread_of(moves) > most_wobble && spread_of(lags) < 0.6 * spread_of(moves);
+}
+
+/// Whether the spots are few, and keep their depth far better if they are followed with the shifts than if they stay.
+/// The scene then outweighs any dust even where that lies, and so by far over the whole frame.
+bool are_pits_of_the_scene(const std::vector<Spot>& spots, const Stack& frames, const std::vector<FrameShift>& shifts) {
+  constexpr Index least_frame_over_spots = 50;
+  constexpr double least_ratio = 2;
+  const Index area = std::transform_reduce(spots.begin(), spots.end(), Index{0}, std::plus(), std::mem_fn(&Spot::area));
+  const Index good = good_among(shifts);
+  if (least_frame_over_spots * area > frames.view(0).pixels() || 2 * good <= frames.shape[0]) return false;
+  FrameShift middle;  // Where the mean frame lies, and so the spots.
+  for (const FrameShift& shift : shifts | std::views::filter(is_good)) {
+    middle.dy += shift.dy / float(good);
+    middle.dx += shift.dx / float(good);
+  }
+  const auto view = view_as<const float>(frames.array({0, frames.shape[0]}));
+  const auto variance_of = [&](const Spot& spot, bool is_followed) {
+    double sum = 0;
+    double squares = 0;
+    for (Index at = 0; at < frames.shape[0]; ++at) {
+      if (!is_good(shifts[at])) continue;
+      const Move move(middle, is_followed ? shifts[at] : middle);
+      const double share = share_of_rim(view, at, {{spot.at.y + move.down, spot.at.x + move.right}, spot.radius, 0});
+      sum += share;
+      squares += share * share;
+    }
+    return (squares - sum * sum / double(good)) / double(good);
+  };
+  std::vector<double> margins(spots.size());
+  cpu::for_each_item(std::ssize(spots), [&](Index at) {
+    margins[at] = variance_of(spots[at], false) - least_ratio * variance_of(spots[at], true);
+  });
+  return std::reduce(margins.begin(), margins.end()) > 0;
 }
 
 /// Whether frames match away from the spots. If not, their shifts come from what painting left of those.
@@ -233,8 +278,10 @@ Alignment refuse_shadows(Stack& frames, const Survey& seen, const Calibration& c
   Retouching calm(frames);
   const bool has_spikes = level_spikes(calm, calibration.are_counts);  // Rays would match each other at random.
   const Alignment with = align(frames, calibration);
-  std::erase_if(spots, [&](const Spot& spot) { return follows(spot, frames, with.shifts); });
-  if (!spots.empty()) refuse_if_held(frames, spots, with.shifts, calibration, align);
+  if (!are_pits_of_the_scene(spots, frames, with.shifts)) {
+    std::erase_if(spots, [&](const Spot& spot) { return follows(spot, frames, with.shifts); });
+    if (!spots.empty()) refuse_if_held(frames, spots, with.shifts, calibration, align);
+  }
   return has_spikes ? Alignment() : with;
 }
 

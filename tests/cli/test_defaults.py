@@ -152,6 +152,20 @@ def test_dust_that_holds_the_shifts_is_refused_and_a_still_scene_is_not():
     assert errors_of(0 * truth).max() < 0.2
 
 
+@pytest.mark.parametrize("blur", [0.7, 8])
+def test_a_few_specks_on_a_large_frame_are_refused_only_if_they_hold_it(blur):
+    rng = np.random.default_rng(5)
+    scene = families.field(rng, blur, (512, 512))
+    truth = rng.uniform(-5, 5, (10, 2))
+    squares = ((np.indices((512, 512)) - rng.uniform(20, 490, (8, 2, 1, 1))) ** 2).sum(axis=1)
+    shadows = (1 - 0.5 * np.exp(-squares / 8)).prod(axis=0)
+    np.save("frames.npy", rng.poisson([1000 * scene(shift) * shadows for shift in truth]))
+    if blur < 1:
+        assert errors_of(truth).max() < 0.02
+    else:
+        refused("register frames.npy -o no.csv", saying=["stay in place"])
+
+
 def jittering_points(seed, count, width, most=1):
     rng = np.random.default_rng(seed)
     places, truth = rng.uniform(20, 108, (count, 2)), rng.uniform(-most, most, (20, 2))

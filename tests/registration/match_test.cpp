@@ -281,6 +281,18 @@ TEST_P(Matching, SharingAFrameAmongCoresDoesNotChangeTheBits) {
   }
 }
 
+// A GPU starts with the margins that the sampled frames call for, and frame 1 is not among those.
+TEST_P(Matching, AFrameThatMovesFarBeyondTheSampleGetsItsMargin) {
+  Frames frames;
+  for (unsigned at = 0; at < 200; ++at) frames.push_back(blobs(128, 128, {at % 3 * 0.7, at % 5 * -0.4}, 100, at + 1));
+  frames[1] = blobs(128, 128, {-26.3, 12.4}, 100, 2);
+  Stored<std::uint16_t> stored(frames);
+  const Shifts expected = register_frames(engine(), stored.array(), {.run = {.devices = "cpu"}}).shifts;
+  const Shifts found = register_frames(engine(), stored.array(), {.run = run()}).shifts;
+  EXPECT_LT(error(found[1], {-26.3, 12.4}), 0.2);
+  for (int at = 0; at < 200; ++at) EXPECT_LT(error(found[at], {expected[at].dy, expected[at].dx}), 1e-3) << at;
+}
+
 // Small frames are fetched from a GPU together for this check. They are windows on one field, with gaps between rows.
 TEST_P(Matching, FlagsWrappedShiftsAmongManySmallFrames) {
   constexpr Index side = 64;

@@ -51,12 +51,12 @@ const BaseSpectra::Level& BaseSpectra::level(int number) const {
   return kept.level;
 }
 
-std::vector<reg::BaseRing> BaseSpectra::write_levels(std::vector<reg::Complex>& bins) const {
+std::vector<reg::BaseRing> BaseSpectra::write_levels(int levels, std::vector<reg::Complex>& bins) const {
   const FrameTransform& t = tables.transform;
   std::vector<reg::BaseRing> rings;
   at_a_desk(t, *pages_, [&](const Desk& desk) {
     Level passing;
-    for (int number = 0; number < t.setup.levels; ++number) {
+    for (int number = 0; number < levels; ++number) {
       const bool is_kept = kept_[number].is_made;
       for_each_item(2, [&](Index task) {
         if (task == 0) bins.resize(bins.size() + t.setup.bins());  // One core clears it meanwhile.

@@ -34,8 +34,8 @@ class BaseSpectra {
 
   [[nodiscard]] const Level& level(int number) const;
 
-  /// Appends every level to `bins`, row by row, and returns their rings. It keeps none that it makes.
-  std::vector<reg::BaseRing> write_levels(std::vector<reg::Complex>& bins) const;
+  /// Appends the first `levels` to `bins`, row by row, and returns their rings. It keeps none that it makes.
+  std::vector<reg::BaseRing> write_levels(int levels, std::vector<reg::Complex>& bins) const;
 
   /// What all levels and the images behind them take.
   [[nodiscard]] Index most_bytes() const;

@@ -25,7 +25,7 @@ class Clerk {
         surface_(memory.take<float>(t_.frame_floats).data()),
         turns_{memory.take<Complex>(t_.blocks * t_.lanes).data(), memory.take<Complex>(setup_.width / 2).data()},
         sums_(memory.take<RingSums>(t_.blocks * setup_.rings)),
-        weights_(memory.take<float>(setup_.rings + 1)),
+        weights_(memory.take<float>(setup_.rings + most_lanes)),
         peaks_(memory.take<StripPeak>(t_.strips)),
         slopes_(memory.take<Slope>(t_.blocks)) {}
 

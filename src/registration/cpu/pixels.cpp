@@ -32,15 +32,27 @@ bool calibrate_row(const ConstArray& frames, const reg::Calibration& calibration
     const float* dark = &calibration.dark.values[first];
     for (Index x = 0; x < count; ++x) row[x] -= dark[x];
   }
+  int unusable = 0;
   if (!calibration.gain.empty()) {
     const float* gain = &calibration.gain.values[first];
-    for (Index x = 0; x < count; ++x) row[x] *= gain[x];
-  } else if (is_integer(frames.type)) {
-    return false;
+    for (Index x = 0; x < count; ++x) unusable |= int(!reg::is_usable(row[x] *= gain[x]));
+  } else if (!is_integer(frames.type)) {
+    for (Index x = 0; x < count; ++x) unusable |= int(!reg::is_usable(row[x]));
   }
-  int unusable = 0;
-  for (Index x = 0; x < count; ++x) unusable |= int(!reg::is_usable(row[x]));
   return unusable != 0;
+}
+
+/// Passes over the usable values from `x` on.
+int next_to_repair(const float* row, int x, int columns) {
+  constexpr int together = 32;
+  for (; x + together <= columns; x += together) {
+    int unusable = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < together; ++i) unusable |= int(!reg::is_usable(row[x + i]));
+    if (unusable != 0) break;
+  }
+  while (x < columns && reg::is_usable(row[x])) ++x;
+  return x;
 }
 
 void calibrate_all(const ConstArray& frames, const reg::Calibration& calibration, Index first, View3<float> band) {
@@ -54,8 +66,8 @@ void calibrate_all(const ConstArray& frames, const reg::Calibration& calibration
   for (auto y = int(first); y < first + band.rows; ++y) {
     float* row = band.row(0, y - first);
     if (!calibrate_row(frames, calibration, y, {0, columns}, row)) continue;
-    for (int x = 0; x < columns; ++x) {
-      if (!reg::is_usable(row[x])) row[x] = reg::median_around(y, x, int(frames.shape[1]), columns, unrepaired);
+    for (int x = next_to_repair(row, 0, columns); x < columns; x = next_to_repair(row, x + 1, columns)) {
+      row[x] = reg::median_around(y, x, int(frames.shape[1]), columns, unrepaired);
     }
   }
 }

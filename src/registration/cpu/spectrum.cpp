@@ -49,6 +49,16 @@ HWY_INLINE auto rings_at(const std::uint16_t* place) {
   return hn::PromoteTo(wide_int, hn::LoadU(hn::Rebind<std::uint16_t, decltype(wide)>(), place));
 }
 
+/// The rings of neighbouring rows mostly lie within a vector's length, and a shuffle is far quicker than a gather.
+HWY_INLINE Vector weights_at(const std::uint16_t* place, const float* ring_weights) {
+  const auto rings = rings_at(place);
+  const auto beyond_first = rings - hn::Set(wide_int, place[0]);
+  if (!hn::AllTrue(wide_int, hn::And(beyond_first, hn::Set(wide_int, width - 1)) == beyond_first)) {
+    return hn::GatherIndex(wide, ring_weights, rings);
+  }
+  return hn::TableLookupLanes(hn::LoadU(wide, ring_weights + place[0]), hn::IndicesFromVec(wide, beyond_first));
+}
+
 /// Keeps, for each row of a block, sums that start again with each ring.
 template <bool KnowsShift>
 struct RunningSums {
@@ -139,7 +149,7 @@ void weigh_one(const SpectrumTables& tables, const float* ring_weights, float pa
     store({(cross.re - hn::Set(wide, pattern)) * weight, cross.im * weight}, values + place);
   };
   for (Index kx = 0; kx < half; ++kx) {
-    const Vector weight = hn::GatherIndex(wide, ring_weights, rings_at(rings + kx * width));
+    const Vector weight = weights_at(rings + kx * width, ring_weights);
     weigh(kx, weight);
     if (kx > 0) weigh(2 * half - kx, weight);
   }

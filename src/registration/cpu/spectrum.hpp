@@ -44,6 +44,7 @@ struct CrossedBlock {
 void cross_with_base(const SpectrumTables& tables, const CrossedBlock& block, bool knows_shift, const Turns& turns,
                      std::span<reg::RingSums> sums, float* scratch);
 
+/// `ring_weights` must have room for a vector after its last.
 void weigh_cross(const SpectrumTables& tables, const float* ring_weights, float pattern, Index block, float* spectrum);
 
 reg::Slope slope_of(const FrameTransform& transform, const float* spectrum, Index block, const Turns& turns);
