@@ -7,14 +7,14 @@ include(CMakePackageConfigHelpers)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_property(TARGET raymill APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib} $ORIGIN/../lib)
 set(search_as_installed BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
-set_property(TARGET raymill_viewer APPEND PROPERTY INSTALL_RPATH $ORIGIN)
-set_target_properties(raymill raymill_library raymill_viewer PROPERTIES ${search_as_installed})
+set_property(TARGET raymill_commands raymill_viewer APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+set_target_properties(raymill raymill_commands raymill_library raymill_viewer PROPERTIES ${search_as_installed})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME raymill)
 install(TARGETS raymill)
 install(FILES $<TARGET_FILE_DIR:raymill>/rtkfdk TYPE BIN)
 install(TARGETS raymill_library EXPORT raymill FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS raymill_viewer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS raymill_commands raymill_viewer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(FILES LICENSE TYPE DOC RENAME copyright)
 # The unit must name the program in full, and the prefix is not settled until now.
 install(CODE "

@@ -30,10 +30,10 @@ ln -sf raymill "$bundle/bin/rtkfdk"
 # The module uses the other machine's Open MPI, which has to match its mpirun.
 for module in "$build"/lib/raymill-mpi*.so; do strip -o "$bundle/lib/${module##*/}" "$module"; done
 
-viewer=$build/lib/raymill-viewer.so
-strip -o "$bundle/lib/${viewer##*/}" "$viewer"
+modules=("$build"/lib/raymill-{commands,viewer}.so)
+for module in "${modules[@]}"; do strip -o "$bundle/lib/${module##*/}" "$module"; done
 
-ldd "${programs[@]}" "$viewer" | awk '$2 == "=>" { print $1, $3 }' | sort -u | while read -r name path; do
+ldd "${programs[@]}" "${modules[@]}" | awk '$2 == "=>" { print $1, $3 }' | sort -u | while read -r name path; do
   [[ $name =~ $theirs ]] || cp --update --dereference --preserve=timestamps "$path" "$bundle/lib/$name"
 done
 strip --preserve-dates "$bundle"/lib/libraymill.so.*

@@ -1,40 +1,25 @@
-#include <cstdio>
-#include <cstdlib>
+// The commands and their 60 libraries take longer to load than a daemon takes over a small job. So they are a module,
+// which is loaded only if no daemon takes the command line as it stands.
+#include <dlfcn.h>
 
-#include "../server/server.hpp"
-#include "arguments.hpp"
-#include "commands.hpp"
+#include "../server/shortcut.hpp"
 #include "process.hpp"
+#include "program.hpp"
+#include "raymill/error.hpp"
 
-namespace raymill::cli {
-namespace {
-
-/// Skips all destructors: freeing pinned memory and CUDA's context by hand is slower than leaving it to the system.
-[[noreturn]] void leave(std::unique_ptr<Ranks>& ranks, int status) {
-  std::fflush(stdout);
-  ranks.reset();  // A launcher takes an exit without this for a crash.
-  std::quick_exit(status);
+int main(int argc, char** argv) {
+  using namespace raymill;
+  const std::span<const char* const> arguments(argv, argc);
+  const std::stop_token stop = cli::set_up_process();
+  std::optional<int> served;
+  const int status = cli::exit_status_of([&] {
+    served = server::hand_over_unparsed(arguments, stop);
+    if (served) return;
+    // It lies beside the library, on this program's search path. Plugins may need the libraries' symbols to be global.
+    void* module = dlopen("raymill-commands.so", RTLD_LAZY | RTLD_GLOBAL);
+    void* entry = module != nullptr ? dlsym(module, "raymill_program") : nullptr;
+    if (entry == nullptr) throw Error(std::string("cannot load its commands: ") + dlerror());
+    reinterpret_cast<decltype(&raymill_program)>(entry)(arguments, stop);
+  });
+  return served.value_or(status);
 }
-
-[[noreturn]] void run(int argc, const char* const* argv) {
-  const std::span arguments(argv, argc);
-  const std::stop_token stop = set_up_process();
-  const Engine engine;
-  std::unique_ptr<Ranks> ranks;
-  if (const std::optional<int> status = server::play_role(arguments, stop)) leave(ranks, *status);
-  const auto work = [&] {
-    ranks = Ranks::join(arguments.subspan(1), stop);
-    if (ranks && !ranks->leads()) leave(ranks, ranks->serve() ? EXIT_SUCCESS : EXIT_FAILURE);
-    const std::vector<Command> commands = make_commands(ranks.get());
-    const Command* command = parse_arguments(argc, argv, commands);
-    if (command == nullptr) return;
-    if (const auto status = ranks ? std::nullopt : server::hand_over(*command, arguments, stop)) leave(ranks, *status);
-    command->run(engine, stop);
-  };
-  leave(ranks, exit_status_of(work));
-}
-
-}  // namespace
-}  // namespace raymill::cli
-
-int main(int argc, char** argv) { raymill::cli::run(argc, argv); }

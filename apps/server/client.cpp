@@ -6,29 +6,22 @@
 
 #include "../cli/console.hpp"
 #include "address.hpp"
-#include "server.hpp"
 #include "surroundings.hpp"
 
 namespace raymill::server {
 namespace {
 
-constexpr Seconds time_to_greet{2};
-
-Json request_for(const cli::Command& command, std::span<const char* const> arguments) {
-  Words words(arguments.begin() + 1, arguments.end());
-  if (std::filesystem::path(arguments[0]).filename() == command.name) words.insert(words.begin(), command.name);
+Json request_for(std::span<const char* const> arguments) {
   std::error_code removed;
   return {{"op", "run"},
-          {"arguments", to_exact(words)},
+          {"arguments", to_exact(words_of(arguments))},
           {"folder", std::filesystem::current_path(removed).native()},
           {"umask", own_umask()}};
 }
 
-bool is_quiet(const Options& options) { return find_option(options, "quiet").print() == "true"; }
-
 /// Up to the first news that the job is no longer waiting. Until then, the daemon has done nothing.
-Json await_start(Session& session, const Options& options) {
-  const bool is_watched = isatty(STDERR_FILENO) == 1 && !is_quiet(options);
+Json await_start(Session& session, bool is_quiet) {
+  const bool is_watched = isatty(STDERR_FILENO) == 1 && !is_quiet;
   for (;;) {
     Json job = session.hear().at("job");
     if (job.at("state") != "queued") return job;
@@ -41,11 +34,11 @@ Json await_start(Session& session, const Options& options) {
 
 }  // namespace
 
-std::optional<Session> Session::open(const std::filesystem::path& path) {
+std::optional<Session> Session::open(const std::filesystem::path& path, Seconds patience) {
   Descriptor socket = connect_to(path);
   if (!socket) return std::nullopt;
   Session session{Channel(std::move(socket))};
-  session.greeting = session.hear(time_to_greet);
+  session.greeting = session.hear(patience);
   return session;
 }
 
@@ -58,38 +51,35 @@ Json Session::hear(std::optional<Seconds> patience) {
   throw Error(cause);
 }
 
-std::string Session::differences() const {
-  return server::differences(own_surroundings(), greeting.at("surroundings"));
+std::string Session::differences(const Words& code) const {
+  return server::differences(own_surroundings(code), greeting.at("surroundings"));
 }
 
-std::optional<int> hand_over(const cli::Command& command, std::span<const char* const> arguments,
-                             const std::stop_token& stop) {
+Words words_of(std::span<const char* const> arguments) {
+  Words words(arguments.begin() + 1, arguments.end());
+  if (std::filesystem::path(arguments[0]).filename() == "rtkfdk") words.insert(words.begin(), "rtkfdk");
+  return words;
+}
+
+std::optional<int> offer(std::span<const char* const> arguments, const Terms& terms, const std::stop_token& stop) {
   const auto is_closed = [](int stream) { return fcntl(stream, F_GETFD) < 0; };
-  if (!command.daemon_use || command.daemon_use->no_daemon || is_closed(STDOUT_FILENO) || is_closed(STDERR_FILENO)) {
-    return std::nullopt;
-  }
+  if (is_closed(STDOUT_FILENO) || is_closed(STDERR_FILENO)) return std::nullopt;
   std::optional<Session> session;
   std::optional<std::stop_callback<std::function<void()>>> on_stop;
   Json job;
   try {
-    if (const std::optional<std::filesystem::path> path = socket_path()) session = Session::open(*path);
-    if (!session) return std::nullopt;
-    if (const std::string names = session->differences(); !names.empty()) {
-      if (is_quiet(command.options) || is_launched()) return std::nullopt;
-      cli::Console(false).note("running without the daemon, since these differ: " + printable(names));
-      return std::nullopt;
-    }
-    if (names_private_file(command)) return std::nullopt;
-    const Json request = request_for(command, arguments);
+    if (const std::optional<std::filesystem::path> path = socket_path()) session = Session::open(*path, terms.patience);
+    if (!session || !terms.accepts(*session)) return std::nullopt;
+    const Json request = request_for(arguments);
     const Descriptor folder(open(".", O_PATH | O_CLOEXEC));
     if (!folder || text_of(request).size() > longest_request) return std::nullopt;
     session->channel.send(request, {STDOUT_FILENO, STDERR_FILENO, *folder});
     session->channel.finish_sending();
     // To the daemon, this looks the same as the death of this process. But the answer can still come.
     on_stop.emplace(stop, [&] { shutdown(session->channel.socket(), SHUT_WR); });
-    job = await_start(*session, command.options);
+    job = await_start(*session, terms.is_quiet);
   } catch (const std::exception& error) {
-    cli::Console(false).warn(fmt::format("running without the daemon: {}", error.what()));
+    if (terms.warns) cli::Console(false).warn(fmt::format("running without the daemon: {}", error.what()));
     return std::nullopt;
   }
   while (!job.contains("status")) job = session->hear().at("job");

@@ -31,7 +31,7 @@ std::string line_for(const Json& job) {
 void print_list(const Session& session, const Json& list, const std::filesystem::path& path) {
   cli::Console console(false);
   console.result(fmt::format("daemon {} at {}", session.greeting.at("pid").dump(), path.string()));
-  if (const std::string differences = session.differences(); !differences.empty()) {
+  if (const std::string differences = session.differences(loaded_code()); !differences.empty()) {
     console.result(fmt::format("commands started here run alone, since these differ: {}", printable(differences)));
   }
   for (const Json& job : list.at("jobs")) console.result(line_for(job));

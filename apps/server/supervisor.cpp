@@ -8,6 +8,7 @@
 #include "address.hpp"
 #include "foreman.hpp"
 #include "request.hpp"
+#include "server.hpp"
 #include "surroundings.hpp"
 #include "watcher.hpp"
 
@@ -104,6 +105,7 @@ class Supervisor {
       } else if (connections_.size() >= most_connections) {
         connection.refuse("busy", fmt::format("the daemon has {} connections, which is its limit", most_connections));
       } else {
+        greeting_["idle"] = foreman_.is_free() && !queue_.first_waiting();
         connections_.emplace_back(std::move(connection)).channel.send(greeting_);
       }
     }
@@ -192,7 +194,10 @@ class Supervisor {
     connection.channel.send(news_of(*job));
   }
 
-  const Json greeting_{{"protocol", protocol}, {"pid", getpid()}, {"surroundings", own_surroundings()}};
+  Json greeting_{{"protocol", protocol},
+                 {"pid", getpid()},
+                 {"code", to_exact(loaded_code())},
+                 {"surroundings", own_surroundings(loaded_code())}};
   const unsigned umask_ = own_umask();
   std::unique_ptr<Watcher> watcher_;
   std::optional<Listener> listener_;

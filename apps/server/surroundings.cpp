@@ -1,6 +1,5 @@
 #include "surroundings.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -54,12 +53,10 @@ std::string identity_of(const char* path) {
 }
 
 /// Builds between two releases share a version number.
-std::string build() {
-  Dl_info library{.dli_fname = ""};
-  dladdr(version().data(), &library);
+std::string build(const std::vector<std::string>& code) {
   std::string text;
-  for (const char* path : {"/proc/self/exe", library.dli_fname}) {
-    const struct stat status = status_of(path);
+  for (const std::string& path : code) {
+    const struct stat status = status_of(path.c_str());
     text += fmt::format("{}@{}.{} ", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
   }
   return text;
@@ -99,16 +96,11 @@ bool passes_through_proc(const fs::path& path, int depth = 0) {
   return false;
 }
 
-bool is_private(const fs::path& path) {
-  std::error_code absent;
-  return fs::is_other(fs::status(path, absent)) || passes_through_proc(fs::absolute(path, absent));
-}
-
 }  // namespace
 
-Surroundings own_surroundings() {
-  Surroundings all{{"version", std::string(version())},
-                   {"build", build()},
+Surroundings own_surroundings(const std::vector<std::string>& code) {
+  Surroundings all{{"version", RAYMILL_VERSION},
+                   {"build", build(code)},
                    {"cgroup", effective_cgroup(contents_of("/proc/self/cgroup"), "/sys/fs/cgroup")},
                    {"mounts", identity_of("/proc/self/ns/mnt") + ' ' + identity_of("/")},
                    {"user namespace", identity_of("/proc/self/ns/user")},
@@ -129,6 +121,11 @@ Surroundings own_surroundings() {
     }
   }
   return all;
+}
+
+std::string own_program() {
+  std::error_code unknown;
+  return fs::read_symlink("/proc/self/exe", unknown);
 }
 
 bool is_launched() {
@@ -157,14 +154,9 @@ std::string effective_cgroup(const std::string& text, const fs::path& root) {
   return group;
 }
 
-bool names_private_file(const cli::Command& command) {
-  for (const Option& option : command.options) {
-    if (const fs::path* path = option.path(); path != nullptr && is_private(*path)) return true;
-  }
-  for (const auto& [name, list] : command.path_lists) {
-    if (std::ranges::any_of(*list, is_private)) return true;
-  }
-  return command.more_inputs && std::ranges::any_of(*command.more_inputs, is_private);
+bool is_private(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_other(fs::status(path, absent)) || passes_through_proc(fs::absolute(path, absent));
 }
 
 }  // namespace raymill::server

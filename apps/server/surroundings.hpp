@@ -6,15 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "../cli/commands.hpp"
-
 namespace raymill::server {
 
 using Surroundings = std::map<std::string, std::string>;
 
 /// Opens no GPU. Equal surroundings show the same GPUs: the device files, the right to open them, the cgroup's filter
-/// and CUDA's variables are all that choose them.
-Surroundings own_surroundings();
+/// and CUDA's variables are all that choose them. `code` names the files that make up this build.
+Surroundings own_surroundings(const std::vector<std::string>& code);
+
+/// The path of this process's executable.
+std::string own_program();
 
 /// Whether `mpirun` or `srun` started this process.
 bool is_launched();
@@ -29,7 +30,7 @@ std::string differences(const Surroundings& ours, const Surroundings& theirs);
 /// a group of its own; these count as the user's slice, unless they set a limit.
 std::string effective_cgroup(const std::string& text, const std::filesystem::path& root);
 
-/// Whether an option names a pipe, a device, or a path such as `/dev/fd/5` that is another file in another process.
-bool names_private_file(const cli::Command& command);
+/// Whether it is a pipe, a device, or a path such as `/dev/fd/5` that is another file in another process.
+bool is_private(const std::filesystem::path& path);
 
 }  // namespace raymill::server

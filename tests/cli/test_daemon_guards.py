@@ -151,9 +151,10 @@ def test_a_daemon_that_differs_is_sent_nothing(serve, scan, name):
     greeting["surroundings"][name] += "other"
     with socket.create_server(str(daemon.path), family=socket.AF_UNIX) as mock, daemon.start("center", scan) as client:
         mock.settimeout(60)
-        with mock.accept()[0] as line:
-            line.sendall(json.dumps(greeting).encode() + b"\n")
-            assert line.recv(1) == b""
+        for _ in ("before parsing", "after it"):
+            with mock.accept()[0] as line, contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                line.sendall(json.dumps(greeting).encode() + b"\n")
+                assert line.recv(1) == b""
         assert client.wait(60) == 0
 
 

@@ -7,7 +7,8 @@ from installing import BUILD, ROOT, check_program, check_two_ranks, libraries_of
 
 
 def test_the_program_runs_on_the_installed_library(prefix, scan):
-    ours = [path for name, path in libraries_of(prefix / "bin/raymill").items() if "raymill" in name]
+    [commands] = prefix.glob("lib*/**/raymill-commands.so")
+    ours = [path for name, path in libraries_of(commands).items() if "raymill" in name]
     assert [path.is_relative_to(prefix) for path in ours] == [True]
     check_program(prefix / "bin/raymill", scan)
 

@@ -35,11 +35,12 @@ def test_the_package_reconstructs_beside_another_hdf5(venv, scan, imports):
 
 
 def test_it_carries_its_libraries_under_names_of_its_own(package):
-    for binary in (package / "bin/raymill", *package.glob("*.so")):
+    for binary in (package / "lib/raymill-commands.so", *package.glob("*.so")):
         carried = {name: path for name, path in libraries_of(binary).items() if not GLIBC_AND_GCC.match(name)}
         assert any("hdf5" in name for name in carried)
         assert {path.parent for path in carried.values()} == {package.resolve() / "lib"}
         assert all("-raymill-" in name for name in carried)
+    assert all(GLIBC_AND_GCC.match(name) or "-raymill-" in name for name in libraries_of(package / "bin/raymill"))
 
 
 def test_it_holds_licences_and_types(package):

@@ -69,21 +69,23 @@ def main() -> None:
     parser.add_argument("wheel", type=Path)
     arguments = parser.parse_args()
     built, package = arguments.build / "python/raymill", arguments.wheel / "raymill"
-    program, viewer = arguments.build / "bin/raymill", arguments.build / "lib/raymill-viewer.so"
+    program = arguments.build / "bin/raymill"
+    parts = [arguments.build / f"lib/raymill-{name}.so" for name in ("commands", "viewer")]
 
     shutil.copytree(built, package, ignore=shutil.ignore_patterns("__pycache__"), ignore_dangling_symlinks=True)
     shutil.copy(Path(__file__).with_name("raymill_command.py"), arguments.wheel)
     for folder in ("bin", "lib", "licenses"):
         (package / folder).mkdir()
 
-    libraries = libraries_of([program, viewer, *built.glob("*.so")])
+    libraries = libraries_of([program, *parts, *built.glob("*.so")])
     names = {name: private_name(name, library) for name, library in libraries.items()}
     for name, library in libraries.items():
         copy = Path(shutil.copy(library, package / "lib" / names[name]))
         relink(copy, names, ["$ORIGIN", *(CUFFT_FOLDERS if name.startswith("libraymill.") else [])])
         output_of("patchelf", "--set-soname", copy.name, copy)
     relink(Path(shutil.copy(program, package / "bin")), names, ["$ORIGIN/../lib"])
-    relink(Path(shutil.copy(viewer, package / "lib")), names, ["$ORIGIN"])
+    for part in parts:
+        relink(Path(shutil.copy(part, package / "lib")), names, ["$ORIGIN"])
     for module in package.glob("*.so"):
         relink(module, names, ["$ORIGIN/lib"])
 
