@@ -19,6 +19,7 @@ PLACES = {
     "opencl-host": "OpenCL from the host",
     "cpu": "CPU",
 }
+MODULES = {"tomocupy": "tomocupy", "ASTRA": "astra", "LEAP": "leapctype", "PyTorch": "torch", "OpenCV": "cv2"}
 
 
 def device_of(place: str) -> str:
@@ -35,6 +36,11 @@ class Peer:
 
     def noting(self, difference: str) -> "Peer":
         return replace(self, name=f"{self.name}, {difference}")
+
+
+def started(peers: Sequence[Peer]) -> list[Peer]:
+    """To stand beside a short process, most of whose time goes on starting."""
+    return [replace(peer.noting("with its import"), imports=MODULES[re.split("[ ,]", peer.name)[0]]) for peer in peers]
 
 
 def in_memory(peers: Sequence[Peer]) -> list[Peer]:

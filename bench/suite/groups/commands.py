@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import floors, inputs
-from ..bench import Bench, Case, Peer, in_memory
+from ..bench import Bench, Case, Peer, in_memory, started
 from ..peers import on_cpu, on_cupy, on_torch, opencv_hog
 from ..processes import Timing, run
 from .files import Scan
@@ -19,9 +19,7 @@ LINE = 260
 
 def correlation_peers(side: int, frames: int, batch: int) -> list[Peer]:
     opencv = Peer("OpenCV", on_cpu.opencv_correlation, (side,), frames)
-    return in_memory(
-        [opencv, Peer("PyTorch, whole pixels", on_torch.torch_correlation, (side, batch, True), frames / batch)]
-    )
+    return [opencv, Peer("PyTorch, whole pixels", on_torch.torch_correlation, (side, batch, True), frames / batch)]
 
 
 def raw_frames(bench: Bench, lines: int) -> Path:
@@ -47,7 +45,7 @@ def register_files(bench: Bench) -> Iterator[Case]:
         f"{LINE * lines:,} raw frames",
         partial(whole, lines),
         floor=lambda: bench.file_floor(raw_scan(lines), 0),
-        peers=correlation_peers(256, LINE * lines, 4096),
+        peers=in_memory(correlation_peers(256, LINE * lines, 4096)),
         headline="Registration from file to file, 65,000 frames of 256²",
     )
 
@@ -62,11 +60,13 @@ def register_files(bench: Bench) -> Iterator[Case]:
 
     peers = correlation_peers(side, frames, 64)
     floor = partial(bench.file_floor, bench.ram / "movie.raw", 0)
-    yield Case(f"{frames} raw frames of {side}²", large, floor=floor, peers=peers)
+    yield Case(f"{frames} raw frames of {side}²", large, floor=floor, peers=started(peers))
     plain = partial(large, "--base", 0, "--repair", "off")
-    yield Case("The same, `--base 0 --repair off`", plain, floor=floor, peers=peers)
-    yield Case("The same, daemon", partial(large, warm=True), floor=floor, peers=peers)
-    yield Case("The same, daemon, `--base 0 --repair off`", partial(plain, warm=True), floor=floor, peers=peers)
+    yield Case("The same, `--base 0 --repair off`", plain, floor=floor, peers=started(peers))
+    yield Case("The same, daemon", partial(large, warm=True), floor=floor, peers=in_memory(peers))
+    yield Case(
+        "The same, daemon, `--base 0 --repair off`", partial(plain, warm=True), floor=floor, peers=in_memory(peers)
+    )
 
     few = bench.count(20)
 
@@ -80,7 +80,7 @@ def register_files(bench: Bench) -> Iterator[Case]:
 
         label = f"{LINE * few:,} frames through the daemon, {label}"
         floor = partial(bench.file_floor, bench.ram / name, 0)
-        return Case(label, time, 1, neighbour, floor, correlation_peers(side, LINE * few, 4096))
+        return Case(label, time, 1, neighbour, floor, in_memory(correlation_peers(side, LINE * few, 4096)))
 
     yield (tuned := reading("`.npy`", "frames.npy", inputs.as_stack, None))
     yield reading("Merlin", "frames.mib", inputs.as_stack, tuned)
@@ -158,12 +158,12 @@ def small_jobs(bench: Bench) -> Iterator[Case]:
     def with_model(command: str) -> list[object]:
         return ["hog", command, good(), "--model", hog_model(bench)]
 
-    search = Peer("tomocupy, search alone", on_cupy.tomocupy_center, (scan.columns, scan.views), imports="tomocupy")
-    fdk = Peer("ASTRA, on the GPU", on_cupy.astra_fdk, ("upright", *map(bench.side, (128, 180, 128))), imports="astra")
-    correlate = Peer("OpenCV", on_cpu.opencv_correlation, (256,), 100, "cv2")
-    describe = Peer("OpenCV, CPU", opencv_hog.describe, ((64, 128), 16, 8, 9, 1), bench.count(200), "cv2")
+    search = Peer("tomocupy, search alone", on_cupy.tomocupy_center, (scan.columns, scan.views))
+    fdk = Peer("ASTRA, on the GPU", on_cupy.astra_fdk, ("upright", *map(bench.side, (128, 180, 128))))
+    correlate = Peer("OpenCV", on_cpu.opencv_correlation, (256,), 100)
+    describe = Peer("OpenCV, CPU", opencv_hog.describe, ((64, 128), 16, 8, 9, 1), bench.count(200))
     detect = replace(describe, function=opencv_hog.detect, arguments=(256, 256, 1, True))
-    recon = replace(scan.tomocupy(warm=True), name="tomocupy", imports="tomocupy")
+    recon = replace(scan.tomocupy(warm=True), name="tomocupy")
     jobs: dict[str, tuple[Callable[[], list[object]], str | None, Peer | None]] = {
         f"`recon`, {scan}": (lambda: ["recon", scan.path(), *scan.center], "rec.npy", recon),
         "`center`, the same scan": (lambda: ["center", scan.path()], None, search),
@@ -184,8 +184,8 @@ def small_jobs(bench: Bench) -> Iterator[Case]:
         return bench.command(*words(), output=bench.ram / output if output else None, warm=warm)
 
     for label, (_, _, peer) in jobs.items():
-        alone = [peer.noting("with its import")] if peer else []
-        warm = [replace(peer, imports=None).noting("warm" if peer is recon else "in memory")] if peer else []
+        alone = started([peer] if peer else [])
+        warm = [peer.noting("warm" if peer is recon else "in memory")] if peer else []
         yield Case(label, partial(time, label, False), floor=bench.start_floor, peers=alone)
         yield Case(f"{label}, daemon", partial(time, label, True), floor=bench.start_floor, peers=warm)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..bench import Bench, Case, Peer, device_of, in_memory
+from ..bench import Bench, Case, Peer, device_of, in_memory, started
 from ..peers import on_cpu, opencv_hog
 from .commands import LINE, cone_scan, hog_model, pictures, raw_frames
 from .ct import cone_peers, parallel_peers, step_peers
@@ -34,7 +34,7 @@ def commands(bench: Bench) -> Iterator[Case]:
             f"{DEVICES[place]}, {job.label}" + ", daemon" * warm,
             lambda: bench.command(*job.words(), *flags, output=output, warm=warm),
             floor=floor,
-            peers=in_memory(job.peers(place)),
+            peers=(in_memory if warm or place == "cpu" else started)(job.peers(place)),
             device=device_of(place),
         )
 

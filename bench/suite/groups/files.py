@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import floors, inputs
-from ..bench import Bench, Case, Peer, in_memory
+from ..bench import Bench, Case, Peer, in_memory, started
 from ..peers import tomocupy_files
 from ..processes import Timing, run, seconds_of
 from .ct import parallel_peers
@@ -83,11 +83,13 @@ def parallel_files(bench: Bench) -> Iterator[Case]:
     opencl = scan.case(f"{scan}, OpenCL", tuned, *scan.center, "--devices", "opencl:0")
     yield replace(opencl, peers=tuned.peers, device="opencl:0")
     row = scan.rows // 2
-    yield replace(
-        scan.case("One slice of it", None, *scan.center, "--rows", row),
-        floor=lambda: bench.start_floor() + bench.file_floor(scan.path(), 4 * scan.columns**2, 1 / scan.rows),
-        peers=[scan.tomocupy("--start-row", row, "--end-row", row + 1, "--nsino-per-chunk", 2, warm=True)],
-    )
+    peer = scan.tomocupy("--start-row", row, "--end-row", row + 1, "--nsino-per-chunk", 2, warm=True)
+    for label, peers in (("", started([replace(peer, name="tomocupy")])), (", daemon", [peer])):
+        yield replace(
+            scan.case(f"One slice of it{label}", None, *scan.center, "--rows", row, warm=bool(label)),
+            floor=lambda: bench.start_floor() + bench.file_floor(scan.path(), 4 * scan.columns**2, 1 / scan.rows),
+            peers=peers,
+        )
 
 
 def sizes(bench: Bench) -> Iterator[Case]:
