@@ -71,9 +71,11 @@ void assign_rings(Plan& plan) {
   plan.ring_of.resize(setup.bins());
   plan.ring_starts.resize(Index{setup.rings + 1} * (setup.height / 2));
   for_each_row_of_bins(setup, [&](int ky) {
-    for (int kx = 0; kx < setup.width; ++kx) plan.ring_of[ky * setup.width + kx] = ring_at(setup, ky, kx);
+    const std::span row = std::span(plan.ring_of).subspan(Index{ky} * setup.width, setup.width);
+    for (int kx = 0; kx <= setup.width / 2; ++kx) row[kx] = ring_at(setup, ky, kx);
+    std::copy_n(row.begin() + 1, setup.width / 2 - 1, row.rbegin());
     for (int ring = 0, kx = ky == 0 ? 1 : 0; ring <= setup.rings; ++ring) {
-      while (plan.ring_of[ky * setup.width + kx] < ring) ++kx;
+      while (row[kx] < ring) ++kx;
       plan.ring_starts[ring * (setup.height / 2) + ky] = std::uint16_t(kx);
     }
   });
