@@ -188,7 +188,7 @@ bool are_pits_of_the_scene(const std::vector<Spot>& spots, const Stack& frames, 
   const Index area = std::transform_reduce(spots.begin(), spots.end(), Index{0}, std::plus(), std::mem_fn(&Spot::area));
   const Index good = good_among(shifts);
   if (least_frame_over_spots * area > frames.view(0).pixels() || 2 * good <= frames.shape[0]) return false;
-  FrameShift middle;  // Where the mean frame lies, and so the spots.
+  FrameShift middle{};  // Where the mean frame lies, and so the spots.
   for (const FrameShift& shift : shifts | std::views::filter(is_good)) {
     middle.dy += shift.dy / float(good);
     middle.dx += shift.dx / float(good);

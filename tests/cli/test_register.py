@@ -227,6 +227,17 @@ def test_odd_frames_do_not_hide_the_detectors_faults(fault, count, odd):
     assert rms(np.delete(register("frames.npy") - truth, list(odd), axis=0)) < 0.3
 
 
+def test_a_saturated_first_frame_is_blank_though_a_stuck_area_is_masked():
+    truth = simulate("--frames 6 --dose 200")
+    frames = np.load("frames.npy")
+    frames[:, 110:130, 120:132] = 0
+    frames[0] = 65535
+    np.save("frames.npy", frames)
+    found = register("frames.npy")
+    assert table("out.csv")["flag"][0] == "blank"
+    assert rms(found[1:] - (truth[1:] - truth[1])) < 0.05
+
+
 @pytest.mark.parametrize("brightness", [10, 250])
 def test_a_flash_does_not_bring_the_gain_of_columns_into_the_base(brightness):
     truth = simulate("--frames 16 --dose 200 --scene smooth")
