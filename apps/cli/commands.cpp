@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <iterator>
+
 #include "../server/server.hpp"
 #include "console.hpp"
 #include "many.hpp"
@@ -261,7 +264,8 @@ void print_reference(const Engine& /*engine*/, const std::stop_token& /*stop*/) 
 }  // namespace
 
 std::vector<Command> make_commands(const Ranks* ranks) {
-  return {
+  // From a braced list, every option would be copied.
+  auto all = std::to_array<Command>({
       as_job(recon_command(ranks)),
       as_job(center_command()),
       job_command<RtkFdkJob>("rtkfdk", "Reconstruct a cone-beam scan with the flags of RTK's rtkfdk.", Syntax::rtk),
@@ -280,7 +284,8 @@ std::vector<Command> make_commands(const Ranks* ranks) {
       {"devices", "List the CPU and the GPUs.", {}, print_devices},
       job_command<DemoJob>("demo", "Simulate a scan, reconstruct it, and compare it with the phantom."),
       {"options", "Print the reference page of all commands and options, as Markdown.", {}, print_reference},
-  };
+  });
+  return {std::make_move_iterator(all.begin()), std::make_move_iterator(all.end())};
 }
 
 }  // namespace raymill::cli

@@ -79,7 +79,7 @@ void print_to(int output, int errors) {
   std::setvbuf(stdout, nullptr, isatty(STDOUT_FILENO) == 1 ? _IOLBF : _IOFBF, BUFSIZ);
 }
 
-void run(const Order& order, const Engine& engine) {
+void run(const Order& order, const std::vector<cli::Command>& commands, const Engine& engine) {
   if (order.stop.stop_requested()) throw Cancelled();
   umask(order.request.at("umask").get<mode_t>());
   const std::string folder = order.request.value("folder", "");
@@ -90,7 +90,6 @@ void run(const Order& order, const Engine& engine) {
   const Words words = from_exact(order.request.at("arguments"));
   std::vector<const char*> arguments{"raymill"};
   for (const std::string& word : words) arguments.push_back(word.c_str());
-  const std::vector<cli::Command> commands = cli::make_commands();
   const cli::Command* command = cli::parse_arguments(static_cast<int>(arguments.size()), arguments.data(), commands);
   if (command == nullptr) return;
   if (!command->daemon_use) throw InputError(command->name + " is not a job, so the daemon does not run it");
@@ -122,10 +121,14 @@ void work(Channel& parent, const std::stop_token& stop) {
 
   const Engine engine;
   cli::exit_status_of([&] { warm_up(engine, settings->at("warm"), settings->at("keep_gpus")); });
-  while (std::optional<Order> order = inbox.next()) {
+  for (;;) {
+    // Each job needs fresh options. Making and freeing them takes over a millisecond, so it is done between jobs.
+    const std::vector<cli::Command> commands = cli::make_commands();
+    std::optional<Order> order = inbox.next();
+    if (!order) break;
     tell({{"started", true}});
     print_to(*order->files.at(0), *order->files.at(1));
-    const int status = cli::exit_status_of([&] { run(*order, engine); });
+    const int status = cli::exit_status_of([&] { run(*order, commands, engine); });
     // Whoever reads the caller's pipes, or unmounts its folder, must not be kept waiting.
     print_to(*log, *log);
     order->files.clear();
