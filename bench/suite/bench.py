@@ -103,7 +103,7 @@ class Bench(ExitStack):
         return self._file_floors[job]
 
     def start_floor(self) -> float:
-        return min(run(self.program, "--version").seconds for _ in range(2))
+        return min(run("true").seconds for _ in range(2))
 
     def worker_for(self, peer: Peer) -> Worker:
         """One for each module of peers."""

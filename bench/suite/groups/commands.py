@@ -152,7 +152,7 @@ def hog_model(bench: Bench, *options: object) -> Path:
 
 
 def small_jobs(bench: Bench) -> Iterator[Case]:
-    """The floor is the time to start the program."""
+    """The floor is the time to start a program that does nothing."""
     scan, good = Scan.of(bench, 256, 360, 16), partial(pictures, bench, "good", bench.count(200))
 
     def with_model(command: str) -> list[object]:
