@@ -27,6 +27,7 @@ struct Scatter {
   double least_count = 0;    ///< The constant is lowered if it would leave less than this.
 };
 
+/// Of uint16 counts.
 Projections without_scatter(Projections counts, const Scatter& scatter);
 
 /// Float32 line integrals of uint16 counts. Each view's open beam is a mode of its histogram.

@@ -1,2 +1,2 @@
 raymill_tests(jobs SOURCES correct_test.cpp gap_weights_test.cpp inputs_test.cpp parallel_test.cpp repeat_test.cpp
-  threads_test.cpp USES raymill_jobs)
+  rtk_median_test.cpp threads_test.cpp USES raymill_rtk)
