@@ -5,3 +5,5 @@ raymill_layer(correct
   OPENCL opencl/correct.cpp
   USES raymill_device raymill_filter)
 raymill_opencl_program(correct correct correct/opencl/samples.cl correct/formulas.hpp correct/opencl/correct.cl)
+# -O2 does not vectorise loops of unknown length.
+set_source_files_properties(flat_field.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

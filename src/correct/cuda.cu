@@ -48,6 +48,41 @@ __global__ __launch_bounds__(bin_threads) void correct_and_bin(View3<const Raw> 
   binned(view, row, column) = total / float(height * width);
 }
 
+constexpr int pixel_threads = 128;
+constexpr int views_per_thread = 16;
+
+/// With one series of flats, a thread takes one pixel through several views, and holds its flat and dark as levels.
+template <class Raw>
+__global__ __launch_bounds__(pixel_threads) void correct_pixels(View3<const Raw> raw, CorrectionTables tables,
+                                                                unsigned blocks_per_row, View3<float> corrected) {
+  const int row = int(blockIdx.x / blocks_per_row);
+  const int column = int(blockIdx.x % blocks_per_row * pixel_threads + threadIdx.x);
+  if (column >= corrected.columns) return;
+  const int first = int(blockIdx.y) * views_per_thread;
+  const int count = int(corrected.frames) - first;
+  const RawRow<Raw> whole = tables.row_of(raw, first, row);
+  SampleRules rules = whole.rules;
+  if (whole.flats.dark != nullptr) rules.dark_level = whole.flats.dark[column];
+  if (whole.flats.response != nullptr) rules.response_level = whole.flats.response[column];
+  Raw samples[views_per_thread];
+  const Raw* from = whole.samples + column;
+#pragma unroll
+  for (int i = 0; i < views_per_thread; ++i, from += raw.frame_stride) samples[i] = i < count ? *from : Raw{};
+  float* to = &corrected(first, row, column);
+  unsigned unfinished = 0;
+#pragma unroll
+  for (int i = 0; i < views_per_thread; ++i, to += corrected.frame_stride) {
+    const float value = corrected_at(RawRow<Raw>{&samples[i], {}, 1, rules}, 0, tables.as_transmission);
+    if (i < count) *to = value;
+    if (!is_good(value)) unfinished |= 1U << i;
+  }
+  for (int i = 0; i < count && unfinished >> i != 0; ++i) {
+    if ((unfinished >> i & 1U) == 0) continue;
+    float& value = corrected(first + i, row, column);
+    value = finished(value, raw, tables, first + i, row, column);
+  }
+}
+
 /// Line integrals need only be checked, which is twice as quick as the general formula.
 bool keeps_samples(const CorrectionTables& tables) {
   const SampleRules& rules = tables.rules;
@@ -69,6 +104,12 @@ void correct_as(View3<const Raw> raw, const CorrectionTables& tables, View3<floa
   };
   if constexpr (std::is_same_v<Raw, float>) {
     if (keeps_samples(tables)) return transform(queue, shape, raw, store);
+  }
+  if (tables.blends == nullptr && tables.polynomial.terms == 0) {
+    const auto blocks_per_row = unsigned(ceil_div(shape[2], pixel_threads));
+    launch(queue, {dim3(shape[1] * blocks_per_row, ceil_div(shape[0], views_per_thread)), dim3(pixel_threads)},
+           correct_pixels<Raw>, raw, tables, blocks_per_row, corrected);
+    return;
   }
   transform(
       queue, shape,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <limits>
 #include <span>
 
 namespace raymill {
@@ -30,34 +31,54 @@ FrameMean::FrameMean(const Box& box, bool skip_blank_rows)
     : box_(box),
       skip_blank_rows_(skip_blank_rows),
       sums_(box[1].size() * box[2].size()),
-      counts_(sums_.size()),
+      added_(box[1].size()),
+      left_out_(box[1].size()),
       row_locks_(box[1].size()) {}
+
+template <class Sample>
+void FrameMean::add_row(Index row, std::span<const Sample> samples) {
+  if (skip_blank_rows_ && std::ranges::all_of(samples, [](Sample sample) { return double(sample) == 0; })) return;
+  ++added_[row];
+  double* sums = &sums_[row * samples.size()];
+  Index finite = 0;
+  for (std::size_t column = 0; column < samples.size(); ++column) {
+    const bool counts = std::is_integral_v<Sample> || std::isfinite(double(samples[column]));
+    sums[column] += counts ? double(samples[column]) : 0;
+    finite += counts ? 1 : 0;
+  }
+  if (finite == std::ssize(samples)) return;
+  left_out_[row].resize(samples.size());
+  for (std::size_t column = 0; column < samples.size(); ++column) {
+    left_out_[row][column] += std::isfinite(double(samples[column])) ? 0 : 1;
+  }
+}
 
 void FrameMean::add(const Box& piece, const ConstArray& data) {
   with_type(data.type, [&]<class Sample>(Sample) {
     const auto frames = view_as<const Sample>(data);
-    for (Index row = 0; row < frames.rows; ++row) {
+    // Threads with different frames start at different rows, or they would queue for every lock.
+    const Index start = (piece[0].begin - box_[0].begin) * frames.rows / box_[0].size();
+    for (Index turn = 0; turn < frames.rows; ++turn) {
+      const Index row = (start + turn) % frames.rows;
       const Index held_row = piece[1].begin + row - box_[1].begin;
       const std::scoped_lock lock(row_locks_[held_row]);
       for (Index frame = 0; frame < frames.frames; ++frame) {
-        const std::span samples(frames.row(frame, row), frames.columns);
-        if (skip_blank_rows_ && std::ranges::all_of(samples, [](Sample sample) { return double(sample) == 0; }))
-          continue;
-        Index pixel = held_row * frames.columns;
-        for (const Sample sample : samples) {
-          const bool counts = std::isfinite(double(sample));
-          sums_[pixel] += counts ? double(sample) : 0;
-          counts_[pixel++] += counts ? 1 : 0;
-        }
+        add_row(held_row, std::span(frames.row(frame, row), frames.columns));
       }
     }
   });
 }
 
 std::vector<float> FrameMean::mean() const {
+  const Index columns = box_[2].size();
   std::vector<float> mean(sums_.size());
-  std::ranges::transform(sums_, counts_, mean.begin(),
-                         [](double sum, int count) { return count > 0 ? float(sum / count) : NAN; });
+  tbb::parallel_for(Index{0}, std::ssize(added_), [&](Index row) {
+    const std::vector<int>& left_out = left_out_[row];
+    for (Index column = 0; column < columns; ++column) {
+      const int count = added_[row] - (left_out.empty() ? 0 : left_out[column]);
+      mean[row * columns + column] = count > 0 ? float(sums_[row * columns + column] / count) : NAN;
+    }
+  });
   return mean;
 }
 
@@ -66,18 +87,20 @@ Index to_responses(std::span<float> flats, Index series, Index columns, std::spa
   std::atomic<Index> dead_pixels = 0;
   tbb::parallel_for(Index{0}, pixels / columns, [&](Index row) {
     std::vector<float> response(columns);
-    std::vector<bool> ever_dead(columns);
+    std::vector<std::uint8_t> ever_dead(columns);
     for (Index first = row * columns; first < std::ssize(flats); first += pixels) {
+      float surely_live = std::numeric_limits<float>::min();  // Nothing in the row outshines what is above it.
       for (Index column = 0; column < columns; ++column) {
         response[column] = flats[first + column] - (dark.empty() ? dark_level : dark[row * columns + column]);
+        surely_live = std::max(surely_live, least_live_share * response[column]);
       }
       for (Index column = 0; column < columns; ++column) {
-        const bool dead = is_dead(response, column);
+        const bool dead = !(response[column] > surely_live) && is_dead(response, column);
         flats[first + column] = dead ? NAN : response[column];
-        if (dead) ever_dead[column] = true;
+        if (dead) ever_dead[column] = 1;
       }
     }
-    dead_pixels += std::ranges::count(ever_dead, true);
+    dead_pixels += std::ranges::count(ever_dead, 1);
   });
   return dead_pixels;
 }

@@ -23,10 +23,14 @@ class FrameMean {
   [[nodiscard]] std::vector<float> mean() const;
 
  private:
+  template <class Sample>
+  void add_row(Index row, std::span<const Sample> samples);
+
   Box box_;
   bool skip_blank_rows_;
   std::vector<double> sums_;
-  std::vector<int> counts_;
+  std::vector<int> added_;                  ///< The frames in each row's sums.
+  std::vector<std::vector<int>> left_out_;  ///< Of those, by row and column. Empty for a row that lost no sample.
   std::vector<std::mutex> row_locks_;
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <random>
 
+#include "correct/flat_field.hpp"
 #include "correct/kernels.hpp"
 #include "kernels/framed.hpp"
 #include "kernels/instruction_sets.hpp"
@@ -48,7 +49,7 @@ class Correcting : public EveryDevice {
   /// The input is detector rows 5 to 7, and the tables start at row 4.
   template <class Raw>
   static void check_flat_field(Index columns) {
-    const Shape shape{3, 3, columns};
+    const Shape shape{columns == 131 ? 19 : 3, 3, columns};  // A GPU's thread takes up to 16 views.
     // Beyond the signed type of the same width, where the type is unsigned.
     const double scale = std::is_integral_v<Raw> ? double(std::numeric_limits<Raw>::max()) : 1000;
     const double least = std::is_unsigned_v<Raw> ? 0.3 * scale : -0.5 * scale;
@@ -183,6 +184,15 @@ TEST_P(Correcting, FillsARowWithNoGoodSampleWithoutTouchingItsNeighbours) {
 }
 
 INSTANTIATE_FOR_EVERY_DEVICE(Correcting);
+
+TEST(FrameMean, LeavesOutBlankRowsAndSamplesThatAreNotFinite) {
+  const std::vector<float> frames{1, 2, nan, 0, 0, 0, 3, inf, nan, 4, 5, 6, 5, 8, nan, 6, 7, 8};
+  const Box box{Range{4, 7}, Range{1, 3}, Range{0, 3}};
+  FrameMean mean(box, true);
+  mean.add({Range{6, 7}, box[1], box[2]}, {.data = &frames[12], .shape = {1, 2, 3}});
+  mean.add({Range{4, 6}, box[1], box[2]}, {.data = frames.data(), .shape = {2, 2, 3}});
+  EXPECT_THAT(mean.mean(), Pointwise(testing::NanSensitiveFloatEq(), std::vector<float>{3, 5, nan, 5, 6, 7}));
+}
 
 }  // namespace
 }  // namespace raymill::test
