@@ -8,6 +8,7 @@
 
 #include "device/cpu/lanes.hpp"
 #include "filter/cpu.hpp"
+#include "parallel/cpu/fresh_pages.hpp"
 #include "parallel/cpu/methods.hpp"
 #include "parallel/cpu/tile.hpp"
 
@@ -80,7 +81,9 @@ class Direct final : public Backprojector {
     const Index width = tile_width(shape_);
     const Index across = ceil_div(size_, width);
     const Index down = ceil_div(size_, tile_height);
-    for_each_item(images * down * across, [&](Index tile) {
+    const FarApart order(images * down * across);
+    for_each_item(order.count(), [&](Index turn) {
+      const Index tile = order[turn];
       const Index image = tile / (down * across);
       const Index y = tile / across % down * tile_height;
       const Index x = tile % across * width;

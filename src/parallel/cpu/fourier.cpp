@@ -9,6 +9,7 @@
 
 #include "device/cpu/lanes.hpp"
 #include "filter/cpu.hpp"
+#include "parallel/cpu/fresh_pages.hpp"
 #include "parallel/cpu/methods.hpp"
 #include "parallel/cpu/spread.hpp"
 #include "parallel/fourier_plan.hpp"
@@ -38,6 +39,15 @@ Index runs_per_ring(const Gridding& gridding, int taps, const RowBatches& batche
   return Index(std::hypot(taps, column_cells(batches.depth(), taps, batches.lanes())) / cells_per_run) + 1;
 }
 
+/// In one long run for each thread, so that threads do not meet on fresh pages.
+void clear(const HalfGrid& grid) {
+  constexpr Index least_floats = 1 << 14;
+  const Index each = std::max(ceil_div(grid.columns(), Index{thread_count()}), least_floats / grid.column_stride());
+  for_each_item(ceil_div(grid.columns(), each), [&](Index run) {
+    std::fill(grid.column(run * each), grid.column(std::min(grid.columns(), (run + 1) * each)), 0.0F);
+  });
+}
+
 class Fourier final : public Backprojector {
  public:
   Fourier(const ParallelPlan& plan, const FourierPlan& fourier, int depth, Layout& layout)
@@ -64,9 +74,8 @@ class Fourier final : public Backprojector {
   void add(View3<const float> line_integrals, Index first_view, Workspace& workspace) const override {
     const HalfGrid grid = grid_at(workspace[cells_]);
     if (first_view == 0) {
-      for_each_run_of_rows({1, grid.columns(), grid.column_stride()}, [&](Range columns) {
-        std::fill(grid.column(columns.begin), grid.column(columns.end), 0.0F);
-      });
+      touch_pages(workspace[samples_], runs() * run_stride_);
+      clear(grid);
     }
     const std::span rays(workspace[rays_] + first_view, line_integrals.frames);
     team_.for_each_item(batches_.count(line_integrals.frames), workspace, [&](Index batch, float* spectra) {
@@ -84,8 +93,9 @@ class Fourier final : public Backprojector {
     team_.for_each_item(batches_.count(grid.columns()), workspace, [&](Index batch, float* scratch) {
       invert_columns(grid, batches_.frames_of(batch, grid.columns()), slices.rows, *along_y_, scratch);
     });
-    team_.for_each_item(batches_.count(slices.rows), workspace, [&](Index batch, float* scratch) {
-      invert_rows(grid, batches_.frames_of(batch, slices.rows), workspace[unspread_], *along_x_, scratch, slices);
+    const FarApart order(batches_.count(slices.rows));
+    team_.for_each_item(order.count(), workspace, [&](Index turn, float* scratch) {
+      invert_rows(grid, batches_.frames_of(order[turn], slices.rows), workspace[unspread_], *along_x_, scratch, slices);
     });
   }
 
