@@ -5,6 +5,7 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -74,6 +75,32 @@ TEST(Cpu, GivesTheSameBitsWithAnyNumberOfThreads) {
           << "method " << int(method) << ", depth " << depth;
     }
   }
+}
+
+TEST(Cpu, GivesAFourierSliceTheSameBitsInAnyPartOfASlab) {
+  const std::shared_ptr<Device> device = cpu::open_device();
+  for_each_instruction_set([&] {
+    ParallelSetup setup = setup_of(60, 70);
+    setup.method = Method::fourier;
+    for (const Precision precision : {Precision::standard, Precision::high}) {
+      setup.precision = precision;
+      const Index depth = depths_on(*device, setup).front();
+      const Volume slab = noise_for(setup, depth, 17);
+      SlabRunner runner(*device, setup, depth);
+      const Volume full = runner.reconstruct(slab);
+      const auto [views, rows, columns] = slab.shape;
+      for (Index count = 1; count < depth; ++count) {
+        Volume last{{views, count, columns}, {}};
+        for (Index view = 1; view <= views; ++view) {
+          const auto end = slab.values.begin() + view * rows * columns;
+          last.values.insert(last.values.end(), end - count * columns, end);
+        }
+        const Volume found = runner.reconstruct(last);
+        EXPECT_TRUE(std::equal(found.values.rbegin(), found.values.rend(), full.values.rbegin()))
+            << "precision " << int(precision) << ", " << count << " slices";
+      }
+    }
+  });
 }
 
 }  // namespace
