@@ -105,7 +105,7 @@ using Counts = std::span<const std::uint16_t>;
 
 /// `rule` looks at a whole view, and returns what to make of each of its counts.
 template <class Rule>
-Projections view_by_view(Projections from, DataType type, Rule rule) {
+Projections view_by_view(Projections from, DataType type, const Rule& rule) {
   const Shape shape = from->shape();
   const Shape unit{from->unit()[0], shape[1], shape[2]};
   return std::make_shared<Adaptor>(shape, type, unit, [=, from = std::move(from)](const Box& box, const Array& into) {
