@@ -12,38 +12,21 @@
 #include <array>
 #include <cmath>
 
-#include "core/portable.hpp"
+#include "core/extremes.hpp"
 
 namespace raymill::project {
 
 inline constexpr int across = 0;
 inline constexpr int up = 1;
 
-// A CPU calls the library for `fmin` and `fmax`, and a GPU has an instruction for each.
 #ifdef __CUDA_ARCH__
-template <class Real>
-RM_FN Real lesser(Real a, Real b) {
-  return fmin(a, b);
-}
-template <class Real>
-RM_FN Real greater(Real a, Real b) {
-  return fmax(a, b);
-}
 RM_FN float saturated(float value) { return __saturatef(value); }
 RM_FN float inverse(float value) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));  // With no check for subnormal numbers.
   return value;
 }
 #else
-template <class Real>
-RM_FN Real lesser(Real a, Real b) {
-  return a < b ? a : b;
-}
-template <class Real>
-RM_FN Real greater(Real a, Real b) {
-  return a > b ? a : b;
-}
-RM_FN float saturated(float value) { return lesser(greater(value, 0.0F), 1.0F); }
+RM_FN float saturated(float value) { return lesser(1.0F, greater(0.0F, value)); }
 RM_FN float inverse(float value) { return 1 / value; }
 #endif
 RM_FN double inverse(double value) { return 1 / value; }
@@ -167,12 +150,12 @@ RM_FN Shadow shadow_of(const Section<double>& section, double wide, double high)
   const double rows = (fabs(b.per_column) * columns + high * advance / 2) / fabs(b.per_row) + 0.5;
   // Perspective changes sizes by up to this share of `advance` within the shadow.
   const double change = fabs(section.advance.per_column) * columns + fabs(section.advance.per_row) * rows;
-  const double slack = advance / greater(advance - 2 * change, advance / 64);
+  const double slack = advance / greater(advance / 64, advance - 2 * change);
   return {{column, row}, {columns * slack, rows * slack}};
 }
 
 /// A position's whole part, kept where sums of such parts cannot overflow.
-RM_FN int whole_part(double position) { return int(lesser(greater(floor(position), -5e8), 5e8)); }
+RM_FN int whole_part(double position) { return int(lesser(5e8, greater(-5e8, floor(position)))); }
 
 struct ViewRays {
   Beam<double> beam;

@@ -188,6 +188,6 @@ class Band {
 
 /// How many cells an interval of up to this length can meet, in a line of `count` between zeros. It is over 3 for any
 /// length over 2.
-RM_FN int taps_for(float length, int count) { return int(lesser(ceilf(length) + 1, float(count + 3))); }
+RM_FN int taps_for(float length, int count) { return int(lesser(float(count + 3), ceilf(length) + 1)); }
 
 }  // namespace raymill::project

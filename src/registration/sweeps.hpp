@@ -6,16 +6,13 @@
 #include <numeric>
 #include <vector>
 
+#include "core/extremes.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/plan.hpp"
 
 namespace raymill::reg {
 
 inline constexpr Index pixels_in_run = 1 << 15;
-
-// `std::min` and `std::max` return references, which keep a loop from being vectorised.
-inline float lesser(float a, float b) { return b < a ? b : a; }
-inline float greater(float a, float b) { return a < b ? b : a; }
 
 template <class Work>
 void for_each_run(Index pixels, const Work& work) {
