@@ -3,6 +3,7 @@ raymill_layer(registration
     survey.cpp doubts.cpp exposure.cpp cpu/base_spectra.cpp cpu/desk.cpp cpu/matcher.cpp cpu/pixels.cpp
     cpu/spectrum.cpp cpu/statistics.cpp cpu/transform.cpp
   CUDA cuda/climb.cu cuda/fused.cu cuda/gather.cu cuda/general.cu cuda/line_group.cu cuda/matcher.cu cuda/pixels.cu
+    cuda/whole.cu cuda/whole_lists.cu
   USES raymill_filter)
 # -O2 does not vectorise loops of unknown length.
 set_source_files_properties(base.cpp calibration.cpp defects.cpp line_pattern.cpp plan.cpp rays.cpp shadows.cpp

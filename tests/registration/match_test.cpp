@@ -32,6 +32,10 @@ const Engine& engine() {
   return shared;
 }
 
+double error(const FrameShift& found, const Shift& truth) {
+  return std::hypot(found.dy - truth[0], found.dx - truth[1]);
+}
+
 class Matching : public EveryDevice {
  protected:
   static RunOptions run() { return {.devices = GetParam() == "cpu" ? "cpu" : "cuda:0"}; }
@@ -45,19 +49,29 @@ class Matching : public EveryDevice {
     Registrar(engine(), arrays, match, run()).measure(Stored<T>(frames).array(), shifts);
     return shifts;
   }
+
+  static void expect_what_the_cpu_finds(Index rows, Index columns, const Shift& shift) {
+    const Frame base = blobs(rows, columns, {}, 100, 1);
+    const Frames frames{base, blobs(rows, columns, shift, 100, 2)};
+    const MatchOptions match{.min_confidence = 3};  // The smallest frames reach little more.
+    Shifts expected(2);
+    Registrar(engine(), {Stored<std::uint16_t>({base}).array()}, match, {.devices = "cpu"})
+        .measure(Stored<std::uint16_t>(frames).array(), expected);
+    const FrameShift found = measure(base, frames, match)[1];
+    EXPECT_LT(error(found, {expected[1].dy, expected[1].dx}), 1e-3) << rows << " x " << columns;
+    EXPECT_NEAR(found.confidence / expected[1].confidence, 1, 0.01) << rows << " x " << columns;
+  }
 };
 INSTANTIATE_TEST_SUITE_P(On, Matching, testing::Values("cpu", "cuda"), [](const auto& test) { return test.param; });
 
-double error(const FrameShift& found, const Shift& truth) {
-  return std::hypot(found.dy - truth[0], found.dx - truth[1]);
-}
-
-// On a GPU one size has kernels of its own, and the other takes the general ones.
-constexpr std::array<std::array<Index, 2>, 2> both_paths{{{256, 256}, {120, 144}}};
+// On a GPU the first size has kernels of its own, the second fits whole in a block, and the third takes the general
+// ones.
+constexpr std::array<std::array<Index, 2>, 3> all_paths{{{256, 256}, {120, 144}, {120, 288}}};
 constexpr Shift moved{3.37, -5.81};
 
 TEST_P(Matching, AgreesWithTheOracle) {
-  for (const auto [rows, columns] : {both_paths[0], both_paths[1], {99, 191}, {191, 65}, {127, 127}}) {
+  for (const auto [rows, columns] :
+       {all_paths[0], all_paths[1], {99, 191}, {191, 65}, {127, 127}, {65, 257}, {257, 65}}) {
     const Frame base = blobs(rows, columns, {}, 100, 1);
     const Frame frame = blobs(rows, columns, moved, 100, 2);
     for (const MatchOptions& match : {MatchOptions{Recipe::precise},
@@ -71,8 +85,8 @@ TEST_P(Matching, AgreesWithTheOracle) {
   }
 }
 
-// The oracle would take a minute. The first four sizes have kernels of their own on a GPU, the next cover the general
-// ones' radices, and four lines of 7500 fit in no card's shared memory.
+// The oracle would take a minute. On a GPU the first two sizes fit whole in a block, two have kernels of their own,
+// the next cover the general ones' radices, and four lines of 7500 fit in no card's shared memory.
 TEST_P(Matching, AgreesWithTheCpuOnSmallAndLargeFrames) {
   if (GetParam() == "cpu") GTEST_SKIP() << "the CPU is the reference";
   for (const auto [rows, columns] : {std::array<Index, 2>{64, 62},
@@ -90,20 +104,42 @@ TEST_P(Matching, AgreesWithTheCpuOnSmallAndLargeFrames) {
                                      {16384, 50},
                                      {7499, 60},
                                      {60, 7499}}) {
-    const Frame base = blobs(rows, columns, {}, 100, 1);
-    const Frames frames{base, blobs(rows, columns, moved, 100, 2)};
-    Shifts expected(2);
-    Registrar(engine(), {Stored<std::uint16_t>({base}).array()}, {}, {.devices = "cpu"})
-        .measure(Stored<std::uint16_t>(frames).array(), expected);
-    const FrameShift found = measure(base, frames)[1];
-    EXPECT_LT(error(found, {expected[1].dy, expected[1].dx}), 1e-3) << rows << " x " << columns;
-    EXPECT_NEAR(found.confidence / expected[1].confidence, 1, 0.01) << rows << " x " << columns;
+    expect_what_the_cpu_finds(rows, columns, moved);
+  }
+}
+
+// Each padded length up to 256 comes along each axis, with and without padding, and some twice in the largest frames.
+TEST_P(Matching, AgreesWithTheCpuOnFramesThatFitInABlock) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "the CPU is the reference";
+  for (const Index side :
+       {16, 19, 24, 32, 33, 40, 47, 49, 64, 72, 79, 81, 100, 108, 119, 128, 144, 160, 161, 192, 200, 216, 240, 255}) {
+    expect_what_the_cpu_finds(side, 90, {1.37, -0.81});
+    expect_what_the_cpu_finds(77, side, {1.37, -0.81});
+    expect_what_the_cpu_finds(side, side, {1.37, -0.81});
+  }
+}
+
+// Several go through one of a GPU's blocks, which blank ones leave early.
+TEST_P(Matching, SmallFramesDoNotDisturbEachOther) {
+  for (const auto [rows, columns] : {std::array<Index, 2>{40, 47}, {64, 64}}) {
+    const Frame base = blobs(rows, columns, {}, 1000, 1);
+    Frames frames(23, Frame{rows, columns});
+    for (unsigned at = 0; at < frames.size(); ++at) {
+      if (at % 5 != 0) frames[at] = blobs(rows, columns, {0.1 * at, -0.07 * at}, 1000, at + 1);
+    }
+    const MatchOptions match{.min_confidence = 3};
+    const Shifts together = measure(base, frames, match);
+    for (std::size_t at = 0; at < frames.size(); ++at) {
+      EXPECT_EQ(together[at].flag, at % 5 == 0 ? ShiftFlag::blank : ShiftFlag::good) << at;
+      if (at % 5 == 0) continue;
+      EXPECT_EQ(error(measure(base, {frames[at]}, match)[0], {together[at].dy, together[at].dx}), 0) << at;
+    }
   }
 }
 
 // A GPU shares out the work on a frame in another way when it has only a few.
 TEST_P(Matching, ManyFramesGiveTheShiftOfOne) {
-  for (const auto [rows, columns] : {std::array<Index, 2>{99, 191}, {301, 515}}) {
+  for (const auto [rows, columns] : {std::array<Index, 2>{99, 191}, {99, 600}, {301, 515}}) {
     const Frame base = blobs(rows, columns, {}, 100, 1);
     const Frame frame = blobs(rows, columns, moved, 100, 2);
     for (const Recipe recipe : {Recipe::precise, Recipe::fast, Recipe::plain}) {
@@ -115,7 +151,7 @@ TEST_P(Matching, ManyFramesGiveTheShiftOfOne) {
 }
 
 TEST_P(Matching, RemovesAFixedPatternAsTheOracleDoes) {
-  for (const auto [rows, columns] : both_paths) {
+  for (const auto [rows, columns] : all_paths) {
     Frames pair{blobs(rows, columns, {}, 10000, 1), blobs(rows, columns, {0.4, -0.3}, 10000, 2)};
     for (Frame& frame : pair) {
       std::mt19937 random(5);
@@ -156,7 +192,7 @@ TEST_P(Matching, EqualImagesGiveZeroAtAnySizeAndForPureNoise) {
 }
 
 TEST_P(Matching, FlagsBlankUnrelatedAndDistantFrames) {
-  for (const auto [rows, columns] : both_paths) {
+  for (const auto [rows, columns] : all_paths) {
     const Frames frames{Frame{rows, columns}, Frame{rows, columns, std::vector<double>(rows * columns, 777)},
                         blobs(rows, columns, {}, 100, 2, 9), blobs(rows, columns, {0, 6.8}, 100, 3),
                         blobs(rows, columns, moved, 100, 4)};
@@ -203,7 +239,7 @@ TEST_P(Matching, RepairsHotPixelsAndValuesThatAreNotFinite) {
 }
 
 TEST_P(Matching, DarksFlatsAndAMaskTakeOutWhatIsFixedToTheDetector) {
-  for (const auto [rows, columns] : both_paths) {
+  for (const auto [rows, columns] : all_paths) {
     const Frame dark = blobs(rows, columns, {}, 3000, 0, 7);
     Frame flat = blobs(rows, columns, {}, 1000, 0, 8);
     Frame mask{rows, columns};

@@ -1,4 +1,4 @@
-// Frames that pad to a square of 64, 128, 256, 512 or 1024, with all that surrounds each axis's transform done in
+// Frames that pad to a square of 256, 512 or 1024, with all that surrounds each axis's transform done in
 // its registers.
 #include <bit>
 
@@ -12,8 +12,7 @@ namespace {
 using namespace reg;
 
 /// On a multiprocessor. The longer lines need 168 registers a thread.
-template <int Side>
-constexpr int resident_blocks = Side < 256 ? 6 : 3;
+constexpr int resident_blocks = 3;
 
 /// With sides that the compiler knows.
 template <int Side>
@@ -24,8 +23,8 @@ __device__ Setup square(Setup setup) {
 
 /// Windows pairs of columns and transforms them. They are stored in float16, as fractions of the frame's span.
 template <int Side, bool AreCounts>
-__global__ __launch_bounds__(Line<Side>::block_threads,
-                             resident_blocks<Side>) void forward_down(Stage stage, const Complex* twiddles) {
+__global__ __launch_bounds__(Line<Side>::block_threads, resident_blocks) void forward_down(Stage stage,
+                                                                                           const Complex* twiddles) {
   using L = Line<Side>;
   take_turn();
   __shared__ float along_y[Side];
@@ -56,8 +55,8 @@ __global__ __launch_bounds__(Line<Side>::block_threads,
 
 /// Transforms rows, multiplies them with the base's, and sums their rings.
 template <int Side, bool KnowsShift>
-__global__ __launch_bounds__(Line<Side>::block_threads,
-                             resident_blocks<Side>) void forward_across(Stage stage, const Complex* twiddles) {
+__global__ __launch_bounds__(Line<Side>::block_threads, resident_blocks) void forward_across(Stage stage,
+                                                                                             const Complex* twiddles) {
   using L = Line<Side>;
   take_turn();
   const int frame = int(blockIdx.y);
@@ -82,8 +81,8 @@ __global__ __launch_bounds__(Line<Side>::block_threads,
 }
 
 template <int Side>
-__global__ __launch_bounds__(Line<Side>::block_threads,
-                             resident_blocks<Side>) void inverse_across(Stage stage, const Complex* twiddles) {
+__global__ __launch_bounds__(Line<Side>::block_threads, resident_blocks) void inverse_across(Stage stage,
+                                                                                             const Complex* twiddles) {
   using L = Line<Side>;
   take_turn();
   const int frame = int(blockIdx.y);
@@ -98,8 +97,8 @@ __global__ __launch_bounds__(Line<Side>::block_threads,
 }
 
 template <int Side>
-__global__ __launch_bounds__(Line<Side>::block_threads,
-                             resident_blocks<Side>) void inverse_down(Stage stage, const Complex* twiddles) {
+__global__ __launch_bounds__(Line<Side>::block_threads, resident_blocks) void inverse_down(Stage stage,
+                                                                                           const Complex* twiddles) {
   using L = Line<Side>;
   take_turn();
   const int frame = int(blockIdx.y);
@@ -161,10 +160,6 @@ class FusedTransforms final : public Transforms {
 
 std::unique_ptr<Transforms> fused_transforms(const Setup& setup, Layout& layout) {
   switch (setup.height == setup.width ? setup.width : 0) {
-    case 64:
-      return std::make_unique<FusedTransforms<64>>(layout);
-    case 128:
-      return std::make_unique<FusedTransforms<128>>(layout);
     case 256:
       return std::make_unique<FusedTransforms<256>>(layout);
     case 512:

@@ -1,4 +1,4 @@
-// Fourier transforms of 64 to 1024 values, in the registers of a few threads.
+// Fourier transforms of 256 to 1024 values, in the registers of a few threads.
 #pragma once
 
 #include <vector>
@@ -23,9 +23,9 @@ __device__ __forceinline__ void transform_own(float2 (&v)[Length]) {
 /// One of a block's transforms, as one of its threads sees it. Before and after, thread t holds the values t + team j.
 template <int Side>
 struct Line {
-  static constexpr int team = Side < 256 ? 8 : Side < 1024 ? 16 : Side / 32;
+  static constexpr int team = Side < 1024 ? 16 : Side / 32;
   static constexpr int held = Side / team;
-  static constexpr int in_block = Side <= 256 ? 16 : 4096 / Side;  // Within 48 KB of shared memory.
+  static constexpr int in_block = 4096 / Side;  // Within 48 KB of shared memory.
   static constexpr int block_threads = team * in_block;
   static constexpr int pitch = held * (team + 1) + 16 / in_block;  // Padded both ways, against bank conflicts.
 

@@ -5,7 +5,8 @@
 #include "device/cuda/chain.cuh"
 #include "registration/cuda/climb.cuh"
 #include "registration/cuda/pixels.cuh"
-#include "registration/cuda/stages.cuh"
+#include "registration/cuda/steps.cuh"
+#include "registration/cuda/whole.cuh"
 
 namespace raymill::cuda {
 namespace {
@@ -30,17 +31,10 @@ __global__ __launch_bounds__(tile_threads, 4) void measure_levels(Stage stage) {
        top += int(gridDim.x * gridDim.z) * 2 * in_flight) {
     for (int x = 2 * (int(threadIdx.x) % across); x < stage.setup.columns; x += 2 * across) {
       float2 pairs[in_flight];
-      stage.load_pairs<AreCounts>(pairs, frame, [&](int i) { return top + i; }, x);
-      Level left;
-      Level right;
-#pragma unroll
-      for (int i = 0; i < in_flight; ++i) {
-        const float2 mask = HasMask ? stage.mask_at(min(top + i, rows - 1), x) : float2{1, 1};
-        left.add(pairs[i].x, along_y(top + i) * mask.x);
-        right.add(pairs[i].y, along_y(top + i) * mask.y);
-      }
-      level.add(left, along_x(x));
-      level.add(right, along_x(x + 1));
+      const auto y_of = [&](int i) { return top + i; };
+      stage.load_pairs<AreCounts>(pairs, frame, y_of, x);
+      add_levels<HasMask>(level, pairs, stage, {along_x(x), along_x(x + 1)}, y_of, x,
+                          [&](int i) { return along_y(top + i); });
     }
   }
   level = team_total(block_total(level));
@@ -65,11 +59,7 @@ __global__ void weigh_rings(Stage stage, int parts) {
     all.add(sums, base, ring >= setup.first_corner);
   }
   all = block_total(all);
-  float* weights = stage.weights_of(frame);
-  if (ring < setup.rings) weights[ring] = ring_weight(setup, sums, base, all, stage.knows_shift);
-  if (ring > 0) return;
-  weights[setup.rings] = 0;
-  weights[setup.rings + 1] = fixed_pattern(setup, all);
+  if (ring < setup.rings) store_weight(stage.weights_of(frame), setup, ring, sums, base, all, stage.knows_shift);
 }
 
 /// Adds the ring sums of a frame's parts into those of its first. A block takes 32 of their numbers.
@@ -129,6 +119,7 @@ class GpuMatcher final : public Matcher {
         setup_(plan.setup),
         tiles_(int(std::min<Index>(ceil_div(setup_.rows, least_tile_rows), most_tiles))),
         across_(std::clamp(std::bit_ceil(unsigned(setup_.width)), 64U, unsigned{tile_threads})),
+        whole_(WholeFrames::for_size(plan, layout)),
         transforms_(fused_transforms(setup_, layout)),
         climber_(setup_, most, layout),
         calibrator_(plan.calibration, layout),
@@ -138,7 +129,7 @@ class GpuMatcher final : public Matcher {
         base_rings_(layout.table(plan.base_rings)),
         prepared_(layout.scratch<float>(most * setup_.rows * setup_.width * (plan.smoothing.empty() ? 1 : 2))),
         levels_(layout.scratch<Level>(most * tiles_)),
-        cross_(layout.scratch<Packed>(most * setup_.bins())),
+        cross_(layout.scratch<Packed>(most * (whole_ ? whole_->cross_values() : setup_.bins()))),
         weights_(layout.scratch<float>(most * (setup_.rings + 2))),
         halfway_(layout.scratch<Packed>(most * setup_.bins())) {
     if (!transforms_) transforms_ = general_transforms(setup_, most, layout);
@@ -175,6 +166,7 @@ class GpuMatcher final : public Matcher {
                 .halfway = workspace[halfway_],
                 .interleaves_rows = transforms_->interleaves_rows(),
                 .shifts = shifts};
+    if (whole_ && whole_->fit(workspace)) return whole_->match(stage, workspace);
     run_round(stage, workspace);
     stage.knows_shift = true;
     if (setup_.recipe == Recipe::precise) run_round(stage, workspace);
@@ -233,6 +225,7 @@ class GpuMatcher final : public Matcher {
   Setup setup_;
   int tiles_;
   unsigned across_;  ///< Threads for a row, of which a narrow frame needs fewer.
+  std::unique_ptr<WholeFrames> whole_;
   std::unique_ptr<Transforms> transforms_;
   Climber climber_;
   Calibrator calibrator_;

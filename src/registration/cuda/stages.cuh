@@ -59,7 +59,10 @@ struct Level {
     most = fmaxf(most, other.most);
   }
   __device__ void add(const Level& other, float times) {
-    *this += {other.sum * times, other.weight * times, times > 0 ? other.least : least, times > 0 ? other.most : most};
+    sum += other.sum * times;
+    weight += other.weight * times;
+    least = times > 0 ? fminf(least, other.least) : least;
+    most = times > 0 ? fmaxf(most, other.most) : most;
   }
   __device__ void add(float pixel, float times) { add({pixel, 1, pixel, pixel}, times); }
   [[nodiscard]] __device__ float mean() const { return sum / (weight + 1e-30F); }
@@ -199,11 +202,11 @@ Slot<const T> borrowed_table(Layout& layout, const std::vector<T>& values) {
   return layout.table(std::shared_ptr<const std::vector<T>>(std::shared_ptr<void>(), &values));
 }
 
-/// Gives every thread of the block the total.
+/// Gives every thread of the block the total of those with its `threadIdx.y`.
 template <class T>
 __device__ T block_total(T value) {
   __shared__ alignas(T) char memory[32 * sizeof(T)];
-  T* of_warps = reinterpret_cast<T*>(memory);
+  T* of_warps = reinterpret_cast<T*>(memory) + threadIdx.y * (blockDim.x / 32);
   value = warp_total(value);
   if (blockDim.x == 32) return value;
   __syncthreads();

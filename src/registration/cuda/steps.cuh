@@ -27,18 +27,30 @@ __device__ inline Halves halved(float re, float im) {
 }
 __device__ inline float2 widened(Halves value) { return __half22float2(reinterpret_cast<const __half2&>(value.bits)); }
 
-/// Windows the pixels of two columns in the rows `y_of(i)`, so that their spectra will be fractions of the frame's
-/// span.
-template <int N, class YOf, class AlongY>
-__device__ __forceinline__ void window_pairs(float2 (&pairs)[N], const Stage& stage, const reg::Aim& aim,
-                                             const Level& level, YOf y_of, int x, AlongY along_y) {
-  const reg::Window across = aim.along_x(stage.setup);
-  const float scale = 0.5F / level.span();  // `parted` doubles.
-  const float2 along_x{across(x) * scale, across(x + 1) * scale};
-  const float mean = level.mean();
+// Below, `pairs` are the pixels of the columns x and x + 1 in the rows `y_of(i)`, and the window there is `along_x`
+// times `along_y(i)`.
+
+template <bool HasMask, int N, class YOf, class AlongY>
+__device__ __forceinline__ void add_levels(Level& level, const float2 (&pairs)[N], const Stage& stage, float2 along_x,
+                                           YOf y_of, int x, AlongY along_y) {
+  Level left;
+  Level right;
 #pragma unroll
   for (int i = 0; i < N; ++i) {
-    const float down = along_y(y_of(i));
+    const float2 mask = HasMask ? stage.mask_at(min(y_of(i), stage.setup.rows - 1), x) : float2{1, 1};
+    left.add(pairs[i].x, along_y(i) * mask.x);
+    right.add(pairs[i].y, along_y(i) * mask.y);
+  }
+  level.add(left, along_x.x);
+  level.add(right, along_x.y);
+}
+
+template <int N, class YOf, class AlongY>
+__device__ __forceinline__ void window_pairs(float2 (&pairs)[N], const Stage& stage, float mean, float2 along_x,
+                                             YOf y_of, int x, AlongY along_y) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const float down = along_y(i);
     pairs[i] = {(pairs[i].x - mean) * (along_x.x * down), (pairs[i].y - mean) * (along_x.y * down)};
   }
   if (stage.mask == nullptr) return;
@@ -47,6 +59,16 @@ __device__ __forceinline__ void window_pairs(float2 (&pairs)[N], const Stage& st
     const float2 mask = stage.mask_at(y_of(i), x);
     pairs[i] = {pairs[i].x * mask.x, pairs[i].y * mask.y};
   }
+}
+
+/// So that their spectra will be fractions of the frame's span. `at_row` gives the window along y.
+template <int N, class YOf, class AtRow>
+__device__ __forceinline__ void window_pairs(float2 (&pairs)[N], const Stage& stage, const reg::Aim& aim,
+                                             const Level& level, YOf y_of, int x, AtRow at_row) {
+  const reg::Window across = aim.along_x(stage.setup);
+  const float scale = 0.5F / level.span();  // `parted` doubles.
+  window_pairs(pairs, stage, level.mean(), {across(x) * scale, across(x + 1) * scale}, y_of, x,
+               [&](int i) { return at_row(y_of(i)); });
 }
 
 /// From the joint spectrum at ky and -ky.
@@ -62,6 +84,11 @@ __device__ __forceinline__ float2 joint_spectrum(int bin, int part, int height, 
   const bool is_nyquist = 2 * part == Parts && ky == height / 2;
   const Pair<Packed> pair = is_nyquist ? Pair<Packed>{} : pair_at(ky);
   return joined(as_pair(unpacked(pair.first)), as_pair(unpacked(pair.second)), 2 * part + 1, 2 * Parts);
+}
+
+template <bool KnowsShift>
+__device__ Packed stored_cross(const reg::Setup& setup, reg::Complex cross) {
+  return packed(!KnowsShift && setup.recipe == Recipe::plain ? reg::whitened(cross) : cross);
 }
 
 /// A thread's part in multiplying a block's rows with the base's, and in summing their rings.
@@ -88,7 +115,7 @@ class RowCrosser {
   __device__ float2 cross(int kx, int frequency, float2 spectrum, float2 of_base) {
     const reg::Complex value = as_complex(spectrum) * span_;
     const reg::Complex cross = value * as_complex(of_base);
-    cross_[kx] = packed(!KnowsShift && setup_.recipe == Recipe::plain ? reg::whitened(cross) : cross);
+    cross_[kx] = stored_cross<KnowsShift>(setup_, cross);
     if (abs(frequency) >= first_corner_) corner_ = {corner_.x + cross.re, corner_.y + cross.re * cross.re};
     const float turns = float(ky_) * turns_.y + float(frequency) * turns_.x;
     return {power_of(value), KnowsShift ? (cross * reg::phasor(turns)).re : 0};
@@ -160,6 +187,15 @@ class RowCrosser {
   int first_corner_;  ///< The least kx beyond half a cycle a pixel.
   float2 corner_{};   ///< The sum of those bins' real parts, and of their squares.
 };
+
+/// Into a frame's weights. The first ring's thread also writes what follows the rings.
+__device__ inline void store_weight(float* weights, const reg::Setup& setup, int ring, const reg::RingSums& sums,
+                                    const reg::BaseRing& base, const reg::SpectrumSums& all, bool knows_shift) {
+  weights[ring] = ring_weight(setup, sums, base, all, knows_shift);
+  if (ring > 0) return;
+  weights[setup.rings] = 0;
+  weights[setup.rings + 1] = fixed_pattern(setup, all);
+}
 
 /// Keeps the highest of a block's samples.
 __device__ inline void keep_highest(const Stage& stage, int frame, Highest highest) {
