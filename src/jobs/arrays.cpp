@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/view.hpp"
 #include "device/cuda/callers_stream.hpp"
+#include "engine/pieces.hpp"
 #include "raymill/options.hpp"
 
 namespace raymill {
@@ -24,8 +25,16 @@ class Fetched final : public Source {
   void read(const Box& box, const Array& into) const override {
     const QueueLease queue = device_->lease_queue();
     queue->follow(array_);
-    queue->copy(crop(array_, box), into);
-    queue->wait();
+    // Copies straight into fresh, unpinned memory are several times slower.
+    constexpr Index piece_bytes = Index{4} << 20;
+    const Storage storage = storage_of(*this);
+    for (const Box& piece : storage.pieces(box, piece_bytes)) {
+      const Buffer staging = device_->allocate_staging(storage.bytes_in(piece));
+      const Array pinned{.data = staging.get(), .type = array_.type, .shape = shape_of(piece)};
+      queue->copy(crop(array_, piece), pinned);
+      queue->wait();
+      copy_array(pinned, crop(into, relative_to(piece, box)));
+    }
   }
 
  private:
