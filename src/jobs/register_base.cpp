@@ -1,5 +1,6 @@
 #include "jobs/register_base.hpp"
 
+#include <map>
 #include <mutex>
 
 #include "core/fail.hpp"
@@ -33,6 +34,31 @@ struct Sample {
   Buffer bytes;
 };
 
+/// Frames that are compressed together are read together, so that each unit is decoded once.
+void read_by_units(const Source& source, Sample& sample) {
+  const Shape unit = source.unit();
+  std::map<Index, std::vector<Index>> by_unit;
+  for (Index at = 0; at < sample.shape[0]; ++at) by_unit[sample.numbers[at] / unit[0]].push_back(at);
+  const std::vector<std::pair<Index, std::vector<Index>>> groups(by_unit.begin(), by_unit.end());
+  const Box all = whole(sample.shape);
+  cpu::for_each_item(std::ssize(groups), [&](Index group) {
+    const std::vector<Index>& places = groups[group].second;
+    const auto number_of = [&](Index at) { return sample.numbers[at]; };
+    const auto [first, last] = std::ranges::minmax(places, {}, number_of);
+    const Box span{Range{number_of(first), number_of(last) + 1}, all[1], all[2]};
+    if (places.size() == 1) return source.read(span, crop(sample.array(), {Range{first, first + 1}, all[1], all[2]}));
+    for (const Box& part : tiles_of(span, {unit[0], unit[1], all[2].end})) {
+      const Buffer memory = cpu::allocate(count_of(part) * bytes_of(source.type()));
+      const Array values{.data = memory.get(), .type = source.type(), .shape = shape_of(part)};
+      source.read(part, values);
+      for (const Index at : places) {
+        const Box frame{Range{number_of(at), number_of(at) + 1}, part[1], part[2]};
+        copy_array(crop(values, relative_to(frame, part)), crop(sample.array(), {Range{at, at + 1}, part[1], part[2]}));
+      }
+    }
+  });
+}
+
 Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
   const Shape shape{std::ssize(numbers), source.shape()[1], source.shape()[2]};
   const Index bytes = count_of(shape) * bytes_of(source.type());
@@ -53,8 +79,7 @@ Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
       queue->copy(crop(resident, box(sample.numbers[at])), crop(sample.array(), box(at)));
     queue->wait();
   } else {
-    cpu::for_each_item(shape[0],
-                       [&](Index at) { source.read(box(sample.numbers[at]), crop(sample.array(), box(at))); });
+    read_by_units(source, sample);
   }
   return sample;
 }

@@ -107,11 +107,30 @@ def test_a_scan_in_chunks_of_any_shape(frames, layout, storage):
     reads_as(frames, [3, 4], "master.h5")
 
 
-def test_a_stack_that_cannot_be_opened_is_not_passed_over_for_an_image(frames):
+def test_a_dead_link_is_named_only_where_it_could_be_the_array(frames):
     with h5py.File("a.h5", "w") as file:
-        file["dark"] = frames[0]
         file["scan"] = h5py.ExternalLink("gone.h5", "scan")
     refused("register a.h5 -o a.csv", saying=["gone.h5", "missing"])
+    with h5py.File("a.h5", "a") as file:
+        file["image"] = frames[0]
+    reads_as(frames[:1], None, "a.h5")
+
+
+def test_a_plain_chunk_that_was_stored_short_is_refused(frames):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("frames", frames.shape, frames.dtype, chunks=(1, 64, 128))
+        for at, frame in enumerate(frames):
+            file["frames"].id.write_direct_chunk((at, 0, 0), frame[: 32 if at == 3 else 64].tobytes())
+    refused("register a.h5 -o a.csv", saying=["damaged", "(3, 0, 0)"])
+
+
+def test_frames_that_share_a_chunk_give_the_same_base(frames):
+    np.save("a.npy", frames)
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("frames", data=frames, chunks=(5, 24, 48), compression="gzip")
+    for kind in ("npy", "h5"):
+        raymill(f"register a.{kind} -o {kind}.csv --save-base base_{kind}.npy")
+    assert np.array_equal(np.load("base_h5.npy"), np.load("base_npy.npy"))
 
 
 def test_a_damaged_chunk_of_a_scan_is_named(frames):

@@ -119,7 +119,8 @@ std::array<std::vector<std::string>, 2> arrays_in(const Reader& file, const std:
     }
   }
   // The stack may be among what could not be opened.
-  for (std::size_t at = 0; at < groups.size() && found[0].empty(); ++at) file.require_openable(groups[at].first);
+  for (std::size_t at = 0; at < groups.size() && found[0].empty() && found[1].empty(); ++at)
+    file.require_openable(groups[at].first);
   return found;
 }
 

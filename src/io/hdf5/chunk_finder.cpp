@@ -66,7 +66,7 @@ H5FD_class_t tapping_driver() {
 /// HDF5 1.10 walks its whole index to say where one chunk is, and takes the first axis for the growing one. Versions
 /// also differ on whether that address counts a user block.
 bool answers_well(const DataSet& set, Index chunks) {
-  constexpr Index most_walked_chunks = 256;
+  constexpr Index most_walked_chunks = 1024;
   const Id file(was_read(H5Iget_file_id(*set.id), set.name));
   hsize_t user_block = 0;
   was_read(H5Pget_userblock(*Id(H5Fget_create_plist(*file)), &user_block), set.name);

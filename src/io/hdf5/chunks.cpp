@@ -121,11 +121,11 @@ class ChunkSource final : public PackedSource {
 
   [[nodiscard]] bool reads_in_part() const { return filters_.empty(); }
 
-  /// Small chunks would not repay their maps.
+  /// Small chunks would not repay their maps, nor would frames that fill less than a block.
   [[nodiscard]] bool decodes_in_part() const {
     constexpr Index least_bytes = Index{256} << 10;
     return filters_.size() == 1 && filters_[0].bitshuffle.packing != Bitshuffle::none &&
-           chunk_bytes(set_) >= least_bytes;
+           chunk_bytes(set_) >= least_bytes && set_.chunk[1] * row_bytes() >= Index{Bitshuffle::default_block_bytes};
   }
 
   [[nodiscard]] Index row_bytes() const { return set_.chunk[2] * bytes_of(type()); }
@@ -145,7 +145,7 @@ class ChunkSource final : public PackedSource {
     const Turn turn;
     if (place.is_known) return place;
     const std::optional<ChunkPlace> found = finder_.find(chunk);
-    if (!found) {
+    if (!found || (filters_.empty() && found->bytes.size() < chunk_bytes(set_))) {
       set_.require_whole_files();
       reject_damaged(chunk);
     }
