@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/extremes.hpp"
 #include "core/svm_model.hpp"
 #include "hog/blocks.hpp"
 
@@ -19,10 +20,6 @@ inline float multiply_add(float a, float b, float c) { return a * b + c; }
 inline float ratio_of(float a, float b) { return a / b; }
 inline float root_of(float square) { return std::sqrt(square); }
 #endif
-
-/// Selections, which the compiler vectorises where it would not `fmin` and `fmax`.
-RM_FN float lesser(float a, float b) { return a < b ? a : b; }
-RM_FN float greater(float a, float b) { return a > b ? a : b; }
 
 /// Grey is the sum of the channels by these weights, which add up to 2^15.
 struct GreyWeights {
