@@ -1,9 +1,11 @@
 #include "jobs/register_base.hpp"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "device/cpu/cpu_device.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
 #include "registration/defects.hpp"
@@ -59,6 +61,8 @@ void read_by_units(const Source& source, Sample& sample) {
   });
 }
 
+Box box_of(Index frame, const Shape& shape) { return {Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; }
+
 Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
   const Shape shape{std::ssize(numbers), source.shape()[1], source.shape()[2]};
   const Index bytes = count_of(shape) * bytes_of(source.type());
@@ -71,7 +75,7 @@ Sample take(const Source& source, std::vector<Index> numbers, Device* gpu) {
   }
 #endif
   Sample sample{std::move(numbers), shape, source.type(), cpu::allocate(bytes)};
-  const auto box = [&](Index frame) { return Box{Range{frame, frame + 1}, {0, shape[1]}, {0, shape[2]}}; };
+  const auto box = [&](Index frame) { return box_of(frame, shape); };
   if (resident.gpu != on_host) {
     const QueueLease queue = gpu->lease_queue();
     queue->follow(resident);
@@ -188,20 +192,42 @@ void mend_struck_frames(const PreparedBase& base, const Source& frames, Device* 
   }
 }
 
-void settle_doubts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
-  const reg::Setup& setup = base.plan.setup;
-  const Index most = ceil_div(Index{1} << 22, Index{setup.rows} * setup.columns);
-  for (Index next = 0; next < std::ssize(shifts);) {
-    std::vector<Index> numbers;
-    for (; next < std::ssize(shifts) && std::ssize(numbers) < most; ++next) {
-      if (reg::is_doubtful(base.plan, shifts[next])) numbers.push_back(next);
+constexpr Index pixels_in_doubt = Index{1} << 22;  // In memory at once.
+
+/// Of the frames with those `numbers`, which `read(at, into)` fetches. A worker keeps its memory, since fresh pages
+/// cost more than the checks.
+void settle_each(const PreparedBase& base, std::span<const Index> numbers, DataType type,
+                 const std::function<void(Index, const Array&)>& read, std::span<FrameShift> shifts) {
+  const Shape shape{1, base.image.rows, base.image.columns};
+  const Index workers =
+      std::min({ceil_div(pixels_in_doubt, count_of(shape)), std::ssize(numbers), Index{cpu::thread_count()}});
+  std::atomic<Index> next = 0;
+  cpu::for_each_item(workers, [&](Index /*worker*/) {
+    cpu::LargeVector<std::byte> bytes(count_of(shape) * bytes_of(type));
+    const Array stored{bytes.data(), type, shape};
+    reg::Stack frame(shape);
+    for (Index at = next++; at < std::ssize(numbers); at = next++) {
+      read(at, stored);
+      reg::calibrate_into(frame, 0, stored, base.plan.calibration);
+      reg::settle_doubt(base.plan, base.image, frame.view(0), shifts[numbers[at]]);
     }
-    if (numbers.empty()) return;
-    Sample sample = take(frames, std::move(numbers), gpu);
-    cpu::for_each_item(sample.shape[0], [&](Index at) {
-      const reg::Stack frame = reg::calibrated_stack(cpu::frame_of(sample.array(), at), base.plan.calibration);
-      reg::settle_doubt(base.plan, base.image, frame.view(0), shifts[sample.numbers[at]]);
-    });
+  });
+}
+
+void settle_doubts(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
+  std::vector<Index> numbers;
+  for (Index at = 0; at < std::ssize(shifts); ++at) {
+    if (reg::is_doubtful(base.plan, shifts[at])) numbers.push_back(at);
+  }
+  if (numbers.empty()) return;
+  if (frames.resident().value_or(ConstArray{}).gpu == on_host && frames.unit()[0] == 1) {
+    const auto read = [&](Index at, const Array& into) { frames.read(box_of(numbers[at], into.shape), into); };
+    return settle_each(base, numbers, frames.type(), read, shifts);
+  }
+  for (const Range& run : runs_of({0, std::ssize(numbers)}, ceil_div(pixels_in_doubt, std::ssize(base.image.values)))) {
+    Sample sample = take(frames, {numbers.begin() + run.begin, numbers.begin() + run.end}, gpu);
+    const auto read = [&](Index at, const Array& into) { copy_array(cpu::frame_of(sample.array(), at), into); };
+    settle_each(base, sample.numbers, frames.type(), read, shifts);
   }
 }
 

@@ -95,17 +95,7 @@ bool may_be_echo(const Plan& plan, const FrameShift& shift) {
   return plan.has_only_points && std::max(std::abs(shift.dy), std::abs(shift.dx)) >= 0.5F;
 }
 
-/// Stabilised, and about the first row's mean, so that products of a level ground do not swamp those of points.
-Stack centred(ImageView image) {
-  Stack result({1, image.rows, image.columns});
-  std::ranges::copy(image.values, result.values.begin());
-  cpu::stabilise(result.frame(0), 1);
-  const float ground = std::reduce(result.values.begin(), result.values.begin() + image.columns) / float(image.columns);
-  for (float& value : result.values) value -= ground;
-  return result;
-}
-
-/// The sum of the pixels' products under a whole shift, about their means in the overlap.
+/// The sum of the stabilised pixels' products under a whole shift, about their means in the overlap.
 double covariance_at(ImageView base, ImageView frame, Index dy, Index dx) {
   const Range rows = overlap_of(base.rows, dy);
   const Range columns = overlap_of(base.columns, dx);
@@ -114,13 +104,21 @@ double covariance_at(ImageView base, ImageView frame, Index dy, Index dx) {
   std::vector<float> both(columns.size());
   std::vector<float> of_base(columns.size());
   std::vector<float> of_frame(columns.size());
+  Stack lines({1, 2, columns.size()});
+  const std::span base_line(lines.frame(0).row(0, 0), columns.size());
+  const std::span frame_line(lines.frame(0).row(0, 1), columns.size());
+  std::array<float, 2> grounds{};  // Their products would swamp those of the points in float32.
   for (Index y = rows.begin; y < rows.end; ++y) {
-    const float* a = &base.values[(y - dy) * base.columns + columns.begin - dx];
-    const float* b = &frame.values[y * frame.columns + columns.begin];
+    std::copy_n(&base.values[(y - dy) * base.columns + columns.begin - dx], columns.size(), base_line.begin());
+    std::copy_n(&frame.values[y * frame.columns + columns.begin], columns.size(), frame_line.begin());
+    cpu::stabilise(lines.frame(0), 1);
+    if (y == rows.begin) grounds = {std::ranges::min(base_line), std::ranges::min(frame_line)};
     for (Index x = 0; x < columns.size(); ++x) {
-      both[x] += a[x] * b[x];
-      of_base[x] += a[x];
-      of_frame[x] += b[x];
+      const float a = base_line[x] - grounds[0];
+      const float b = frame_line[x] - grounds[1];
+      both[x] += a * b;
+      of_base[x] += a;
+      of_frame[x] += b;
     }
   }
   const auto total = [](const std::vector<float>& sums) { return std::accumulate(sums.begin(), sums.end(), 0.0); };
@@ -144,7 +142,7 @@ bool is_doubtful(const Plan& plan, const FrameShift& shift) {
 }
 
 void settle_doubt(const Plan& plan, ImageView base, ImageView frame, FrameShift& shift) {
-  if (may_be_echo(plan, shift) && is_echo(centred(base).view(0), centred(frame).view(0), shift)) {
+  if (may_be_echo(plan, shift) && is_echo(base, frame, shift)) {
     shift = {NAN, NAN, 0, ShiftFlag::no_match};
   } else if (may_have_wrapped(plan.setup, shift)) {
     flag_if_wrapped(plan.setup, base, frame, shift);
