@@ -53,8 +53,8 @@ def register_files(bench: Bench) -> Iterator[Case]:
 
     def large(*flags: object, warm: bool = False) -> Timing:
         if not (path := bench.ram / "movie.raw").exists():
-            part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 20)
-            bench.helper(inputs.repeat_file, part, path, frames // 20)
+            part = bench.simulate("large.raw", "frames", "--columns", side, "--rows", side, "--frames", 50)
+            bench.helper(inputs.repeat_file, part, path, frames // 50)
         words = ("register", path, "--raw", f"{side}x{side}:uint16", *flags)
         return bench.command(*words, output=bench.ram / "shifts.csv", warm=warm)
 
