@@ -8,13 +8,11 @@
 #include "device/cpu/cpu_device.hpp"
 #include "device/cpu/team.hpp"
 #include "registration/cpu/pixels.hpp"
-#include "registration/defects.hpp"
 #include "registration/doubts.hpp"
+#include "registration/faults.hpp"
 #include "registration/gather.hpp"
-#include "registration/line_pattern.hpp"
 #include "registration/rays.hpp"
-#include "registration/shadows.hpp"
-#include "registration/stuck_areas.hpp"
+#include "registration/survey.hpp"
 
 namespace raymill {
 namespace {
@@ -150,20 +148,11 @@ BaseFrames repaired_frames(Sample& base, Sample& frames, reg::Calibration& calib
   // In very few frames a real point may not have moved, so the base then has its say as well.
   const Index count = frames.shape[0];
   reg::Stack witnesses({count < 3 ? count + 1 : count, frames.shape[1], frames.shape[2]});
-  reg::Alignment without_spikes;
-  {
-    reg::Survey seen;
-    const auto look = [&] {
-      reg::calibrate_into(witnesses, 0, frames.array(), calibration);
-      if (count < 3) reg::calibrate_into(witnesses, count, cpu::frame_of(base.array(), 0), calibration);
-      seen.take(witnesses);
-    };
-    look();
-    if (reg::find_bad_pixels(seen, calibration)) look();
-    if (reg::mask_stuck_areas(witnesses, seen, calibration, align)) look();
-    calibration.lines = reg::find_line_pattern(seen);
-    without_spikes = reg::refuse_shadows(witnesses, seen, calibration, align);
-  }
+  const auto calibrate = [&](const reg::Calibration& so_far) {
+    reg::calibrate_into(witnesses, 0, frames.array(), so_far);
+    if (count < 3) reg::calibrate_into(witnesses, count, cpu::frame_of(base.array(), 0), so_far);
+  };
+  const reg::Alignment without_spikes = reg::find_faults(witnesses, calibrate, calibration, align);
   const bool are_the_base = &base == &frames && count == witnesses.shape[0];
   if (are_the_base && !without_spikes.shifts.empty()) return {std::move(witnesses), without_spikes};
   reg::Stack own = are_the_base ? reg::Stack() : reg::calibrated_stack(base.array(), calibration);

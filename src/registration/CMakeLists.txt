@@ -1,6 +1,6 @@
 raymill_layer(registration
   SOURCES base.cpp calibration.cpp defects.cpp line_pattern.cpp maps.cpp plan.cpp rays.cpp shadows.cpp stuck_areas.cpp
-    survey.cpp doubts.cpp exposure.cpp cpu/base_spectra.cpp cpu/desk.cpp cpu/matcher.cpp cpu/pixels.cpp
+    survey.cpp doubts.cpp exposure.cpp faults.cpp cpu/base_spectra.cpp cpu/desk.cpp cpu/matcher.cpp cpu/pixels.cpp
     cpu/spectrum.cpp cpu/statistics.cpp cpu/transform.cpp
   CUDA cuda/climb.cu cuda/fused.cu cuda/gather.cu cuda/general.cu cuda/line_group.cu cuda/matcher.cu cuda/pixels.cu
     cuda/whole.cu cuda/whole_lists.cu

@@ -88,6 +88,7 @@ class Builder {
 
   /// A flash would be most of a mean, and bring the detector's pattern into it, moved but not smeared.
   [[nodiscard]] Shifts without_flashes(Shifts shifts) const {
+    if (!are_flashes_rare(exposures_)) return shifts;
     for (Index at = 0; at < count_; ++at) {
       if (exposures_[at] == Exposure::flash) shifts[at].flag = ShiftFlag::no_match;
     }

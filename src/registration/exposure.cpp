@@ -74,4 +74,8 @@ std::vector<Exposure> exposures_of(const Stack& frames) {
   return exposures;
 }
 
+bool are_flashes_rare(const std::vector<Exposure>& exposures) {
+  return 4 * std::ranges::count(exposures, Exposure::flash) < std::ssize(exposures);
+}
+
 }  // namespace raymill::reg

@@ -15,4 +15,7 @@ enum class Exposure : std::uint8_t {
 /// Unless all frames are blank, some are usual.
 std::vector<Exposure> exposures_of(const Stack& frames);
 
+/// Under a quarter. More are not accidents, but the best frames that there are.
+bool are_flashes_rare(const std::vector<Exposure>& exposures);
+
 }  // namespace raymill::reg

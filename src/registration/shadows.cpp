@@ -180,7 +180,7 @@ bool follows(const Spot& spot, const Stack& frames, const std::vector<FrameShift
   return !moves.empty() && spread_of(moves) > most_wobble && spread_of(lags) < 0.6 * spread_of(moves);
 }
 
-/// Whether the spots are few, and keep their depth far better if they are followed with the shifts than if they stay.
+/// Whether the spots are few, and each keeps its depth far better if it is followed with the shifts than if it stays.
 /// The scene then outweighs any dust even where that lies, and so by far over the whole frame.
 bool are_pits_of_the_scene(const std::vector<Spot>& spots, const Stack& frames, const std::vector<FrameShift>& shifts) {
   constexpr Index least_frame_over_spots = 50;
@@ -210,7 +210,7 @@ bool are_pits_of_the_scene(const std::vector<Spot>& spots, const Stack& frames, 
   cpu::for_each_item(std::ssize(spots), [&](Index at) {
     margins[at] = variance_of(spots[at], false) - least_ratio * variance_of(spots[at], true);
   });
-  return std::reduce(margins.begin(), margins.end()) > 0;
+  return std::ranges::min(margins) > 0;
 }
 
 /// Whether frames match away from the spots. If not, their shifts come from what painting left of those.

@@ -10,14 +10,13 @@ class Survey {
   /// From this many frames on, one of them may be foreign, though lit like the rest.
   static constexpr Index fewest_to_spare_one = 5;
 
-  /// Of calibrated frames, in the memory of the last ones if they had the same shape. Only those of the usual
-  /// exposure count.
-  void take(const Stack& frames);
+  /// Of those calibrated frames, in the memory of the last ones if they had the same shape.
+  void take(const Stack& frames, std::span<const Index> numbers);
 
   Index frames_counted = 0;
   ImageView least;
   ImageView most;
-  ImageView floor;    ///< What a pixel hardly ever falls below: of enough frames a quarter may, up to three.
+  ImageView floor;    ///< What a pixel hardly ever falls below: one of enough frames may.
   ImageView ceiling;  ///< Likewise.
 
   ImageView mean;

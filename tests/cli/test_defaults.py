@@ -166,6 +166,22 @@ def test_a_few_specks_on_a_large_frame_are_refused_only_if_they_hold_it(blur):
         refused("register frames.npy -o no.csv", saying=["stay in place"])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_beads_that_move_do_not_excuse_dust(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.uniform(-3, 3, (16, 2))
+    scene = families.field(rng, 6, (256, 256))
+
+    def spots(places, depth):
+        squares = ((np.indices((256, 256)) - np.reshape(places, (-1, 2, 1, 1))) ** 2).sum(axis=1)
+        return (1 - depth * np.exp(-squares / 18)).prod(axis=0)
+
+    beads = np.array([(40, 200), (215, 45)])
+    frames = [(0.85 + 0.15 * scene(shift)) * spots(beads + shift, 0.7) * spots((130, 120), 0.8) for shift in truth]
+    np.save("frames.npy", rng.poisson(5000 * np.array(frames)))
+    refused("register frames.npy -o no.csv", saying=["stay in place"])
+
+
 def jittering_points(seed, count, width, most=1):
     rng = np.random.default_rng(seed)
     places, truth = rng.uniform(20, 108, (count, 2)), rng.uniform(-most, most, (20, 2))

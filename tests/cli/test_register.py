@@ -200,9 +200,9 @@ def test_areas_too_large_to_repair_do_not_hold_shifts_at_zero(scene, fault):
         *((6, {3: kind}) for kind in ["foreign", "unlit", "flash"]),
         (6, {3: "unlit", 4: "unlit"}),
         (6, {3: "flash", 4: "flash"}),
-        (16, {1: "foreign", 4: "foreign", 9: "foreign"}),
-        (16, {1: "unlit", 2: "unlit", 3: "unlit", 4: "unlit", 7: "foreign", 9: "foreign", 12: "flash"}),
+        (16, {1: "unlit", 2: "unlit", 3: "unlit", 4: "unlit", 7: "foreign", 12: "flash"}),
         (16, dict.fromkeys(range(1, 11), "unlit")),
+        (16, dict.fromkeys(range(4, 16), "unlit")),
     ],
     ids=str,
 )
@@ -225,6 +225,26 @@ def test_odd_frames_do_not_hide_the_detectors_faults(fault, count, odd):
             frames[at] = rng.poisson(200, frames[at].shape)
     np.save("frames.npy", frames)
     assert rms(np.delete(register("frames.npy") - truth, list(odd), axis=0)) < 0.3
+
+
+def test_a_few_lit_frames_show_the_gain_of_columns():
+    truth = simulate("--frames 16 --dose 5000 --scene smooth")
+    rng = np.random.default_rng(3)
+    frames = np.load("frames.npy") * (1 + 0.2 * rng.standard_normal(256))
+    frames[3:] = 0
+    np.save("frames.npy", rng.normal(frames + 100, 2).astype(np.uint16))
+    assert abs(register("frames.npy") - truth)[:3].max() < 0.4
+
+
+@pytest.mark.parametrize(("moved", "beam"), [(3, 1), (8, 0.15)])
+def test_a_sharp_scene_that_rests_and_then_moves_is_no_fault(moved, beam):
+    frames = np.zeros((16, 128, 128))
+    frames[:, 50:70, 40:64] = 500
+    frames[-moved:] = beam * np.roll(frames[-moved:], (4, -3), axis=(1, 2))
+    np.save("frames.npy", np.random.default_rng(2).poisson(frames).astype(np.uint16))
+    found = register("frames.npy")
+    assert abs(found[:-moved]).max() < 0.05
+    assert abs(found[-moved:] - (4, -3)).max() < 0.05
 
 
 def test_a_saturated_first_frame_is_blank_though_a_stuck_area_is_masked():

@@ -18,13 +18,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Of the vector of pixels at `first`.
 template <class Tag>
-HWY_INLINE void take_vector(Tag d, std::span<const reg::ImageView> frames, Index spared, Index first,
-                            reg::Stack& results) {
+HWY_INLINE void take_vector(Tag d, std::span<const reg::ImageView> frames, Index first, reg::Stack& results) {
   using Vector = hn::Vec<Tag>;
   constexpr float huge = std::numeric_limits<float>::max();
   const Index total = std::ssize(frames);
-  std::array<Vector, most_spared + 1> lowest;
-  std::array<Vector, most_spared + 1> highest;
+  std::array<Vector, 2> lowest;
+  std::array<Vector, 2> highest;
   lowest.fill(hn::Set(d, huge));
   highest.fill(hn::Set(d, -huge));
   Vector even = hn::Zero(d);
@@ -33,11 +32,8 @@ HWY_INLINE void take_vector(Tag d, std::span<const reg::ImageView> frames, Index
     const Vector value = hn::LoadU(d, frames[at].values.data() + first);
     if (at % 2 == 0) even += value;
     if (at % 2 == 1) odd += value;
-    RM_UNROLL
-    for (Index rank = most_spared; rank > 0; --rank) {
-      lowest[rank] = hn::Min(lowest[rank], hn::Max(lowest[rank - 1], value));
-      highest[rank] = hn::Max(highest[rank], hn::Min(highest[rank - 1], value));
-    }
+    lowest[1] = hn::Min(lowest[1], hn::Max(lowest[0], value));
+    highest[1] = hn::Max(highest[1], hn::Min(highest[0], value));
     lowest[0] = hn::Min(lowest[0], value);
     highest[0] = hn::Max(highest[0], value);
   }
@@ -48,20 +44,17 @@ HWY_INLINE void take_vector(Tag d, std::span<const reg::ImageView> frames, Index
   store(of_mean, (even + odd) / hn::Set(d, float(total)));
   store(of_even, even / hn::Set(d, float(total - total / 2)));
   store(of_odd, total == 1 ? even : odd / hn::Set(d, float(total >> 1)));
-  RM_UNROLL
-  for (Index rank = 1; rank <= most_spared; ++rank) {
-    if (rank != spared) continue;
-    store(of_floor, lowest[rank]);
-    store(of_ceiling, highest[rank]);
-  }
+  if (results.shape[0] < all_statistics) return;
+  store(of_floor, lowest[1]);
+  store(of_ceiling, highest[1]);
 }
 
-void take_all(std::span<const reg::ImageView> frames, Index spared, Range pixels, reg::Stack& results) {
+void take_all(std::span<const reg::ImageView> frames, Range pixels, reg::Stack& results) {
   constexpr hn::ScalableTag<float> wide;
   constexpr Index width = HWY_LANES(float);
   Index at = pixels.begin;
-  for (; at + width <= pixels.end; at += width) take_vector(wide, frames, spared, at, results);
-  for (; at < pixels.end; ++at) take_vector(hn::CappedTag<float, 1>(), frames, spared, at, results);
+  for (; at + width <= pixels.end; at += width) take_vector(wide, frames, at, results);
+  for (; at < pixels.end; ++at) take_vector(hn::CappedTag<float, 1>(), frames, at, results);
 }
 
 }  // namespace
@@ -73,8 +66,8 @@ namespace raymill::cpu {
 
 HWY_EXPORT(take_all);
 
-void take_statistics(std::span<const reg::ImageView> frames, Index spared, Range pixels, reg::Stack& results) {
-  HWY_DYNAMIC_DISPATCH(take_all)(frames, spared, pixels, results);
+void take_statistics(std::span<const reg::ImageView> frames, Range pixels, reg::Stack& results) {
+  HWY_DYNAMIC_DISPATCH(take_all)(frames, pixels, results);
 }
 
 }  // namespace raymill::cpu

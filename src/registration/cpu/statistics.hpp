@@ -19,10 +19,8 @@ enum PixelStatistic : std::uint8_t {
   all_statistics
 };
 
-inline constexpr Index most_spared = 3;
-
-/// Sets those `pixels` of a frame of `results` for each statistic. `spared` values lie below the floor, and as many
-/// above the ceiling; if none do, `results` need not have those two.
-void take_statistics(std::span<const reg::ImageView> frames, Index spared, Range pixels, reg::Stack& results);
+/// Sets those `pixels` of a frame of `results` for each statistic. One value lies below the floor, and one above the
+/// ceiling; `results` need not have those two.
+void take_statistics(std::span<const reg::ImageView> frames, Range pixels, reg::Stack& results);
 
 }  // namespace raymill::cpu
