@@ -16,7 +16,7 @@ def registration(bench: Bench) -> Iterator[Case]:
 
     def case(place: str, side: int, neighbour: Case | None, recipe: str = "precise", frames: int = 0) -> Case:
         frames = frames or count(place, side)
-        side = max(bench.side(side), 64)
+        side = max(bench.side(side), min(side, 64))
         return Case(
             f"{PLACES[place]}, {recipe}, {frames:,} of {side}²",
             partial(bench.cpp, "register", place, recipe, side, frames),
@@ -37,7 +37,7 @@ def registration(bench: Bench) -> Iterator[Case]:
     yield (tuned := case("gpu", 256, None))
     yield python(tuned, "gpu", count("gpu", 256))
     yield case("gpu", 256, tuned, "hot")
-    yield from (case("gpu", side, tuned) for side in (64, 100, 128, 512, 777, 1024, 2048, 4096))
+    yield from (case("gpu", side, tuned) for side in (32, 48, 64, 100, 128, 512, 777, 1024, 2048, 4096))
     yield (fast := case("gpu", 256, None, "fast"))
     yield from (case("gpu", side, fast, "fast") for side in (64, 100, 512, 777, 2048, 4096))
     yield (host := replace(case("host", 256, None), headline="Registration from host memory, 4,096 frames of 256²"))
