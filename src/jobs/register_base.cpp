@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <queue>
 
 #include "core/fail.hpp"
 #include "device/cpu/cpu_device.hpp"
@@ -165,14 +166,19 @@ BaseFrames repaired_frames(Sample& base, Sample& frames, reg::Calibration& calib
 void mend_struck_frames(const PreparedBase& base, const Source& frames, Device* gpu, std::span<FrameShift> shifts) {
   const reg::Plan& plan = base.plan;
   constexpr float sure = 1.5F;  // Of the least confidence. Errors of over 0.5 px came below 1.3.
-  std::vector<Index> unsure;
+  std::vector<std::pair<float, Index>> found;
   for (Index at = 0; at < std::ssize(shifts); ++at) {
-    if (reg::is_good(shifts[at]) && shifts[at].confidence < sure * plan.setup.min_confidence) unsure.push_back(at);
+    const FrameShift& shift = shifts[at];
+    if (reg::is_good(shift) && shift.confidence < sure * plan.setup.min_confidence)
+      found.emplace_back(shift.confidence, at);
   }
-  std::ranges::stable_sort(unsure, {}, [&](Index at) { return shifts[at].confidence; });
+  // Small frames may all be unsure, and sorting them would take longer than matching them.
+  std::priority_queue unsure(std::greater<>(), std::move(found));
   const Index most = ceil_div(Index{1} << 21, Index{plan.setup.rows} * plan.setup.columns);
   for (const Range& run : runs_of({0, std::ssize(unsure)}, most)) {
-    Sample sample = take(frames, {unsure.begin() + run.begin, unsure.begin() + run.end}, gpu);
+    std::vector<Index> numbers;
+    for (; std::ssize(numbers) < run.size(); unsure.pop()) numbers.push_back(unsure.top().second);
+    Sample sample = take(frames, std::move(numbers), gpu);
     std::vector<FrameShift> own(run.size());
     std::ranges::transform(sample.numbers, own.begin(), [&](Index at) { return shifts[at]; });
     const reg::Stack stack = reg::calibrated_stack(sample.array(), plan.calibration);
