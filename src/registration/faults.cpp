@@ -75,7 +75,9 @@ Alignment find_faults(Stack& frames, const std::function<void(const Calibration&
     const bool has_stuck_areas = mask_stuck_areas(frames, seen, repaired, align);
     if (has_stuck_areas) look_again();
     const bool has_changed = has_bad_pixels || has_stuck_areas;
-    if (has_changed || !repaired.lines) repaired.lines = find_line_pattern(seen);
+    // A group that shows no pattern is no proof against one, since flashes drown offsets.
+    auto lines = has_changed || !repaired.lines ? find_line_pattern(seen) : std::nullopt;
+    if (lines) repaired.lines = std::move(lines);
     return has_changed;
   };
   calibrate(calibration);

@@ -227,6 +227,16 @@ def test_odd_frames_do_not_hide_the_detectors_faults(fault, count, odd):
     assert rms(np.delete(register("frames.npy") - truth, list(odd), axis=0)) < 0.3
 
 
+def test_a_pixel_that_only_flashes_show_keeps_the_pattern_that_the_rest_show():
+    truth = simulate("--frames 16 --dose 100 --scene smooth")
+    frames = np.load("frames.npy").astype(np.int32)
+    frames[[5, 11]] *= 300
+    frames += np.random.default_rng(3).integers(0, 60, 256, np.int32)
+    frames[[5, 11], 40, 50] = 1_000_000
+    np.save("frames.npy", frames)
+    assert abs(register("frames.npy") - truth).max() < 0.5
+
+
 def test_a_few_lit_frames_show_the_gain_of_columns():
     truth = simulate("--frames 16 --dose 5000 --scene smooth")
     rng = np.random.default_rng(3)
