@@ -257,7 +257,8 @@ PreparedBase prepare_base(Runner& runner, const BaseSources& sources, MatchOptio
     const BaseFrames frames = frames_for_it();
     reg::Calibration rest = reg::rest_of(calibration);
     rest.are_counts = is_integer(origin.type());
-    return reg::build_base(frames.stack, rest, align, frames.rough);
+    const bool is_long = shape[0] >= 256 * frames_for_base;  // The base then takes little of the time.
+    return reg::build_base(frames.stack, rest, align, frames.rough, is_long);
   }();
   if (is_integer(origin.type())) match = reg::wary_of_chance(match, built.image);
   std::string account = fmt::format("frame {}", numbers[built.first]);

@@ -81,6 +81,8 @@ struct BuiltBase {
 };
 
 /// From calibrated frames, on all cores. `rough` is their alignment, if a check has found that already.
-BuiltBase build_base(const Stack& frames, const Calibration& calibration, const Aligner& align, Alignment rough);
+/// Shifts that are sure are measured again, against the mean, only if it `always_refines`.
+BuiltBase build_base(const Stack& frames, const Calibration& calibration, const Aligner& align, Alignment rough,
+                     bool always_refines);
 
 }  // namespace raymill::reg
