@@ -63,10 +63,10 @@ def register_files(bench: Bench) -> Iterator[Case]:
     yield Case(f"{frames} raw frames of {side}²", large, floor=floor, peers=started(peers))
     plain = partial(large, "--base", 0, "--repair", "off")
     yield Case("The same, `--base 0 --repair off`", plain, floor=floor, peers=started(peers))
-    yield Case("The same, daemon", partial(large, warm=True), floor=floor, peers=in_memory(peers))
     yield Case(
-        "The same, daemon, `--base 0 --repair off`", partial(plain, warm=True), floor=floor, peers=in_memory(peers)
+        f"{frames} raw frames of {side}², daemon", partial(large, warm=True), floor=floor, peers=in_memory(peers)
     )
+    yield Case("The same, with `--base 0 --repair off`", partial(plain, warm=True), floor=floor, peers=in_memory(peers))
 
     few = bench.count(20)
 
